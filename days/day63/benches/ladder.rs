@@ -1,0 +1,5 @@
+//! `cargo bench -p day63`
+
+fn main() -> std::process::ExitCode {
+    day63::DAY.bench()
+}

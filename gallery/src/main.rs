@@ -1,0 +1,9 @@
+//! `cargo run -p gallery`: one program over all the days.
+
+use kernel_days::course::Day;
+
+const DAYS: &[Day] = &[day63::DAY];
+
+fn main() -> std::process::ExitCode {
+    kernel_days::gallery_main(DAYS)
+}

@@ -1,0 +1,73 @@
+// Packs: N neighbouring elements that one instruction loads or stores, up to 16 bytes.
+#pragma once
+#include "types.cuh"
+
+// A built-in type of each width. Copying one is a single access, whatever the pack holds.
+template <int BYTES>
+struct Word;
+template <>
+struct Word<2> {
+    using Type = u16;
+};
+template <>
+struct Word<4> {
+    using Type = u32;
+};
+template <>
+struct Word<8> {
+    using Type = uint2;
+};
+template <>
+struct Word<16> {
+    using Type = uint4;
+};
+
+// ANCHOR: pack
+// A pack in registers, widened to f32.
+template <int N>
+struct Pack {
+    float item[N];
+};
+
+// `from` must be aligned to the whole pack, N * sizeof(T) bytes.
+template <int N, typename T>
+__device__ Pack<N> load_pack(const T* from) {
+    using Bits = typename Word<N * sizeof(T)>::Type;
+    const Bits bits = *reinterpret_cast<const Bits*>(from);
+    Pack<N> pack;
+    for (int i = 0; i < N; ++i) pack.item[i] = float(reinterpret_cast<const T*>(&bits)[i]);
+    return pack;
+}
+// ANCHOR_END: pack
+
+template <int N, typename T>
+__device__ void store_pack(T* to, const Pack<N>& pack) {
+    using Bits = typename Word<N * sizeof(T)>::Type;
+    Bits bits;
+    for (int i = 0; i < N; ++i) reinterpret_cast<T*>(&bits)[i] = T(pack.item[i]);
+    *reinterpret_cast<Bits*>(to) = bits;
+}
+
+// Elements in the widest pack.
+template <typename T>
+constexpr int FULL_PACK = 16 / sizeof(T);
+
+#ifndef KERNEL_DAYS_SIMULATOR
+// Starts copying 16 bytes, which go through no register. The thread carries on at once.
+__device__ inline void copy_pack_async(void* to_shared, const void* from_global) {
+#if __CUDA_ARCH__ >= 800
+    const u32 to = __cvta_generic_to_shared(to_shared);
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from_global)
+                 : "memory");
+#else
+    *static_cast<uint4*>(to_shared) = *static_cast<const uint4*>(from_global);
+#endif
+}
+
+// Waits for this thread's own copies. Other threads' copies need a barrier as well.
+__device__ inline void wait_for_copies() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+#endif

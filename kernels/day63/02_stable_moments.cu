@@ -1,0 +1,75 @@
+// Step 2: keep a mean and a variance instead of two sums, and merge them by warp shuffles.
+// Threads own the same elements as in step 1. Nothing large is ever subtracted from anything
+// large, and nine barriers become one.
+// Traffic: two reads and one write, an element at a time.
+#include "../common/types.cuh"
+
+constexpr int THREADS = 256;
+
+// ANCHOR: merge
+// Of some set of values. All zeros stands for the empty set.
+struct Moments {
+    float count, mean, variance;
+};
+
+// The moments of two sets taken together (Chan, Golub and LeVeque). The variance is each set's own,
+// plus what the gap between their means adds. No term is negative, so nothing cancels.
+__device__ Moments merge(Moments a, Moments b) {
+    const float count = a.count + b.count;
+    const float each = 1.0f / fmaxf(count, 1.0f);
+    const float share_a = a.count * each, share_b = b.count * each;
+    const float gap = b.mean - a.mean;
+    return {count, a.mean + share_b * gap,
+            share_a * (a.variance + share_b * gap * gap) + share_b * b.variance};
+}
+// ANCHOR_END: merge
+
+// ANCHOR: warp
+// A shuffle reads another lane's register. Five halvings leave the warp's moments in lane 0, and
+// a last round of shuffles hands them to every lane.
+__device__ Moments warp_merge(Moments mine) {
+    for (int offset = WARP / 2; offset > 0; offset /= 2)
+        mine = merge(mine, {__shfl_down_sync(ALL_LANES, mine.count, offset),
+                            __shfl_down_sync(ALL_LANES, mine.mean, offset),
+                            __shfl_down_sync(ALL_LANES, mine.variance, offset)});
+    return {__shfl_sync(ALL_LANES, mine.count, 0), __shfl_sync(ALL_LANES, mine.mean, 0),
+            __shfl_sync(ALL_LANES, mine.variance, 0)};
+}
+// ANCHOR_END: warp
+
+template <typename T, typename W>
+__global__ void group_norm(const T* __restrict__ x, const W* __restrict__ weight,
+                           const W* __restrict__ bias, T* __restrict__ y, float* mean, float* rstd,
+                           int groups, i64 channels, i64 pixels, float eps) {
+    const i64 size = channels * pixels;
+    x += blockIdx.x * size;
+    y += blockIdx.x * size;
+
+    // ANCHOR: block
+    Moments mine{};
+    for (i64 i = threadIdx.x; i < size; i += THREADS) mine = merge(mine, {1, float(x[i]), 0});
+
+    __shared__ Moments of_warp[THREADS / WARP];
+    const int lane = threadIdx.x % WARP;
+    mine = warp_merge(mine);
+    if (lane == 0) of_warp[threadIdx.x / WARP] = mine;
+    __syncthreads();  // every warp's entry is written
+    // Each warp merges the entries for itself, which saves a second barrier.
+    const Moments group = warp_merge(lane < THREADS / WARP ? of_warp[lane] : Moments{});
+    // ANCHOR_END: block
+
+    const float group_rstd = rsqrtf(group.variance + eps);
+    if (threadIdx.x == 0) {
+        mean[blockIdx.x] = group.mean;
+        rstd[blockIdx.x] = group_rstd;
+    }
+
+    const i64 first_channel = blockIdx.x % groups * channels;
+    for (i64 i = threadIdx.x; i < size; i += THREADS) {
+        const i64 channel = first_channel + i / pixels;
+        float value = (float(x[i]) - group.mean) * group_rstd;
+        if (weight) value *= float(weight[channel]);
+        if (bias) value += float(bias[channel]);
+        y[i] = T(value);
+    }
+}

@@ -1,0 +1,35 @@
+// Step 3: move 16 bytes an instruction, and stop dividing for every element.
+// A thread owns packs of N neighbouring elements. The host picks an N that divides the pixels, so a
+// pack lies in one channel and needs one merge, one weight and one bias.
+// Traffic: two reads and one write, a pack at a time.
+#include "../common/channels.cuh"
+
+template <typename T, typename W, int THREADS, int N>
+__global__ void __launch_bounds__(THREADS)
+    group_norm(const T* __restrict__ x, const W* __restrict__ weight, const W* __restrict__ bias,
+               T* __restrict__ y, float* mean, float* rstd, int groups, i64 channels, i64 pixels,
+               float eps) {
+    constexpr int STRIDE = THREADS * N;
+    const i64 size = channels * pixels;
+    const int start = threadIdx.x * N;
+    x += blockIdx.x * size;
+    y += blockIdx.x * size;
+
+    // ANCHOR: passes
+    Moments mine{};
+#pragma unroll 4
+    for (i64 i = start; i < size; i += STRIDE) mine = merge(mine, moments_of(load_pack<N>(x + i)));
+
+    const Normaliser normalise(block_merge<THREADS>(mine), eps, weight, bias,
+                               blockIdx.x % groups * channels);
+    Cursor<i64> at(start, STRIDE, pixels);
+#pragma unroll 4
+    for (i64 i = start; i < size; i += STRIDE, at.advance())
+        store_pack(y + i, normalise(load_pack<N>(x + i), at.channel));
+    // ANCHOR_END: passes
+
+    if (threadIdx.x == 0) {
+        mean[blockIdx.x] = normalise.mean;
+        rstd[blockIdx.x] = normalise.rstd;
+    }
+}

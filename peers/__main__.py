@@ -1,0 +1,57 @@
+"""What `gallery bench --peers` runs: reads cases from one JSON file and writes rows to another."""
+
+import argparse
+import importlib
+import json
+import sys
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+
+import torch
+
+from peers.job import Case, Job
+from peers.timing import time_ms
+
+# Of the largest value. It only has to tell a wrong answer from a few roundings in 16 bits.
+TOLERANCE = 0.02
+
+
+def measure(work: Callable[[], torch.Tensor], expected: torch.Tensor) -> dict[str, object]:
+    """A peer's times, or a note that says why it has none."""
+    try:
+        error = float((work().float() - expected).abs().max() / expected.abs().max())
+    except Exception as failure:  # one peer's refusal must not cost the whole run
+        return {"note": f"{type(failure).__name__}: {failure}"[:200]}
+    if not error <= TOLERANCE:
+        return {"note": f"its result is off by {error:.1e} of the largest value"}
+    return {**time_ms(work)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", type=Path)
+    parser.add_argument("rows", type=Path)
+    paths = parser.parse_args()
+    request = json.loads(paths.cases.read_text())
+    if not torch.cuda.is_available():
+        sys.exit("this PyTorch sees no GPU")
+    torch.cuda.set_device(request["device"])
+    torch.manual_seed(0)
+    make_job: Callable[[Case], Job] = importlib.import_module(f"peers.{request['day']}").job
+
+    rows = []
+    for number, fields in enumerate(request["cases"], start=1):
+        case = Case(**fields)
+        print(f"peers {number}/{len(request['cases'])}: {case.name}", file=sys.stderr)
+        # After a few shapes, torch.compile would otherwise give up and run eagerly.
+        torch.compiler.reset()
+        job = make_job(case)
+        for name, work in job.peers.items():
+            rows.append({"case": case.name, "impl": f"peer:{name}", **measure(work, job.expected)})
+    versions = {"torch": version("torch"), "liger": version("liger-kernel")}
+    paths.rows.write_text(json.dumps({"versions": versions, "rows": rows}))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,30 @@
+"""Device time, taken the way the Rust side takes it."""
+
+from collections.abc import Callable
+
+import torch
+
+WARM_UP_RUNS = 5
+RUNS = 51
+# About half a millisecond of spinning. Python queues a whole run meanwhile, so its own time is
+# never counted against a peer.
+HEAD_START_CYCLES = 1_000_000
+
+
+def time_ms(work: Callable[[], object]) -> dict[str, float]:
+    """The median, p10 and p90 of many runs, each from a cold L2 cache."""
+    l2_bytes = torch.cuda.get_device_properties(torch.cuda.current_device()).L2_cache_size
+    flush = torch.empty(max(4 * l2_bytes, 256 << 20), dtype=torch.uint8, device="cuda")
+    spans = []
+    for _ in range(WARM_UP_RUNS + RUNS):
+        start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+        torch.cuda._sleep(HEAD_START_CYCLES)
+        flush.zero_()
+        start.record()
+        work()
+        end.record()
+        spans.append((start, end))
+    torch.cuda.synchronize()
+    times = sorted(start.elapsed_time(end) for start, end in spans[WARM_UP_RUNS:])
+    percents = {"median_ms": 50, "p10_ms": 10, "p90_ms": 90}
+    return {name: round(times[(RUNS - 1) * at // 100], 6) for name, at in percents.items()}

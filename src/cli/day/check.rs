@@ -1,0 +1,136 @@
+//! `dayNN check FILE.cu`: a reader's kernel in a step's place.
+
+use std::path::PathBuf;
+
+use itertools::Itertools;
+
+use crate::{
+    Device, Error, Result,
+    cli::{DeviceOptions, Outcome, device_name, progress_bar, say},
+    course::{BEST, Case, Day, Step, Verdict},
+    device::DeviceChoice,
+    figures::{
+        counts::{self, Tally},
+        standings::{COLUMNS, Standings},
+        table::Table,
+    },
+    measure::{
+        record::{limit_row, step_row},
+        results::Row,
+        timer::Timer,
+    },
+    require,
+};
+
+const YOURS: &str = "yours";
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub(super) struct Options {
+    /// Your copy of a step. It keeps the kernel's name and parameters
+    #[arg(value_name = "FILE.cu")]
+    file: PathBuf,
+    /// The step that it stands in for [default: the one with the same file name]
+    #[arg(long = "as", value_name = "STEP")]
+    step: Option<String>,
+    #[command(flatten)]
+    device: DeviceOptions,
+}
+
+/// A device with the course's kernel, and one with the reader's.
+struct Pair {
+    original: Device,
+    edited: Device,
+}
+
+pub(super) fn run(day: &Day, options: &Options) -> Result<Outcome> {
+    let step = match &options.step {
+        Some(text) => day.step(text)?,
+        None => day.step(&options.file.file_name().unwrap_or_default().to_string_lossy()).map_err(
+            |error| Error::Input(format!("{error}. Say which your file replaces with --as")),
+        )?,
+    };
+    require!(
+        *step != BEST,
+        "best only chooses among the steps: name the one that your file replaces"
+    );
+    let pair = |choice: DeviceChoice| -> Result<Pair> {
+        let open = || Ok::<_, Error>(choice.open_with(options.device.settings()?)?.0);
+        let mut edited = open()?;
+        edited.substitute(&day.file(step), &options.file)?;
+        Ok(Pair { original: open()?, edited })
+    };
+    let (simulator, chosen) = (pair(DeviceChoice::Sim)?, pair(options.device.device)?);
+
+    say!("{} in place of {}", options.file.display(), step.name);
+    let suite = (day.suite)();
+    let cases = suite.awkward.iter().chain([&suite.small]).collect_vec();
+    // The simulator goes first: it names the line, and a fault there harms nothing.
+    check_all(day, step, &simulator.edited, &cases)?;
+    compare_counts(day, step, &simulator, &suite.small)?;
+    if chosen.edited.as_gpu().is_some() {
+        check_all(day, step, &chosen.edited, &cases)?;
+        compare_times(day, step, &chosen, &suite.headline[0])?;
+    } else {
+        say!("Nothing was timed, because that needs a GPU.");
+    }
+    Ok(Outcome::Passed)
+}
+
+fn require_right(verdict: &Verdict, device: &Device, case: &Case) -> Result<()> {
+    match verdict {
+        Verdict::Failed { reason, .. } => {
+            Err(Error::Check(format!("{case} fails on the {}:\n{reason}", device_name(device))))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check_all(day: &Day, step: &Step, device: &Device, cases: &[&Case]) -> Result<()> {
+    let mut words = Vec::new();
+    for case in progress_bar(cases.len()).wrap_iter(cases.iter()) {
+        let verdict = day.check(device, step, case)?;
+        require_right(&verdict, device, case)?;
+        words.push(verdict.word());
+    }
+    let tally = words
+        .into_iter()
+        .sorted()
+        .dedup_with_count()
+        .map(|(count, word)| format!("{count} {word}"))
+        .join(", ");
+    say!("No case fails on the {}: {tally}.", device_name(device));
+    Ok(())
+}
+
+fn compare_counts(day: &Day, step: &Step, pair: &Pair, case: &Case) -> Result<()> {
+    let mut rows = Vec::new();
+    for (name, device) in [(step.name, &pair.original), (YOURS, &pair.edited)] {
+        let trial = day.trial(device, case)?;
+        Tally::take(&trial); // leaves out the cases before this one
+        trial.check(step)?;
+        rows.extend(Tally::take(&trial).map(|tally| (name, tally)));
+    }
+    say!("\nCounted on {case}\n{}\n\n{}\n", counts::LEGEND, counts::table(rows).for_terminal());
+    Ok(())
+}
+
+fn compare_times(day: &Day, step: &Step, pair: &Pair, case: &Case) -> Result<()> {
+    let mut rows = Vec::new();
+    for (name, device) in [(step.name, &pair.original), (YOURS, &pair.edited)] {
+        let (trial, mut timer) = (day.trial(device, case)?, Timer::new(device)?);
+        let (verdict, row) = step_row(day, &trial, step, Some(&mut timer))?;
+        require_right(&verdict, device, case)?;
+        rows.push(Row { implementation: name.into(), ..row });
+        if name == YOURS {
+            rows.push(limit_row(day, &trial, &mut timer)?);
+        }
+    }
+    let standings = Standings::new(&pair.edited.card().name, &day.case_name(case), &rows);
+    let mut table = Table::new(["step"].into_iter().chain(COLUMNS), 1);
+    for Row { implementation: name, .. } in &rows {
+        table.row([name.clone()].into_iter().chain(standings.cells(name)));
+    }
+    say!("\nTimed on {case}\n\n{}", table.for_terminal());
+    Ok(())
+}

@@ -1,0 +1,52 @@
+//! The command line that every day has.
+
+mod apply;
+mod check;
+mod ladder;
+pub(crate) mod report;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches};
+
+use super::{Outcome, exit_code};
+use crate::{Result, course::Day};
+
+#[derive(clap::Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    ladder: ladder::Options,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Run the operator on your own tensors
+    Apply(apply::Options),
+    /// Put your kernel in a step's place, and check it
+    Check(check::Options),
+}
+
+pub(crate) fn main(day: &Day) -> ExitCode {
+    let about = format!("{}: check every step of the ladder, time it, and plot it", day.title);
+    // Adding options would also replace a command's description with their doc comment.
+    let with_options = |command: clap::Command| {
+        let about = command.get_about().cloned().unwrap_or_default();
+        (day.add_options)(command.next_help_heading("Operator")).about(about)
+    };
+    let command = with_options(Cli::command().name(day.name).about(about))
+        .mut_subcommand("apply", with_options);
+    let matches = command.get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let operator = || day.operator(matches.subcommand_matches("apply").unwrap_or(&matches));
+    let run = || -> Result<Outcome> {
+        match cli.command {
+            None => ladder::run(day, operator()?, &cli.ladder),
+            Some(Command::Apply(options)) => apply::run(day, &*operator()?, &options),
+            Some(Command::Check(options)) => check::run(day, &options),
+        }
+    };
+    exit_code(run())
+}

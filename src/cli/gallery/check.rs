@@ -1,0 +1,81 @@
+//! `gallery check`: every step on every awkward case.
+
+use itertools::Itertools;
+
+use crate::{
+    Device, Result,
+    cli::{DeviceOptions, Outcome, device_name, progress_bar, say},
+    course::{Day, Verdict},
+    figures::table::Table,
+};
+
+const WORDS: [&str; 4] = ["ok", "weak", "skipped", "FAILED"];
+
+#[derive(clap::Args)]
+pub(super) struct Options {
+    /// The days to check [default: all]
+    #[arg(value_name = "DAY")]
+    days: Vec<String>,
+    #[command(flatten)]
+    device: DeviceOptions,
+}
+
+pub(super) fn run(days: &[Day], options: &Options) -> Result<Outcome> {
+    let (days, device) = (super::select(days, &options.days)?, options.device.open()?);
+    let mut failed = false;
+    for day in days {
+        failed |= check(day, &device)? == Outcome::Failed;
+    }
+    Ok(Outcome::unless(failed))
+}
+
+fn check(day: &Day, device: &Device) -> Result<Outcome> {
+    let suite = (day.suite)();
+    // A GPU has time for the headline cases too.
+    let cases = suite
+        .awkward
+        .iter()
+        .chain(suite.headline.iter().filter(|_| device.as_gpu().is_some()))
+        .collect_vec();
+    let mut verdicts = Vec::new();
+    let progress = progress_bar(cases.len());
+    for case in progress.wrap_iter(cases.iter()) {
+        progress.set_message(day.case_name(case));
+        let trial = day.trial(device, case)?;
+        for step in day.steps() {
+            verdicts.push((step, case, trial.check(step)?));
+        }
+    }
+
+    let mut table = Table::new(["step"].into_iter().chain(WORDS), 1);
+    for step in day.steps() {
+        let count = |word| {
+            verdicts
+                .iter()
+                .filter(|(other, _, verdict)| *other == step && verdict.word() == word)
+                .count()
+        };
+        table.row(
+            [step.name.to_owned()].into_iter().chain(WORDS.map(|word| count(word).to_string())),
+        );
+    }
+    say!(
+        "{}: {} cases on the {}\n\n{}\n",
+        day.name,
+        cases.len(),
+        device_name(device),
+        table.for_terminal()
+    );
+    // Every failure, and one example of each step's reason for anything else.
+    let explained = verdicts.iter().enumerate().unique_by(|(index, (step, _, verdict))| {
+        (step.name, verdict.word(), verdict.failed().then_some(*index))
+    });
+    for (_, (step, case, verdict)) in
+        explained.sorted_by_key(|(_, (step, _, verdict))| (verdict.failed(), step.name))
+    {
+        if let Some(reason) = verdict.reason() {
+            say!("{} {} on {case}: {reason}", step.name, verdict.word());
+        }
+    }
+    Ok(Outcome::unless(verdicts.iter().map(|(.., verdict)| verdict).any(Verdict::failed)))
+}

@@ -1,0 +1,82 @@
+//! The command line of the one program over all days.
+
+mod bench;
+mod check;
+mod doctor;
+mod plot;
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use clap::Parser;
+use itertools::Itertools;
+
+use super::{Outcome, exit_code, say};
+use crate::{Error, Result, course::Day, figures::table::Table};
+
+/// Kernel Days: a course in CUDA that you run
+#[derive(clap::Parser)]
+#[command(name = "gallery", version)]
+enum Command {
+    /// List the days and their steps
+    List,
+    /// Say what this machine has, and how to get what it lacks
+    Doctor,
+    /// Check every step on awkward shapes, in every type
+    Check(check::Options),
+    /// Time every step on this machine's GPU, and write the results
+    Bench(bench::Options),
+    /// Make the book's plots and tables from the results
+    Plot(plot::Options),
+}
+
+/// The gallery's whole program, over these days.
+pub fn main(days: &[Day]) -> ExitCode {
+    exit_code(match Command::parse() {
+        Command::List => Ok(list(days)),
+        Command::Doctor => doctor::run(),
+        Command::Check(options) => check::run(days, &options),
+        Command::Bench(options) => bench::run(days, &options),
+        Command::Plot(options) => plot::run(days, &options),
+    })
+}
+
+fn list(days: &[Day]) -> Outcome {
+    for day in days {
+        let mut table = Table::new(["step", "idea", "needs"], 3);
+        for step in day.ladder {
+            table.row([step.name.into(), step.idea.into(), step.needs.iter().join(", ")]);
+        }
+        say!("{}: {}\n\n{}\n", day.name, day.title, table.for_terminal());
+    }
+    Outcome::Passed
+}
+
+/// The days with these names or numbers, or all of them if there are none.
+fn select<'a>(days: &'a [Day], names: &[String]) -> Result<Vec<&'a Day>> {
+    let find = |name: &String| {
+        days.iter()
+            .find(|day| day.name == name || day.name.strip_prefix("day") == Some(name))
+            .ok_or_else(|| {
+                let known = days.iter().map(|day| day.name).join(", ");
+                Error::Input(format!("there is no day '{name}'; the course has {known}"))
+            })
+    };
+    if names.is_empty() { Ok(days.iter().collect()) } else { names.iter().map(find).collect() }
+}
+
+/// The root of the checkout that the current folder is in.
+fn checkout(needed_by: &str) -> Result<PathBuf> {
+    let here = env::current_dir().map_err(Error::io("."))?;
+    let is_root =
+        |folder: &&Path| folder.join("book.toml").is_file() && folder.join("kernels").is_dir();
+    let root = here.ancestors().find(is_root).map(Path::to_owned);
+    root.ok_or_else(|| {
+        Error::Setup(format!(
+            "{needed_by} needs a checkout of Kernel Days: clone it, and run this inside"
+        ))
+    })
+}

@@ -1,0 +1,127 @@
+//! The inputs that a day is checked and timed on.
+
+use std::fmt;
+
+use itertools::Itertools;
+
+use crate::DType;
+
+/// A job for an operator, on seeded random data.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Case {
+    /// Which form of the operator, such as `forward`. The day gives these their meaning.
+    pub variant: &'static str,
+    /// The type of the main input.
+    pub dtype: DType,
+    /// The shape of the main input.
+    pub shape: Vec<usize>,
+    /// The main input's mean. Its spread is about 1.
+    pub mean: f32,
+    pub(crate) flags: String,
+    pub(crate) input_offset: usize,
+    pub(crate) output_offset: usize,
+}
+
+impl Case {
+    /// A case with the operator's default options, aligned buffers and data around 0.
+    pub fn new(variant: &'static str, dtype: DType, shape: &[usize]) -> Self {
+        let shape = shape.to_vec();
+        Self {
+            variant,
+            dtype,
+            shape,
+            mean: 0.0,
+            flags: String::new(),
+            input_offset: 0,
+            output_offset: 0,
+        }
+    }
+
+    /// The operator's options, as on the command line: `--groups 2`.
+    pub fn flags(self, flags: impl Into<String>) -> Self {
+        Self { flags: flags.into(), ..self }
+    }
+
+    /// Starts each input and each output this many elements past an aligned address.
+    pub fn offsets(self, input_offset: usize, output_offset: usize) -> Self {
+        Self { input_offset, output_offset, ..self }
+    }
+
+    /// Moves the main input's data to around `mean`.
+    pub fn around(self, mean: f32) -> Self {
+        Self { mean, ..self }
+    }
+}
+
+/// As in `forward/bf16/8x512x128x128`, followed by whatever is unusual.
+impl fmt::Display for Case {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}/{}", self.variant, self.dtype, self.shape.iter().join("x"))?;
+        if !self.flags.is_empty() {
+            write!(f, " {}", self.flags)?;
+        }
+        if self.mean != 0.0 {
+            write!(f, " around {}", self.mean)?;
+        }
+        if (self.input_offset, self.output_offset) != (0, 0) {
+            write!(f, " offset by {} and {}", self.input_offset, self.output_offset)?;
+        }
+        Ok(())
+    }
+}
+
+/// Cases that differ in one quantity, for a line plot.
+#[derive(Clone, Debug, Default)]
+pub struct Sweep {
+    pub(crate) axis: &'static str,
+    pub(crate) points: Vec<(f64, Case)>,
+}
+
+impl Sweep {
+    /// `axis` names the quantity, and each point gives its value, above 0, and its case.
+    pub fn new(axis: &'static str, points: impl IntoIterator<Item = (f64, Case)>) -> Self {
+        Self { axis, points: points.into_iter().collect() }
+    }
+}
+
+/// All the cases of a day.
+#[derive(Clone, Debug)]
+pub struct Suite {
+    pub(crate) small: Case,
+    pub(crate) headline: Vec<Case>,
+    pub(crate) awkward: Vec<Case>,
+    pub(crate) speed: Sweep,
+    pub(crate) error: Sweep,
+}
+
+impl Suite {
+    /// The ladder runs on `small` on the simulator, and on `large` on a GPU.
+    pub fn new(small: Case, large: Case) -> Self {
+        let (speed, error) = Default::default();
+        Self { small, headline: vec![large], awkward: Vec::new(), speed, error }
+    }
+
+    /// Another case on which every step is timed.
+    pub fn headline(mut self, case: Case) -> Self {
+        self.headline.push(case);
+        self
+    }
+
+    /// Small cases that try to break every step. Each is run in all three float types.
+    pub fn awkward(mut self, cases: impl IntoIterator<Item = Case>) -> Self {
+        let in_each_type = cases.into_iter().cartesian_product(DType::FLOATS);
+        self.awkward.extend(in_each_type.map(|(case, dtype)| Case { dtype, ..case }));
+        self
+    }
+
+    /// Cases on which `best` and the peers are timed.
+    pub fn speed_sweep(self, speed: Sweep) -> Self {
+        Self { speed, ..self }
+    }
+
+    /// Cases on which every step's error is recorded.
+    pub fn error_sweep(self, error: Sweep) -> Self {
+        Self { error, ..self }
+    }
+}

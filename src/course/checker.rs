@@ -1,0 +1,229 @@
+//! Compares a step's outputs with an f64 reference.
+
+use std::{collections::BTreeSet, ops::Range};
+
+use rand::{rngs::StdRng, seq::index};
+
+use super::Tensors;
+use crate::{Device, Result, Tensor};
+
+/// What f32 arithmetic may lose, as a share of an [`Expected`] value's scale.
+const ARITHMETIC: f64 = 1e-5;
+/// Past either of these, only a sample of the rows or groups is compared.
+const SAMPLE_ELEMENTS: usize = 1 << 22;
+const SAMPLE_UNITS: usize = 4096;
+/// Outputs are scanned for poison in pieces, so that the host never holds a huge one.
+const SCAN_ELEMENTS: usize = 1 << 24;
+
+/// The right value of one output element.
+#[derive(Clone, Copy, Debug)]
+pub struct Expected {
+    value: f64,
+    scale: f64,
+}
+
+impl Expected {
+    /// `scale` is the size of the terms that `value` comes from. An output may be off by 1e-5 of
+    /// it, and then by one rounding to its type.
+    pub fn new(value: f64, scale: f64) -> Self {
+        Self { value, scale }
+    }
+}
+
+struct Run {
+    output: &'static str,
+    first: usize,
+    expected: Vec<Expected>,
+}
+
+/// What the outputs should hold. [`Operator::reference`](super::Operator::reference) fills it in.
+pub struct Reference<'a> {
+    device: &'a Device,
+    rng: StdRng,
+    runs: Vec<Run>,
+}
+
+/// How a step's outputs stand against the reference.
+pub(super) struct Comparison {
+    /// The main output's largest error, over its largest value. Infinite for a wrong NaN.
+    pub(super) error: f64,
+    /// The first element that is too far off, in words.
+    pub(super) mismatch: Option<String>,
+}
+
+impl<'a> Reference<'a> {
+    pub(super) fn new(device: &'a Device, rng: StdRng) -> Self {
+        Self { device, rng, runs: Vec::new() }
+    }
+
+    /// Which of `units` rows or groups, of `size` elements each, to work out: all of them in a
+    /// small job, and in a large one the first, the last and a seeded sample.
+    pub fn sample(&mut self, units: usize, size: usize) -> BTreeSet<usize> {
+        let count = (SAMPLE_ELEMENTS / size.max(1)).clamp(1, SAMPLE_UNITS);
+        if count >= units {
+            return (0..units).collect();
+        }
+        index::sample(&mut self.rng, units, count).into_iter().chain([0, units - 1]).collect()
+    }
+
+    /// Elements of an input, exactly as the kernel sees them.
+    pub fn read(&self, tensor: &Tensor, elements: Range<usize>) -> Result<Vec<f64>> {
+        Ok(self.device.download(&tensor.slice(elements)?)?.values().collect())
+    }
+
+    /// Says what `output` should hold from element `first` on.
+    pub fn expect(
+        &mut self,
+        output: &'static str,
+        first: usize,
+        values: impl IntoIterator<Item = Expected>,
+    ) {
+        // Runs that touch are joined, so that they come back from the device in one copy.
+        match self.runs.iter_mut().rfind(|run| run.output == output) {
+            Some(run) if run.first + run.expected.len() == first => run.expected.extend(values),
+            _ => self.runs.push(Run { output, first, expected: values.into_iter().collect() }),
+        }
+    }
+
+    pub(super) fn compare(&self, outputs: &Tensors) -> Result<Comparison> {
+        let (mut largest_error, mut largest_value, mut mismatch) = (0f64, 0f64, None);
+        for Run { output, first, expected } in &self.runs {
+            let (tensor, is_main) = (outputs.get(output)?, *output == outputs.0[0].0);
+            let values = self.read(tensor, *first..first + expected.len())?;
+            for (index, (got, &Expected { value, scale })) in
+                (*first..).zip(values.into_iter().zip(expected))
+            {
+                let error = distance(got, value);
+                let slack = ARITHMETIC * scale;
+                let tolerance = slack + tensor.dtype().rounding(value.abs() + slack);
+                if (error > tolerance || error.is_infinite()) && mismatch.is_none() {
+                    mismatch = Some(if got.is_nan() {
+                        poisoned(output, index)
+                    } else {
+                        format!(
+                            "{output}[{index}] is {}, and should be {} ± {tolerance:.1e}",
+                            got as f32, value as f32
+                        )
+                    });
+                }
+                if is_main {
+                    (largest_error, largest_value) =
+                        (largest_error.max(error), largest_value.max(value.abs()));
+                }
+            }
+        }
+        let error = largest_error / if largest_value.is_normal() { largest_value } else { 1.0 };
+        let mismatch = if mismatch.is_some() { mismatch } else { self.find_poison(outputs)? };
+        Ok(Comparison { error, mismatch })
+    }
+
+    /// Looks at every element that was not compared.
+    fn find_poison(&self, outputs: &Tensors) -> Result<Option<String>> {
+        for (name, tensor) in &outputs.0 {
+            let was_compared = |index: usize| {
+                self.runs.iter().any(|run| {
+                    run.output == *name
+                        && (run.first..run.first + run.expected.len()).contains(&index)
+                })
+            };
+            for first in (0..tensor.elements()).step_by(SCAN_ELEMENTS) {
+                let piece = self.device.download(
+                    &tensor.slice(first..tensor.elements().min(first + SCAN_ELEMENTS))?,
+                )?;
+                let mut values = (first..).zip(piece.values());
+                if let Some((index, _)) =
+                    values.find(|&(index, value)| value.is_nan() && !was_compared(index))
+                {
+                    return Ok(Some(poisoned(name, index)));
+                }
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn poisoned(output: &str, index: usize) -> String {
+    format!("{output}[{index}] is NaN, or was never written")
+}
+
+/// Never NaN itself, which would pass every comparison.
+fn distance(got: f64, wanted: f64) -> f64 {
+    match (got - wanted).abs() {
+        _ if got == wanted || got.is_nan() && wanted.is_nan() => 0.0,
+        distance if distance.is_nan() => f64::INFINITY,
+        distance => distance,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+
+    use super::*;
+    use crate::{DType, HostTensor};
+
+    /// What the checker says of `got`, or of an unwritten output, when it expects `wanted` first.
+    fn mismatch(dtype: DType, got: Option<&[f32]>, wanted: &[f64]) -> Option<String> {
+        let device = Device::from_env().unwrap();
+        let y = match got {
+            Some(got) => device.upload(&HostTensor::new(dtype, &[got.len()], got).unwrap()),
+            None => device.empty(dtype, &[wanted.len()]),
+        };
+        let mut reference = Reference::new(&device, StdRng::seed_from_u64(0));
+        reference.expect("y", 0, wanted.iter().map(|&value| Expected::new(value, value.abs())));
+        reference.compare(&Tensors(vec![("y", y.unwrap())])).unwrap().mismatch
+    }
+
+    #[test]
+    fn nan_and_unwritten_outputs_are_rejected_in_every_type() {
+        for dtype in DType::FLOATS {
+            assert_eq!(
+                mismatch(dtype, Some(&[1.0, f32::NAN]), &[1.0, 2.0]),
+                Some(poisoned("y", 1))
+            );
+            assert_eq!(mismatch(dtype, None, &[0.0, 0.0]), Some(poisoned("y", 0)));
+        }
+    }
+
+    #[test]
+    fn zeros_are_rejected_however_small_the_right_values() {
+        let long_softmax = vec![1.0 / 262_144.0; 262_144];
+        for dtype in DType::FLOATS {
+            assert!(mismatch(dtype, Some(&vec![0.0; 262_144]), &long_softmax).is_some(), "{dtype}");
+        }
+    }
+
+    #[test]
+    fn poison_outside_the_sample_is_found() {
+        assert_eq!(
+            mismatch(DType::F32, Some(&[1.0, 2.0, f32::NAN]), &[1.0]),
+            Some(poisoned("y", 2))
+        );
+    }
+
+    #[test]
+    fn one_rounding_passes_and_the_next_value_does_not() {
+        assert_eq!(mismatch(DType::Bf16, Some(&[1.0]), &[1.003]), None);
+        assert!(mismatch(DType::Bf16, Some(&[1.0078125]), &[1.003]).is_some());
+        assert_eq!(mismatch(DType::F32, Some(&[1.000009]), &[1.0]), None);
+        assert!(mismatch(DType::F32, Some(&[1.00002]), &[1.0]).is_some());
+    }
+
+    #[test]
+    fn nan_and_infinity_pass_only_where_expected() {
+        assert_eq!(
+            mismatch(DType::F32, Some(&[f32::NAN, f32::INFINITY]), &[f64::NAN, f64::INFINITY]),
+            None
+        );
+        assert!(mismatch(DType::F32, Some(&[1.0]), &[f64::NAN]).is_some());
+        assert!(mismatch(DType::F32, Some(&[1.0]), &[f64::INFINITY]).is_some());
+    }
+
+    #[test]
+    fn a_sample_has_both_ends() {
+        let device = Device::from_env().unwrap();
+        let sample = Reference::new(&device, StdRng::seed_from_u64(0)).sample(1 << 20, 1 << 20);
+        assert_eq!((sample.first(), sample.last()), (Some(&0), Some(&((1 << 20) - 1))));
+        assert!(sample.len() <= 6);
+    }
+}

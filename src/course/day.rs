@@ -1,0 +1,136 @@
+//! A day, as the command line, the gallery and the tests see it.
+
+use std::{process::ExitCode, rc::Rc};
+
+use clap::{ArgMatches, Command};
+use itertools::Itertools;
+
+use super::{BEST, Case, Operator, Step, Suite, Tensors, Trial, Verdict, trial};
+use crate::{Device, Error, HostTensor, Result, cli, device::Source, files::HostTensors, measure};
+
+/// One operator, its ladder of kernels, and the cases that they are tried on.
+#[derive(Clone, Copy)]
+pub struct Day {
+    pub(crate) name: &'static str,
+    pub(crate) title: &'static str,
+    pub(crate) ladder: &'static [Step],
+    pub(crate) suite: fn() -> Suite,
+    pub(crate) required: &'static [&'static str],
+    pub(crate) optional: &'static [&'static str],
+    pub(crate) add_options: fn(Command) -> Command,
+    read_options: fn(&ArgMatches) -> Result<Rc<dyn Operator>, clap::Error>,
+}
+
+impl Day {
+    /// `name` is that of the crate and of its folder in `kernels/`. `O` holds the options.
+    pub const fn new<O: Operator + clap::Args + 'static>(
+        name: &'static str,
+        title: &'static str,
+        ladder: &'static [Step],
+        suite: fn() -> Suite,
+    ) -> Self {
+        Self {
+            name,
+            title,
+            ladder,
+            suite,
+            required: &[],
+            optional: &[],
+            add_options: O::augment_args,
+            read_options: |matches| Ok(Rc::new(O::from_arg_matches(matches)?)),
+        }
+    }
+
+    /// Names the tensors that `apply` reads from a file.
+    pub const fn reads(
+        self,
+        required: &'static [&'static str],
+        optional: &'static [&'static str],
+    ) -> Self {
+        Self { required, optional, ..self }
+    }
+
+    /// The day's whole program.
+    pub fn main(&self) -> ExitCode {
+        cli::day::main(self)
+    }
+
+    /// The day's criterion benchmark.
+    pub fn bench(&self) -> ExitCode {
+        cli::exit_code(measure::criterion::run(self).map(|()| cli::Outcome::Passed))
+    }
+
+    /// The ladder's steps, and then [`BEST`].
+    pub fn steps(&self) -> impl Iterator<Item = &'static Step> + use<> {
+        self.ladder.iter().chain([&BEST])
+    }
+
+    /// The cases that `gallery check` runs every step on.
+    pub fn awkward_cases(&self) -> Vec<Case> {
+        (self.suite)().awkward
+    }
+
+    /// Runs a step on a case, and compares it with the reference.
+    pub fn check(&self, device: &Device, step: &Step, case: &Case) -> Result<Verdict> {
+        self.trial(device, case)?.check(step)
+    }
+
+    /// The step with this name or number.
+    pub fn step(&self, text: &str) -> Result<&'static Step> {
+        self.steps().find(|step| step.answers_to(text)).ok_or_else(|| {
+            let names = self.steps().map(|step| step.name).join(", ");
+            Error::Input(format!("{} has no step '{text}'; it has {names}", self.name))
+        })
+    }
+
+    /// A step's file, below `kernels/`.
+    pub(crate) fn file(&self, step: &Step) -> String {
+        format!("{}/{}.cu", self.name, step.name)
+    }
+
+    /// As in `day63/forward/bf16/8x512x128x128`.
+    pub(crate) fn case_name(&self, case: &Case) -> String {
+        format!("{}/{case}", self.name)
+    }
+
+    /// Changes whenever a kernel's code does, comments aside.
+    pub(crate) fn kernels_hash(&self) -> Result<String> {
+        let mut hasher = blake3::Hasher::new();
+        for step in self.ladder {
+            hasher.update(Source::embedded(&self.file(step))?.code().as_bytes());
+        }
+        Ok(hasher.finalize().to_hex()[..16].to_owned())
+    }
+
+    pub(crate) fn operator(&self, matches: &ArgMatches) -> Result<Rc<dyn Operator>> {
+        (self.read_options)(matches).map_err(|error| Error::Input(error.to_string()))
+    }
+
+    /// `case` with its own options and the default seed.
+    pub(crate) fn trial<'a>(&self, device: &'a Device, case: &Case) -> Result<Trial<'a>> {
+        let command = (self.add_options)(Command::new(self.name).no_binary_name(true));
+        let matches = command.try_get_matches_from(case.flags.split_whitespace());
+        let operator = self.operator(&matches.map_err(|error| Error::Input(error.to_string()))?)?;
+        Trial::new(device, operator, case, 0)
+    }
+
+    /// Runs a step on the user's own tensors.
+    pub(crate) fn apply(
+        &self,
+        device: &Device,
+        operator: &dyn Operator,
+        step: &Step,
+        tensors: HostTensors,
+    ) -> Result<Vec<(&'static str, HostTensor)>> {
+        let mut inputs = Tensors::default();
+        for &name in self.required.iter().chain(self.optional) {
+            if let Some(tensor) = tensors.get(name) {
+                inputs.0.push((name, device.upload(tensor)?));
+            }
+        }
+        drop(tensors);
+        let mut outputs = trial::poisoned_outputs(device, operator, &inputs, 0)?;
+        trial::run(device, operator, step, &inputs, &mut outputs)?;
+        outputs.0.iter().map(|(name, tensor)| Ok((*name, device.download(tensor)?))).collect()
+    }
+}

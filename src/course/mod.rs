@@ -1,0 +1,20 @@
+//! What a day tells the library about itself, and the checks that it gets in return.
+//!
+//! A day implements [`Operator`], lists its [`Step`]s and [`Case`]s, and gathers them in a [`Day`].
+
+mod case;
+mod checker;
+mod day;
+mod inputs;
+mod operator;
+mod step;
+mod trial;
+
+pub use case::{Case, Suite, Sweep};
+pub use checker::{Expected, Reference};
+pub use day::Day;
+pub use inputs::Spec;
+pub use operator::{Operator, Tensors};
+pub use step::{BEST, Step};
+pub(crate) use trial::Trial;
+pub use trial::Verdict;

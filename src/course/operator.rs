@@ -1,0 +1,64 @@
+//! The part of a day that knows its operator.
+
+use super::{Case, Reference, Spec, Step};
+use crate::{Device, Error, Result, Tensor};
+
+/// An operator with its options set. A day implements this on its clap options.
+pub trait Operator {
+    /// The random tensors that `case` stands for, the main one first.
+    fn inputs(&self, case: &Case) -> Result<Vec<Spec>>;
+
+    /// What it writes for these inputs, the main output first. Fails if they make no sense.
+    fn outputs(&self, inputs: &Tensors) -> Result<Vec<Spec>>;
+
+    /// Launches a step, or [`BEST`](super::BEST). [`Error::Unsupported`] marks a job as skipped.
+    fn run(
+        &self,
+        device: &Device,
+        step: &Step,
+        inputs: &Tensors,
+        outputs: &mut Tensors,
+    ) -> Result<()>;
+
+    /// Works out in f64 what the outputs should be.
+    fn reference(&self, inputs: &Tensors, reference: &mut Reference) -> Result<()>;
+
+    /// Whether a step's declared weakness may show on `case`.
+    fn is_hard(&self, _case: &Case) -> bool {
+        false
+    }
+}
+
+/// An operator's inputs or outputs, by name.
+#[derive(Debug, Default)]
+pub struct Tensors(pub(crate) Vec<(&'static str, Tensor<'static>)>);
+
+impl Tensors {
+    /// A tensor that must be there.
+    pub fn get(&self, name: &str) -> Result<&Tensor<'static>> {
+        self.optional(name).ok_or_else(|| missing(name))
+    }
+
+    /// A tensor that may be left out.
+    pub fn optional(&self, name: &str) -> Option<&Tensor<'static>> {
+        self.0.iter().find(|(other, _)| *other == name).map(|(_, tensor)| tensor)
+    }
+
+    /// Several tensors at once, to be written.
+    pub fn get_mut<const N: usize>(
+        &mut self,
+        names: [&str; N],
+    ) -> Result<[&mut Tensor<'static>; N]> {
+        let places = names.map(|name| self.0.iter().position(|(other, _)| *other == name));
+        let found = self.0.get_disjoint_mut(places.map(|place| place.unwrap_or(usize::MAX)));
+        Ok(found.map_err(|_| missing(&names.join(" or ")))?.map(|(_, tensor)| tensor))
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.0.iter().map(|(_, tensor)| tensor.bytes()).sum()
+    }
+}
+
+fn missing(name: &str) -> Error {
+    Error::Input(format!("there is no tensor named {name}"))
+}

@@ -1,0 +1,156 @@
+//! One case on one device: its data and its reference, ready for any step.
+
+use std::rc::Rc;
+
+use rand::{SeedableRng, rngs::StdRng};
+
+use super::{Case, Operator, Reference, Step, Tensors};
+use crate::{Device, Error, Result};
+
+/// What came of checking a step on a case. An `error` is the main output's largest error over its
+/// largest value.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the fields are explained above")]
+pub enum Verdict {
+    /// Every element is within tolerance.
+    Passed { error: f64 },
+    /// It is not, in the way that the step declares, on a case where that is expected.
+    Weak { error: f64, reason: String },
+    /// A wrong result, a fault, or a kernel that does not compile.
+    Failed { error: Option<f64>, reason: String },
+    /// The step does not take this case on this card.
+    Skipped { reason: String },
+}
+
+impl Verdict {
+    /// Whether the step was right.
+    pub fn passed(&self) -> bool {
+        matches!(self, Self::Passed { .. })
+    }
+
+    /// Whether the step was wrong with no excuse.
+    pub fn failed(&self) -> bool {
+        matches!(self, Self::Failed { .. })
+    }
+
+    pub(crate) fn word(&self) -> &'static str {
+        match self {
+            Self::Passed { .. } => "ok",
+            Self::Weak { .. } => "weak",
+            Self::Failed { .. } => "FAILED",
+            Self::Skipped { .. } => "skipped",
+        }
+    }
+
+    pub(crate) fn error(&self) -> Option<f64> {
+        match *self {
+            Self::Passed { error } | Self::Weak { error, .. } => Some(error),
+            Self::Failed { error, .. } => error,
+            Self::Skipped { .. } => None,
+        }
+    }
+
+    pub(crate) fn reason(&self) -> Option<&str> {
+        match self {
+            Self::Passed { .. } => None,
+            Self::Weak { reason, .. } | Self::Failed { reason, .. } | Self::Skipped { reason } => {
+                Some(reason)
+            }
+        }
+    }
+}
+
+pub(crate) struct Trial<'a> {
+    pub(crate) device: &'a Device,
+    pub(crate) case: Case,
+    operator: Rc<dyn Operator>,
+    inputs: Tensors,
+    reference: Reference<'a>,
+}
+
+impl<'a> Trial<'a> {
+    pub(crate) fn new(
+        device: &'a Device,
+        operator: Rc<dyn Operator>,
+        case: &Case,
+        seed: u64,
+    ) -> Result<Self> {
+        let mut rng = StdRng::seed_from_u64(seed);
+        let mut inputs = Tensors::default();
+        for spec in operator.inputs(case)? {
+            inputs.0.push((spec.name, spec.random(device, case.input_offset, &mut rng)?));
+        }
+        operator.outputs(&inputs)?;
+        let mut reference = Reference::new(device, rng);
+        operator.reference(&inputs, &mut reference)?;
+        Ok(Self { device, case: case.clone(), operator, inputs, reference })
+    }
+
+    pub(crate) fn poisoned_outputs(&self) -> Result<Tensors> {
+        poisoned_outputs(self.device, &*self.operator, &self.inputs, self.case.output_offset)
+    }
+
+    pub(crate) fn run(&self, step: &Step, outputs: &mut Tensors) -> Result<()> {
+        run(self.device, &*self.operator, step, &self.inputs, outputs)
+    }
+
+    pub(crate) fn check(&self, step: &Step) -> Result<Verdict> {
+        let mut outputs = self.poisoned_outputs()?;
+        let comparison =
+            match self.run(step, &mut outputs).and_then(|()| self.reference.compare(&outputs)) {
+                Ok(comparison) => comparison,
+                Err(Error::Unsupported(reason)) => return Ok(Verdict::Skipped { reason }),
+                Err(fault @ (Error::Fault(_) | Error::Compile(_))) => {
+                    return Ok(Verdict::Failed { error: None, reason: fault.to_string() });
+                }
+                Err(other) => return Err(other),
+            };
+        let error = comparison.error;
+        Ok(match (comparison.mismatch, step.weakness) {
+            (None, _) => Verdict::Passed { error },
+            (Some(mismatch), Some(weakness)) if self.operator.is_hard(&self.case) => {
+                Verdict::Weak { error, reason: format!("{weakness}: {mismatch}") }
+            }
+            (Some(reason), _) => Verdict::Failed { error: Some(error), reason },
+        })
+    }
+
+    /// The size of the main input, which traffic is given in passes over.
+    pub(crate) fn tensor_bytes(&self) -> usize {
+        self.inputs.0.first().map_or(0, |(_, tensor)| tensor.bytes())
+    }
+
+    /// The fewest bytes that the job must move: every input and output once.
+    pub(crate) fn least_bytes(&self) -> Result<usize> {
+        Ok(self.inputs.bytes() + self.poisoned_outputs()?.bytes())
+    }
+}
+
+pub(super) fn poisoned_outputs(
+    device: &Device,
+    operator: &dyn Operator,
+    inputs: &Tensors,
+    offset: usize,
+) -> Result<Tensors> {
+    let specs = operator.outputs(inputs)?.into_iter();
+    specs
+        .map(|spec| Ok((spec.name, spec.poisoned(device, offset)?)))
+        .collect::<Result<_>>()
+        .map(Tensors)
+}
+
+pub(super) fn run(
+    device: &Device,
+    operator: &dyn Operator,
+    step: &Step,
+    inputs: &Tensors,
+    outputs: &mut Tensors,
+) -> Result<()> {
+    match step.needs.iter().find(|&&feature| !device.card().has(feature)) {
+        Some(feature) => {
+            Err(Error::Unsupported(format!("the {} has no {feature}", device.card().name)))
+        }
+        None => operator.run(device, step, inputs, outputs),
+    }
+}

@@ -1,0 +1,34 @@
+//! Compiled kernels, kept on disk between runs.
+
+use std::{env, fs, path::PathBuf};
+
+use crate::{Result, files::write_atomically};
+
+/// The folder that compiled kernels go to.
+pub(crate) fn folder() -> PathBuf {
+    let chosen = env::var_os("KERNEL_DAYS_CACHE").filter(|path| !path.is_empty());
+    chosen.map_or_else(
+        || dirs::cache_dir().unwrap_or_else(env::temp_dir).join("kernel-days"),
+        PathBuf::from,
+    )
+}
+
+/// What `compile` gave the last time it was called with this `key`, or else what it gives now.
+/// The key must cover everything that the result depends on.
+pub(crate) fn get_or_compile(
+    key: &[&str],
+    compile: impl FnOnce() -> Result<Vec<u8>>,
+) -> Result<Vec<u8>> {
+    let path = folder().join(blake3::hash(key.join("\0").as_bytes()).to_string());
+    // An entry begins with its own checksum, so a damaged one is compiled again and never run.
+    if let Ok(entry) = fs::read(&path)
+        && let Some((checksum, compiled)) = entry.split_first_chunk()
+        && blake3::hash(compiled) == *checksum
+    {
+        return Ok(compiled.to_vec());
+    }
+    let compiled = compile()?;
+    // A cache that cannot be written only costs time.
+    let _ = write_atomically(&path, &[blake3::hash(&compiled).as_bytes(), &compiled[..]].concat());
+    Ok(compiled)
+}

@@ -1,0 +1,80 @@
+//! What a card can do, as far as choosing a launch depends on it.
+
+use std::fmt;
+
+/// Hardware that a step may need and that not every card has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Feature {
+    /// Thread-block clusters, whose blocks can reach each other's shared memory.
+    Clusters,
+}
+
+impl fmt::Display for Feature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Clusters => "thread-block clusters (sm_90 and later)",
+        })
+    }
+}
+
+/// A real card, or the one whose limits the simulator enforces.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Card {
+    /// As the driver gives it.
+    pub name: String,
+    /// The compute capability without its dot: 90 for an H100.
+    pub capability: usize,
+    /// Streaming multiprocessors.
+    pub multiprocessors: usize,
+    /// The most shared memory that one block can have, static and dynamic together.
+    pub shared_bytes: usize,
+    /// The most blocks in a cluster: 1 on a card without clusters.
+    pub cluster_blocks: usize,
+}
+
+impl Card {
+    /// The most threads in a block, on every card.
+    pub const BLOCK_THREADS: usize = 1024;
+    /// The most blocks along a grid's x axis, on every card.
+    pub const GRID_BLOCKS: usize = i32::MAX as usize;
+
+    /// The card that the simulator stands in for unless told otherwise.
+    pub fn h100() -> Self {
+        Self::typical("H100", 90, 132, 227, 16)
+    }
+
+    /// One card of each generation that the course supports, oldest first.
+    pub fn generations() -> Vec<Self> {
+        vec![
+            Self::typical("T4", 75, 40, 64, 1),
+            Self::typical("A100", 80, 108, 163, 1),
+            Self::h100(),
+            Self::typical("RTX 5090", 120, 170, 99, 8),
+        ]
+    }
+
+    /// Whether steps that need `feature` run here.
+    pub fn has(&self, feature: Feature) -> bool {
+        match feature {
+            Feature::Clusters => self.cluster_blocks > 1,
+        }
+    }
+
+    /// The name that NVRTC compiles for. Hopper's own instructions need the `a`.
+    pub(crate) fn architecture(&self) -> String {
+        format!("sm_{}{}", self.capability, if self.capability == 90 { "a" } else { "" })
+    }
+
+    fn typical(
+        name: &str,
+        capability: usize,
+        multiprocessors: usize,
+        shared_kib: usize,
+        cluster_blocks: usize,
+    ) -> Self {
+        let shared_bytes = shared_kib << 10;
+        Self { name: name.into(), capability, multiprocessors, shared_bytes, cluster_blocks }
+    }
+}

@@ -1,0 +1,61 @@
+//! Which device the user asked for.
+
+use std::{env, str::FromStr};
+
+use super::{Device, cuda, sim::Settings};
+use crate::{Error, Result};
+
+/// What `--device` and `KERNEL_DAYS_DEVICE` say: `auto`, `cuda`, `cuda:N` or `sim`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DeviceChoice {
+    /// The first GPU if it can be used, and the simulator if not.
+    Auto,
+    /// The GPU with this number, and never the simulator.
+    Cuda(usize),
+    /// The simulator.
+    Sim,
+}
+
+impl DeviceChoice {
+    pub(crate) const VARIABLE: &str = "KERNEL_DAYS_DEVICE";
+
+    pub(crate) fn from_env() -> Result<Self> {
+        env::var_os(Self::VARIABLE).map_or(Ok(Self::Auto), |text| text.to_string_lossy().parse())
+    }
+
+    /// Opens the device.
+    pub fn open(self) -> Result<Device> {
+        Ok(self.open_with(Settings::from_env()?)?.0)
+    }
+
+    /// Opens the device, and says why if `auto` found no GPU to use.
+    pub(crate) fn open_with(self, settings: Settings) -> Result<(Device, Option<String>)> {
+        let reason = match self {
+            Self::Cuda(ordinal) => return Ok((Device::cuda(ordinal)?, None)),
+            Self::Sim => None,
+            Self::Auto if !cuda::driver_is_present() => Some("No GPU found".to_owned()),
+            Self::Auto => match Device::cuda(0) {
+                Ok(device) => return Ok((device, None)),
+                Err(error) => Some(format!("No usable GPU ({error})")),
+            },
+        };
+        Ok((Device::simulator_with(settings)?, reason))
+    }
+}
+
+impl FromStr for DeviceChoice {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text.to_ascii_lowercase().as_str() {
+            "auto" | "" => Some(Self::Auto),
+            "sim" => Some(Self::Sim),
+            "cuda" => Some(Self::Cuda(0)),
+            other => other.strip_prefix("cuda:").and_then(|n| n.parse().ok()).map(Self::Cuda),
+        }
+        .ok_or_else(|| {
+            Error::Input(format!("'{text}' is no device: use auto, cuda, cuda:N or sim"))
+        })
+    }
+}

@@ -1,0 +1,124 @@
+//! A compiled kernel, loaded on the card.
+
+use std::{ffi::c_void, ptr, sync::Arc};
+
+use cudarc::driver::{
+    CudaContext, CudaStream, DriverError, result,
+    sys::{self, CUfunction_attribute::*},
+};
+
+use super::nvrtc::Cubin;
+use crate::device::{Arg, Card, Fault, FaultKind, Launch};
+
+pub(super) struct Function {
+    context: Arc<CudaContext>,
+    module: sys::CUmodule,
+    handle: sys::CUfunction,
+    static_bytes: usize,
+    most_threads: usize,
+    /// The size of each parameter, from drivers that can tell (CUDA 12.4 and later).
+    parameter_sizes: Option<Vec<usize>>,
+}
+
+// SAFETY: the driver's handles may be used from any thread that has bound their context.
+unsafe impl Send for Function {}
+
+impl Function {
+    /// The context must be bound to this thread.
+    pub(super) fn load(
+        context: &Arc<CudaContext>,
+        card: &Card,
+        cubin: Cubin,
+    ) -> Result<Self, DriverError> {
+        // SAFETY: the image is a whole cubin from NVRTC, and each handle is one that the driver
+        // has just returned.
+        unsafe {
+            let module = result::module::load_data(cubin.code.as_ptr().cast())?;
+            let handle = result::module::get_function(module, cubin.symbol)?;
+            let get = |attribute| result::function::get_function_attribute(handle, attribute);
+            let set = |attribute, value| {
+                result::function::set_function_attribute(handle, attribute, value)
+            };
+            let static_bytes = get(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;
+            // More than 48 KiB of shared memory, or 8 blocks in a cluster, must be asked for.
+            set(
+                CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                card.shared_bytes as i32 - static_bytes,
+            )?;
+            if card.cluster_blocks > 8 {
+                set(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1)?;
+            }
+            let size_of_parameter = |index| {
+                let (mut offset, mut size) = (0, 0);
+                sys::cuFuncGetParamInfo(handle, index, &mut offset, &mut size).result().ok()?;
+                Some(size)
+            };
+            let can_tell = super::driver_version().is_ok_and(|version| version >= 12040);
+            Ok(Self {
+                context: context.clone(),
+                module,
+                handle,
+                static_bytes: static_bytes as usize,
+                most_threads: get(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)? as usize,
+                parameter_sizes: can_tell.then(|| (0..).map_while(size_of_parameter).collect()),
+            })
+        }
+    }
+
+    pub(super) fn validate(&self, card: &Card, launch: &Launch, args: &[Arg]) -> Result<(), Fault> {
+        launch.validate(card, self.static_bytes, self.most_threads)?;
+        match &self.parameter_sizes {
+            Some(wanted) if !args.iter().map(Arg::size).eq(wanted.iter().copied()) => {
+                let given: Vec<usize> = args.iter().map(Arg::size).collect();
+                let story =
+                    format!("its parameters take {wanted:?} bytes, and the host passes {given:?}.");
+                Err(launch.fault(FaultKind::Arguments, story))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The launch must have passed [`Self::validate`].
+    pub(super) fn launch(
+        &self,
+        stream: &CudaStream,
+        launch: &Launch,
+        args: &[Arg],
+    ) -> Result<(), DriverError> {
+        let mut values: Vec<u64> = args.iter().map(Arg::bits).collect();
+        let mut pointers: Vec<*mut c_void> =
+            values.iter_mut().map(|value| ptr::from_mut(value).cast()).collect();
+        let ([grid_x, grid_y, grid_z], [x, y, z]) = (launch.grid.0, launch.block.0);
+        // SAFETY: an all-zero attribute is valid. The driver copies the configuration and the
+        // arguments before it returns, and `validate` has compared them with the parameters.
+        unsafe {
+            let mut cluster: sys::CUlaunchAttribute = std::mem::zeroed();
+            cluster.id = sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+            let size = &mut cluster.value.clusterDim;
+            (size.x, size.y, size.z) = (launch.cluster as u32, 1, 1);
+            let config = sys::CUlaunchConfig {
+                gridDimX: grid_x as u32,
+                gridDimY: grid_y as u32,
+                gridDimZ: grid_z as u32,
+                blockDimX: x as u32,
+                blockDimY: y as u32,
+                blockDimZ: z as u32,
+                sharedMemBytes: launch.shared_bytes as u32,
+                hStream: stream.cu_stream(),
+                attrs: &mut cluster,
+                numAttrs: u32::from(launch.cluster > 1),
+            };
+            sys::cuLaunchKernelEx(&config, self.handle, pointers.as_mut_ptr(), ptr::null_mut())
+                .result()
+        }
+    }
+}
+
+impl Drop for Function {
+    fn drop(&mut self) {
+        if self.context.synchronize().is_ok() {
+            // SAFETY: the module is ours alone, and no launch of it is still running.
+            let _ = unsafe { result::module::unload(self.module) };
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! A real card, through cudarc and NVRTC. Every library is loaded at run time.
+
+mod function;
+pub(crate) mod libraries;
+mod nvrtc;
+mod stopwatch;
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use cudarc::driver::{
+    CudaContext, CudaStream, DevicePtr, DevicePtrMut, DriverError, result,
+    sys::{self, CUdevice_attribute::*, CUresult::*},
+};
+
+pub(crate) use nvrtc::Nvrtc;
+pub(crate) use stopwatch::Stopwatch;
+
+use super::{
+    Arg, Card, Fault, FaultKind, Kernel, Launch, Source,
+    memory::{Keeper, Memory, POISON},
+};
+use crate::{Error, Result};
+use function::Function;
+
+const OLDEST_CAPABILITY: usize = 75;
+
+pub(crate) struct Gpu {
+    stream: Arc<CudaStream>,
+    nvrtc: &'static Nvrtc,
+    functions: Mutex<HashMap<Kernel, Function>>,
+}
+
+impl Gpu {
+    pub(super) fn new(stream: Arc<CudaStream>) -> Result<Self> {
+        Ok(Self { stream, nvrtc: Nvrtc::get()?, functions: Mutex::default() })
+    }
+
+    pub(super) fn ordinal(&self) -> usize {
+        self.stream.context().ordinal()
+    }
+
+    pub(super) fn allocate(&self, bytes: usize, pattern: Option<&[u8]>) -> Result<Memory<'static>> {
+        // SAFETY: every byte that a tensor can reach is set below, before anything reads it.
+        let buffer =
+            unsafe { self.stream.alloc::<u8>(bytes.max(1)) }.map_err(|error| match error.0 {
+                CUDA_ERROR_OUT_OF_MEMORY => Error::Setup(format!(
+                    "the GPU has no room for a tensor of {} MiB: use a smaller shape",
+                    bytes >> 20
+                )),
+                _ => error.into(),
+            })?;
+        let (address, stream) = (buffer.device_ptr(&self.stream).0, self.stream.cu_stream());
+        // SAFETY: each range lies within the new buffer, and the two sides of a copy do not
+        // overlap. The driver has taken pageable host memory by the time an upload returns.
+        unsafe {
+            match pattern {
+                None | Some([]) => result::memset_d8_async(address, POISON, bytes, stream)?,
+                Some(pattern) => {
+                    let mut filled = pattern.len().min(bytes);
+                    result::memcpy_htod_async(address, &pattern[..filled], stream)?;
+                    while filled < bytes {
+                        let more = filled.min(bytes - filled);
+                        result::memcpy_dtod_async(address + filled as u64, address, more, stream)?;
+                        filled += more;
+                    }
+                }
+            }
+        }
+        Ok(Memory::Cuda { address, ordinal: self.ordinal(), _keeper: Keeper::Owned(buffer) })
+    }
+
+    pub(super) fn download(&self, address: u64, length: usize) -> Result<Vec<u8>> {
+        let mut bytes = vec![0u8; length];
+        self.stream.context().bind_to_thread()?;
+        // SAFETY: the caller's tensor covers the range, and `bytes` outlives the wait below.
+        unsafe { result::memcpy_dtoh_async(&mut bytes, address, self.stream.cu_stream()) }?;
+        self.stream.synchronize()?;
+        Ok(bytes)
+    }
+
+    pub(super) fn borrow<'a, T>(&'a self, buffer: &'a impl DevicePtr<T>) -> Memory<'a> {
+        let ordinal = buffer.stream().context().ordinal();
+        let (address, guard) = buffer.device_ptr(&self.stream);
+        Memory::Cuda { address, ordinal, _keeper: Keeper::Lent(guard) }
+    }
+
+    pub(super) fn borrow_mut<'a, T>(&'a self, buffer: &'a mut impl DevicePtrMut<T>) -> Memory<'a> {
+        let ordinal = buffer.stream().context().ordinal();
+        let (address, guard) = buffer.device_ptr_mut(&self.stream);
+        Memory::Cuda { address, ordinal, _keeper: Keeper::Lent(guard) }
+    }
+
+    pub(super) fn forget(&mut self, file: &str) {
+        let functions = self.functions.get_mut().unwrap_or_else(PoisonError::into_inner);
+        functions.retain(|kernel, _| kernel.file != file);
+    }
+
+    pub(super) fn launch(
+        &self,
+        card: &Card,
+        launch: &Launch,
+        args: &[Arg],
+        source: impl FnOnce() -> Result<Source>,
+    ) -> Result<()> {
+        let (context, kernel) = (self.stream.context(), &launch.kernel);
+        context.bind_to_thread()?;
+        let mut functions = self.functions.lock().unwrap_or_else(PoisonError::into_inner);
+        if !functions.contains_key(kernel) {
+            let cubin = self.nvrtc.compile(&source()?, &kernel.name, card)?;
+            functions.insert(kernel.clone(), Function::load(context, card, cubin)?);
+        }
+        functions[kernel].validate(card, launch, args)?;
+        Ok(functions[kernel].launch(&self.stream, launch, args)?)
+    }
+}
+
+pub(crate) fn driver_is_present() -> bool {
+    // SAFETY: this only tries to load the driver's library. cudarc panics if we call it blind.
+    unsafe { sys::is_culib_present() }
+}
+
+/// The newest CUDA that the driver runs, as 1000 × major + 10 × minor.
+pub(crate) fn driver_version() -> Result<i32> {
+    if !driver_is_present() {
+        return Err(Error::Setup(
+            "no NVIDIA driver was found: install one from nvidia.com/drivers, or use --device sim"
+                .into(),
+        ));
+    }
+    let mut version = 0;
+    // SAFETY: the library is present, and the pointer is to a live integer.
+    unsafe { sys::cuDriverGetVersion(&mut version) }.result()?;
+    Ok(version)
+}
+
+/// The same, as people write it.
+pub(crate) fn driver_name() -> Result<String> {
+    driver_version().map(|version| format!("CUDA {}.{}", version / 1000, version % 1000 / 10))
+}
+
+pub(crate) fn open_stream(ordinal: usize) -> Result<Arc<CudaStream>> {
+    if driver_version()? < 12000 {
+        return Err(Error::Setup(format!(
+            "the driver runs {}: update it to one for CUDA 12",
+            driver_name()?
+        )));
+    }
+    let count = CudaContext::device_count()? as usize;
+    if ordinal >= count {
+        return Err(Error::Setup(format!(
+            "there is no GPU {ordinal}: the driver sees {count}, numbered from 0"
+        )));
+    }
+    Ok(CudaContext::new(ordinal)?.default_stream())
+}
+
+pub(crate) fn describe(context: &CudaContext) -> Result<Card> {
+    let attribute = |attribute| context.attribute(attribute).map(|value| value as usize);
+    let (name, (major, minor)) = (context.name()?, context.compute_capability()?);
+    let capability = (10 * major + minor) as usize;
+    if capability < OLDEST_CAPABILITY {
+        return Err(Error::Setup(format!(
+            "the {name} is sm_{capability}, and the course needs sm_{OLDEST_CAPABILITY} or later: use --device sim"
+        )));
+    }
+    let multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?;
+    Ok(Card {
+        name,
+        capability,
+        multiprocessors,
+        shared_bytes: attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+        // Eight blocks work wherever there are clusters. Sixteen need a whole data-centre chip.
+        cluster_blocks: match attribute(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH)? {
+            0 => 1,
+            _ if matches!(major, 9 | 10) && multiprocessors >= 128 => 16,
+            _ => 8,
+        },
+    })
+}
+
+impl From<DriverError> for Error {
+    fn from(error: DriverError) -> Self {
+        let kind = match error.0 {
+            CUDA_ERROR_ILLEGAL_ADDRESS => FaultKind::OutOfBounds,
+            CUDA_ERROR_MISALIGNED_ADDRESS => FaultKind::Misaligned,
+            CUDA_ERROR_ILLEGAL_INSTRUCTION | CUDA_ERROR_LAUNCH_FAILED => FaultKind::Crash,
+            code => return Self::Setup(format!("the CUDA driver answered {code:?}")),
+        };
+        let story = "the card does not say where. Run it with --device sim to find the line.";
+        Fault::new(kind, "a kernel on the GPU", story).into()
+    }
+}

@@ -1,0 +1,180 @@
+//! Compiles CUDA C++ to a card's machine code at run time.
+//!
+//! cudarc's own layer gives only PTX, which an older driver may refuse, and cannot name a template
+//! instantiation. So we call the library directly.
+
+use std::{
+    ffi::{CStr, CString, c_char, c_int, c_void},
+    path::PathBuf,
+    ptr,
+    sync::OnceLock,
+};
+
+use libloading::Library;
+
+use super::libraries;
+use crate::{
+    Error, Result,
+    device::{Card, Source, cache},
+};
+
+const COMPILATION_FAILED: c_int = 6;
+
+type Program = *mut c_void;
+
+/// The loaded library.
+pub(crate) struct Nvrtc {
+    library: Library,
+    _builtins: Vec<Library>,
+    pub(crate) path: PathBuf,
+    pub(crate) version: String,
+}
+
+/// Machine code, and the mangled name of the kernel in it.
+pub(crate) struct Cubin {
+    pub(crate) symbol: CString,
+    pub(crate) code: Vec<u8>,
+}
+
+/// Calls a function of the library with the given C types, and gives its status.
+macro_rules! call {
+    ($library:expr, $name:ident($($argument:expr => $type:ty),*)) => {
+        $library
+            .get::<unsafe extern "C" fn($($type),*) -> c_int>(stringify!($name))
+            .map(|function| function($($argument),*))
+            .map_err(|_| Error::Setup(format!("NVRTC has no {}: use version 12 or later", stringify!($name))))
+    };
+}
+
+impl Nvrtc {
+    pub(crate) fn get() -> Result<&'static Self> {
+        static LOADED: OnceLock<Result<Nvrtc, String>> = OnceLock::new();
+        let loaded = LOADED.get_or_init(|| Self::load().map_err(|error| error.to_string()));
+        loaded.as_ref().map_err(|message| Error::Setup(message.clone()))
+    }
+
+    fn load() -> Result<Self> {
+        let (library, path) = libraries::NVRTC.load()?;
+        // NVRTC asks for this helper by bare name, which fails in a folder off the loader's path.
+        let folder = path.parent().filter(|folder| folder.is_dir());
+        let helpers = folder
+            .into_iter()
+            .flat_map(|folder| libraries::matching(folder, "libnvrtc-builtins.so.*"));
+        let builtins = helpers.filter_map(|path| libraries::open(&path)).collect();
+        let (mut major, mut minor) = (0, 0);
+        // SAFETY: the signature is nvrtc.h's, and both pointers are to live integers.
+        succeed(unsafe {
+            call!(library, nvrtcVersion(&mut major => *mut c_int, &mut minor => *mut c_int))
+        }?)?;
+        Ok(Self { library, _builtins: builtins, path, version: format!("{major}.{minor}") })
+    }
+
+    /// The instantiation `name` from `source`, through the disk cache.
+    pub(crate) fn compile(&self, source: &Source, name: &str, card: &Card) -> Result<Cubin> {
+        let architecture = format!("--gpu-architecture={}", card.architecture());
+        let options = [architecture.as_str(), "--std=c++17", "--generate-line-info"];
+        let key = ["nvrtc", &self.version, &options.join(" "), name, &source.text];
+        let entry = cache::get_or_compile(&key, || {
+            let cubin = self.run(source, name, &options)?;
+            Ok([cubin.symbol.as_bytes_with_nul(), &cubin.code].concat())
+        })?;
+        let symbol = CStr::from_bytes_until_nul(&entry).unwrap_or_default().to_owned();
+        Ok(Cubin { code: entry[symbol.count_bytes() + 1..].to_vec(), symbol })
+    }
+
+    fn run(&self, source: &Source, name: &str, options: &[&str]) -> Result<Cubin> {
+        let (text, file) = (c_string(&source.text)?, c_string(&source.path)?);
+        let mut program: Program = ptr::null_mut();
+        // SAFETY: the signatures are nvrtc.h's, the strings outlive the calls, and the program is
+        // used only between its creation and its destruction.
+        unsafe {
+            succeed(call!(self.library, nvrtcCreateProgram(
+                &mut program => *mut Program,
+                text.as_ptr() => *const c_char,
+                file.as_ptr() => *const c_char,
+                0 => c_int,
+                ptr::null() => *const *const c_char,
+                ptr::null() => *const *const c_char
+            ))?)?;
+            let cubin = self.build(program, source, name, options);
+            succeed(call!(self.library, nvrtcDestroyProgram(&mut program => *mut Program))?)?;
+            cubin
+        }
+    }
+
+    /// # Safety
+    /// `program` must be live.
+    unsafe fn build(
+        &self,
+        program: Program,
+        source: &Source,
+        name: &str,
+        options: &[&str],
+    ) -> Result<Cubin> {
+        let library = &self.library;
+        let expression = c_string(name)?;
+        let options: Vec<CString> =
+            options.iter().map(|text| c_string(text)).collect::<Result<_>>()?;
+        let pointers: Vec<*const c_char> = options.iter().map(|option| option.as_ptr()).collect();
+        let (mut size, mut symbol) = (0, ptr::null());
+        // SAFETY: the signatures are nvrtc.h's, and each buffer has the size that NVRTC asked for.
+        unsafe {
+            succeed(
+                call!(library, nvrtcAddNameExpression(program => Program, expression.as_ptr() => *const c_char))?,
+            )?;
+            let status = call!(library, nvrtcCompileProgram(
+                program => Program,
+                pointers.len() as c_int => c_int,
+                pointers.as_ptr() => *const *const c_char
+            ))?;
+            if status != 0 {
+                succeed(
+                    call!(library, nvrtcGetProgramLogSize(program => Program, &mut size => *mut usize))?,
+                )?;
+                let mut log = vec![0u8; size];
+                succeed(
+                    call!(library, nvrtcGetProgramLog(program => Program, log.as_mut_ptr() => *mut u8))?,
+                )?;
+                return Err(self.failure(status, source, name, &String::from_utf8_lossy(&log)));
+            }
+            succeed(call!(library, nvrtcGetLoweredName(
+                program => Program,
+                expression.as_ptr() => *const c_char,
+                &mut symbol => *mut *const c_char
+            ))?)?;
+            succeed(
+                call!(library, nvrtcGetCUBINSize(program => Program, &mut size => *mut usize))?,
+            )?;
+            let mut code = vec![0u8; size];
+            succeed(
+                call!(library, nvrtcGetCUBIN(program => Program, code.as_mut_ptr() => *mut u8))?,
+            )?;
+            Ok(Cubin { symbol: CStr::from_ptr(symbol).to_owned(), code })
+        }
+    }
+
+    fn failure(&self, status: c_int, source: &Source, name: &str, log: &str) -> Error {
+        let log = log.trim_end_matches(['\0', '\n']);
+        if status == COMPILATION_FAILED {
+            Error::Compile(format!("{} does not compile as {name}:\n{log}", source.path))
+        } else {
+            let version = &self.version;
+            Error::Setup(format!(
+                "NVRTC {version} cannot compile for this card; install a newer one ({log})"
+            ))
+        }
+    }
+}
+
+fn succeed(status: c_int) -> Result<()> {
+    if status == 0 {
+        Ok(())
+    } else {
+        Err(Error::Setup(format!("NVRTC failed with status {status}")))
+    }
+}
+
+fn c_string(text: &str) -> Result<CString> {
+    CString::new(text)
+        .map_err(|_| Error::Input("the kernel's source is not text: it holds a zero byte".into()))
+}

@@ -1,0 +1,65 @@
+//! Device time, taken with events around work that starts from a cold L2 cache.
+
+use std::time::Duration;
+
+use cudarc::driver::{
+    CudaSlice, result,
+    sys::{CUdevice_attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, CUevent_flags::CU_EVENT_DEFAULT},
+};
+
+use super::Gpu;
+use crate::Result;
+
+pub(crate) struct Stopwatch<'a> {
+    gpu: &'a Gpu,
+    /// Overwritten before each run, to push everything else out of L2.
+    flush: CudaSlice<u8>,
+}
+
+impl<'a> Stopwatch<'a> {
+    pub(crate) fn new(gpu: &'a Gpu) -> Result<Self> {
+        let l2_bytes = gpu.stream.context().attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)? as usize;
+        Ok(Self { gpu, flush: gpu.stream.alloc_zeros((4 * l2_bytes).max(256 << 20))? })
+    }
+
+    /// The time of each of `runs` calls. The flush keeps the card busy while the host launches,
+    /// so the host's own time is not counted.
+    pub(crate) fn time(
+        &mut self,
+        runs: usize,
+        mut work: impl FnMut() -> Result<()>,
+    ) -> Result<Vec<Duration>> {
+        let stream = &self.gpu.stream;
+        let event = || stream.context().new_event(Some(CU_EVENT_DEFAULT));
+        let events = (0..runs).map(|_| Ok((event()?, event()?))).collect::<Result<Vec<_>>>()?;
+        for (start, end) in &events {
+            stream.memset_zeros(&mut self.flush)?;
+            start.record(stream)?;
+            work()?;
+            end.record(stream)?;
+        }
+        let seconds = events.iter().map(|(start, end)| Ok(f64::from(start.elapsed_ms(end)?) / 1e3));
+        seconds.map(|seconds| seconds.map(Duration::from_secs_f64)).collect()
+    }
+
+    /// A device copy that reads and writes `bytes` in all: the limit for a job that moves as many.
+    pub(crate) fn copy_of(
+        &self,
+        bytes: usize,
+        pattern: &[u8],
+    ) -> Result<impl FnMut() -> Result<()> + use<'a>> {
+        let (gpu, half) = (self.gpu, bytes / 2);
+        let (from, to) = (gpu.allocate(half, Some(pattern))?, gpu.allocate(half, None)?);
+        Ok(move || {
+            // SAFETY: the closure owns both buffers, and each holds `half` bytes.
+            Ok(unsafe {
+                result::memcpy_dtod_async(
+                    to.address(),
+                    from.address(),
+                    half,
+                    gpu.stream.cu_stream(),
+                )
+            }?)
+        })
+    }
+}

@@ -1,0 +1,206 @@
+//! The two devices, a CUDA card and the simulator, behind one interface.
+//!
+//! Both compile a `.cu` file for one instantiation on first use, keep the result on disk, and
+//! launch it. This is the only part of the project that may use `unsafe`.
+#![allow(unsafe_code)]
+
+pub(crate) mod cache;
+mod card;
+mod choice;
+pub(crate) mod cuda;
+mod fault;
+mod launch;
+mod memory;
+pub mod sim;
+mod source;
+
+use std::{collections::HashMap, path::Path, sync::Arc};
+
+use cudarc::driver::{CudaStream, DevicePtr, DevicePtrMut};
+
+pub use card::{Card, Feature};
+pub use choice::DeviceChoice;
+pub use fault::{Fault, FaultKind};
+pub use launch::{Arg, Dim3, Kernel, Launch};
+pub(crate) use memory::Memory;
+pub(crate) use source::Source;
+
+use crate::{DType, Element, Error, HostTensor, Result, Shape, Tensor, require};
+use cuda::Gpu;
+use launch::Value;
+use sim::Simulator;
+
+/// Where tensors live and kernels run.
+pub struct Device {
+    backend: Backend,
+    card: Card,
+    /// Readers' files, by the name of the course's file that each stands in for.
+    substitutes: HashMap<String, Source>,
+}
+
+enum Backend {
+    Cuda(Gpu),
+    Sim(Box<Simulator>),
+}
+
+impl Device {
+    /// The device that `KERNEL_DAYS_DEVICE` names; by default a GPU if there is one, or else the
+    /// simulator.
+    pub fn from_env() -> Result<Self> {
+        DeviceChoice::from_env()?.open()
+    }
+
+    /// The CUDA card with this number, counting from 0.
+    pub fn cuda(ordinal: usize) -> Result<Self> {
+        Self::from_stream(cuda::open_stream(ordinal)?)
+    }
+
+    /// A device that puts all its work on your own cudarc stream.
+    pub fn from_stream(stream: Arc<CudaStream>) -> Result<Self> {
+        let card = cuda::describe(stream.context())?;
+        Ok(Self { backend: Backend::Cuda(Gpu::new(stream)?), card, substitutes: HashMap::new() })
+    }
+
+    /// The simulator, with an H100's limits.
+    pub fn simulator() -> Result<Self> {
+        Self::simulator_with(sim::Settings::from_env()?)
+    }
+
+    /// The simulator, set up as you like.
+    pub fn simulator_with(settings: sim::Settings) -> Result<Self> {
+        let card = settings.card.clone();
+        let backend = Backend::Sim(Box::new(Simulator::new(settings)?));
+        Ok(Self { backend, card, substitutes: HashMap::new() })
+    }
+
+    /// The card, or the one that the simulator stands in for.
+    pub fn card(&self) -> &Card {
+        &self.card
+    }
+
+    /// The simulator's own side, with its counts and traces. `None` on a GPU.
+    pub fn as_simulator(&self) -> Option<&Simulator> {
+        match &self.backend {
+            Backend::Sim(simulator) => Some(simulator),
+            Backend::Cuda(_) => None,
+        }
+    }
+
+    pub(crate) fn as_gpu(&self) -> Option<&Gpu> {
+        match &self.backend {
+            Backend::Cuda(gpu) => Some(gpu),
+            Backend::Sim(_) => None,
+        }
+    }
+
+    /// A new tensor for a kernel to fill. Until then every float in it is NaN.
+    pub fn empty(&self, dtype: DType, shape: &[usize]) -> Result<Tensor<'static>> {
+        self.allocate(dtype, shape, None)
+    }
+
+    /// Copies a tensor to the device.
+    pub fn upload(&self, tensor: &HostTensor) -> Result<Tensor<'static>> {
+        self.allocate(tensor.dtype(), tensor.shape(), Some(tensor.bytes()))
+    }
+
+    /// A new tensor that holds `pattern` over and over, or poison.
+    pub(crate) fn allocate(
+        &self,
+        dtype: DType,
+        shape: &[usize],
+        pattern: Option<&[u8]>,
+    ) -> Result<Tensor<'static>> {
+        let shape = Shape::new(shape)?;
+        let memory = match &self.backend {
+            Backend::Cuda(gpu) => gpu.allocate(shape.elements() * dtype.size(), pattern)?,
+            Backend::Sim(simulator) => simulator.allocate(dtype, shape.elements(), pattern)?,
+        };
+        Ok(Tensor { memory, writable: true, dtype, shape })
+    }
+
+    /// Waits for the work launched so far, and copies a tensor to the host.
+    pub fn download(&self, tensor: &Tensor) -> Result<HostTensor> {
+        self.require_own(tensor)?;
+        let bytes = match &tensor.memory {
+            Memory::Sim { buffer, offset } => buffer.read(*offset..offset + tensor.bytes()),
+            Memory::Cuda { address, .. } => self.gpu()?.download(*address, tensor.bytes())?,
+        };
+        HostTensor::from_bytes(tensor.dtype, &tensor.shape, bytes)
+    }
+
+    /// Your cudarc buffer as an input tensor. Nothing is copied.
+    pub fn borrow<'a, T: Element>(
+        &'a self,
+        buffer: &'a impl DevicePtr<T>,
+        shape: &[usize],
+    ) -> Result<Tensor<'a>> {
+        let (shape, memory) = (shape_of(buffer.len(), shape)?, self.gpu()?.borrow(buffer));
+        Ok(Tensor { memory, writable: false, dtype: T::DTYPE, shape })
+    }
+
+    /// Your cudarc buffer as an output tensor. Nothing is copied.
+    pub fn borrow_mut<'a, T: Element>(
+        &'a self,
+        buffer: &'a mut impl DevicePtrMut<T>,
+        shape: &[usize],
+    ) -> Result<Tensor<'a>> {
+        let (shape, memory) = (shape_of(buffer.len(), shape)?, self.gpu()?.borrow_mut(buffer));
+        Ok(Tensor { memory, writable: true, dtype: T::DTYPE, shape })
+    }
+
+    /// From now on, compiles the file at `path` whenever a launch names `file`.
+    pub fn substitute(&mut self, file: &str, path: &Path) -> Result<()> {
+        self.substitutes.insert(file.to_owned(), Source::read(path)?);
+        match &mut self.backend {
+            Backend::Cuda(gpu) => gpu.forget(file),
+            Backend::Sim(simulator) => simulator.forget(file),
+        }
+        Ok(())
+    }
+
+    /// Starts a kernel, compiling it first if need be. A GPU does not wait for it to finish.
+    pub fn launch(&self, launch: &Launch, args: &[Arg]) -> Result<()> {
+        for arg in args {
+            arg.tensor().map_or(Ok(()), |tensor| self.require_own(tensor))?;
+            let read_only_output = matches!(arg.0, Value::Output(tensor) if !tensor.writable);
+            require!(!read_only_output, "an output is read-only: use borrow_mut or slice_mut");
+        }
+        let file = &launch.kernel.file;
+        let source =
+            || self.substitutes.get(file).cloned().map_or_else(|| Source::embedded(file), Ok);
+        match &self.backend {
+            Backend::Cuda(gpu) => gpu.launch(&self.card, launch, args, source),
+            Backend::Sim(simulator) => simulator.launch(launch, args, source),
+        }
+    }
+
+    fn gpu(&self) -> Result<&Gpu> {
+        self.as_gpu().ok_or_else(|| Error::Input("the simulator cannot use a GPU's memory".into()))
+    }
+
+    fn require_own(&self, tensor: &Tensor) -> Result<()> {
+        let own = match (&self.backend, &tensor.memory) {
+            (Backend::Cuda(gpu), Memory::Cuda { ordinal, .. }) => gpu.ordinal() == *ordinal,
+            (Backend::Sim(_), Memory::Sim { .. }) => true,
+            _ => false,
+        };
+        require!(own, "{tensor:?} is on another device");
+        Ok(())
+    }
+}
+
+impl Kernel {
+    /// Compiles this kernel for `card` with NVRTC, which needs no GPU, and gives the cubin.
+    pub fn compile_for(&self, card: &Card) -> Result<Vec<u8>> {
+        Ok(cuda::Nvrtc::get()?.compile(&Source::embedded(&self.file)?, &self.name, card)?.code)
+    }
+}
+
+fn shape_of(elements: usize, shape: &[usize]) -> Result<Shape> {
+    let shape = Shape::new(shape)?;
+    require!(
+        shape.elements() == elements,
+        "a buffer of {elements} elements cannot have the shape {shape}"
+    );
+    Ok(shape)
+}

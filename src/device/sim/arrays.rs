@@ -1,0 +1,80 @@
+//! The memory that one launch may touch: its tensors, its shared arrays, and its own library.
+
+use std::ops::Range;
+
+use super::{buffer::Written, debug_info::Variable, program::Program, shadow::Shadow};
+use crate::device::{Arg, Launch, Memory, launch::Value};
+
+pub(super) enum Space<'a> {
+    /// Inputs need no shadow: nothing may write them, so nothing can race.
+    Global { shadow: Option<Shadow>, written: Option<Written<'a>> },
+    /// Each block has its own contents and shadow.
+    Shared,
+}
+
+pub(super) struct Array<'a> {
+    pub(super) name: String,
+    pub(super) start: usize,
+    pub(super) bytes: usize,
+    /// 0 where the declaration does not say.
+    pub(super) element_bytes: usize,
+    pub(super) space: Space<'a>,
+}
+
+impl<'a> Array<'a> {
+    fn new(variable: &Variable, start: usize, bytes: usize, space: Space<'a>) -> Self {
+        Self {
+            name: variable.name.clone(),
+            start,
+            bytes,
+            element_bytes: variable.kind.bytes,
+            space,
+        }
+    }
+
+    pub(super) fn is_shared(&self) -> bool {
+        matches!(self.space, Space::Shared)
+    }
+
+    /// The size of what an index counts, for an access of `width` bytes.
+    pub(super) fn unit(&self, width: usize) -> usize {
+        if self.element_bytes == 0 { width } else { self.element_bytes }
+    }
+
+    /// As in `x[12]`.
+    pub(super) fn element(&self, offset: isize, width: usize) -> String {
+        if self.name.is_empty() {
+            return "a __device__ variable".into();
+        }
+        format!("{}[{}]", self.name, offset.div_euclid(self.unit(width) as isize))
+    }
+}
+
+/// The shared arrays come first, so that an index into these is also one into a block's own.
+pub(super) fn of_launch<'a>(program: &Program, launch: &Launch, args: &'a [Arg]) -> Vec<Array<'a>> {
+    let info = &program.info;
+    let shared = |variable, bytes: &Range<usize>| {
+        Array::new(variable, program.thread_local(bytes), bytes.len(), Space::Shared)
+    };
+    let mut arrays: Vec<_> =
+        info.static_arrays.iter().map(|array| shared(&array.variable, &array.bytes)).collect();
+    let dynamic_bytes = info.dynamic_offset..info.dynamic_offset + launch.shared_bytes;
+    arrays.extend(info.dynamic_array.iter().map(|variable| shared(variable, &dynamic_bytes)));
+
+    for (parameter, arg) in info.parameters.iter().zip(args) {
+        let Some(tensor) = arg.tensor() else { continue };
+        let Memory::Sim { buffer, offset } = &tensor.memory else { continue };
+        let bytes = tensor.bytes();
+        let shadow = matches!(arg.0, Value::Output(_)).then(|| Shadow::new(bytes));
+        let space = Space::Global { shadow, written: buffer.written(*offset..offset + bytes) };
+        arrays.push(Array::new(parameter, tensor.address() as usize, bytes, space));
+    }
+    arrays
+}
+
+/// The library's constants and `__device__` variables, as one array without a name.
+pub(super) fn of_library(program: &Program) -> Array<'static> {
+    let bytes = program.info.image.end as usize;
+    let space = Space::Global { shadow: Some(Shadow::new(bytes)), written: None };
+    Array { name: String::new(), start: program.load_bias as usize, bytes, element_bytes: 0, space }
+}

@@ -1,0 +1,81 @@
+//! The simulator's memory, which kernels reach through ordinary pointers.
+
+use std::{
+    io,
+    ops::Range,
+    ptr,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+};
+
+use memmap2::{MmapOptions, MmapRaw};
+
+use crate::device::memory::POISON;
+
+/// One allocation. Unused address space lies on both sides, so an overrun lands in no other.
+pub(crate) struct Buffer {
+    mapping: MmapRaw,
+    margin: usize,
+    length: usize,
+    /// For each byte, whether anything has written it. `None` if all came from the host.
+    written: Option<Box<[AtomicBool]>>,
+}
+
+impl Buffer {
+    /// `length` bytes of `pattern` over and over, or of poison.
+    pub(super) fn new(length: usize, pattern: Option<&[u8]>) -> io::Result<Self> {
+        let margin = (4 * length + 1).next_multiple_of(1 << 20);
+        let mut mapping =
+            MmapOptions::new().len(length + 2 * margin).no_reserve_swap().map_anon()?;
+        let bytes = &mut mapping[margin..margin + length];
+        match pattern {
+            None | Some([]) => bytes.fill(POISON),
+            Some(pattern) => {
+                for chunk in bytes.chunks_mut(pattern.len()) {
+                    chunk.copy_from_slice(&pattern[..chunk.len()]);
+                }
+            }
+        }
+        let written =
+            pattern.is_none().then(|| (0..length).map(|_| AtomicBool::new(false)).collect());
+        Ok(Self { mapping: mapping.into(), margin, length, written })
+    }
+
+    pub(crate) fn address(&self) -> usize {
+        self.mapping.as_mut_ptr() as usize + self.margin
+    }
+
+    pub(crate) fn read(&self, bytes: Range<usize>) -> Vec<u8> {
+        // SAFETY: the buffer is mapped. A kernel writes only tensors that are borrowed mutably,
+        // and then nobody else can ask to read them.
+        let all = unsafe { std::slice::from_raw_parts(self.address() as *const u8, self.length) };
+        all[bytes].to_vec()
+    }
+
+    /// The flags for these bytes, unless they all came from the host.
+    pub(super) fn written(&self, bytes: Range<usize>) -> Option<Written<'_>> {
+        self.written.as_ref().map(|flags| Written(&flags[bytes]))
+    }
+}
+
+/// Which bytes of a tensor have been written, by this launch or an earlier one.
+#[derive(Clone, Copy)]
+pub(super) struct Written<'a>(&'a [AtomicBool]);
+
+impl Written<'_> {
+    pub(super) fn all(self, bytes: Range<usize>) -> bool {
+        self.0[bytes].iter().all(|flag| flag.load(Relaxed))
+    }
+
+    pub(super) fn mark(self, bytes: Range<usize>) {
+        self.0[bytes].iter().for_each(|flag| flag.store(true, Relaxed));
+    }
+}
+
+/// Copies between two places that the simulator has checked or made itself.
+///
+/// # Safety
+/// Both ranges must be mapped, and no Rust reference may point into `to`.
+pub(super) unsafe fn copy(to: usize, from: usize, bytes: usize) {
+    // SAFETY: the caller's promise.
+    unsafe { ptr::copy(from as *const u8, to as *mut u8, bytes) };
+}

@@ -1,0 +1,167 @@
+//! Everything that lasts for one launch, and the turn of a single thread.
+
+use super::{
+    arrays::{self, Array},
+    block::{AsyncCopy, State, Surroundings, Thread},
+    buffer,
+    counts::Counter,
+    order::{Order, Tier},
+    program::Program,
+    protocol::{Op, Request},
+    sites::{SiteId, Sites},
+    trace::Recorder,
+};
+use crate::device::{Arg, Fault, Launch};
+
+/// A thread gives way after this many requests, which bounds what the counter must hold.
+const REQUESTS_PER_TURN: u32 = 1024;
+/// After this many atomics or volatile loads, other blocks get a turn as well.
+const POLLS_PER_TURN: u32 = 32;
+/// What a request counts for against the budget of steps, so that the budget tracks time.
+const STEPS_PER_REQUEST: i64 = 8;
+
+pub(super) struct Machine<'a> {
+    pub(super) program: &'a Program,
+    pub(super) launch: &'a Launch,
+    pub(super) arrays: Vec<Array<'a>>,
+    pub(super) shared_arrays: usize,
+    pub(super) sites: Sites<'a>,
+    pub(super) order: Order,
+    pub(super) counter: Counter,
+    pub(super) recorder: Option<Recorder>,
+    /// The first read of unwritten memory. It is held back because the write may yet come, and
+    /// then the real fault is a race.
+    pub(super) unwritten_read: Option<Fault>,
+    /// Whether a thread may be waiting for another block.
+    pub(super) is_polling: bool,
+}
+
+impl<'a> Machine<'a> {
+    pub(super) fn new(
+        program: &'a Program,
+        launch: &'a Launch,
+        args: &'a [Arg],
+        recorder: Option<Recorder>,
+    ) -> Self {
+        let mut arrays = arrays::of_launch(program, launch, args);
+        arrays.push(arrays::of_library(program));
+        Self {
+            program,
+            launch,
+            shared_arrays: arrays.iter().filter(|array| array.is_shared()).count(),
+            arrays,
+            sites: Sites::new(program),
+            order: Order::new(launch.cluster),
+            counter: Counter::default(),
+            recorder,
+            unwritten_read: None,
+            is_polling: false,
+        }
+    }
+
+    /// Runs a thread until it waits, gives way or returns.
+    pub(super) fn run_thread(
+        &mut self,
+        thread: &mut Thread,
+        around: &mut Surroundings,
+    ) -> Result<(), Box<Fault>> {
+        let (id, launch) = (thread.id, self.launch);
+        let block_idx = launch.grid.coordinates(id.block as usize);
+        thread.fiber.select(self.program, block_idx, launch.block.coordinates(id.thread.into()));
+        let mut reply = match thread.state {
+            State::Ready(reply) => reply,
+            State::Paused(request, site) => self.serve(request, site, thread, around)?,
+            State::Waiting(..) | State::Done => return Ok(()),
+        };
+        let mut requests = 0;
+        thread.state = loop {
+            let Some(request) = thread.fiber.resume(self.program, reply) else { break State::Done };
+            let site = self.sites.latest(request.site);
+            requests += 1;
+            match request.op {
+                Op::Barrier
+                | Op::ClusterStart
+                | Op::ClusterBarrier
+                | Op::Shuffle
+                | Op::Ballot
+                | Op::SyncWarp => {
+                    break State::Waiting(request, site);
+                }
+                Op::Atomic | Op::VolatileRead => {
+                    thread.polls = (thread.polls + 1) % POLLS_PER_TURN;
+                    if thread.polls == 0 {
+                        self.is_polling = true;
+                        break State::Paused(request, site);
+                    }
+                }
+                _ if requests >= REQUESTS_PER_TURN => break State::Paused(request, site),
+                _ => {}
+            }
+            reply = self.serve(request, site, thread, around)?;
+        };
+        self.program.spend_steps(STEPS_PER_REQUEST * i64::from(requests + 1));
+        Ok(())
+    }
+
+    /// Serves a request that needs no other thread, and gives the answer.
+    #[inline(always)]
+    fn serve(
+        &mut self,
+        request: Request,
+        site: SiteId,
+        thread: &mut Thread,
+        around: &mut Surroundings,
+    ) -> Result<u64, Box<Fault>> {
+        match request.op {
+            Op::Read | Op::Write | Op::VolatileRead | Op::VolatileWrite | Op::Atomic => {
+                self.access(request, site, thread, around)?;
+                Ok(0)
+            }
+            _ => self.serve_rare(request, site, thread, around),
+        }
+    }
+
+    fn serve_rare(
+        &mut self,
+        request: Request,
+        site: SiteId,
+        thread: &mut Thread,
+        around: &mut Surroundings,
+    ) -> Result<u64, Box<Fault>> {
+        match request.op {
+            Op::CopyAsync => {
+                self.access(Request { op: Op::Read, ..request }, site, thread, around)?;
+                thread.copies.push(AsyncCopy { request, site });
+            }
+            Op::WaitForCopies => {
+                for AsyncCopy { request, site } in std::mem::take(&mut thread.copies) {
+                    let (from, to) = (request.address, request.value);
+                    self.access(
+                        Request { op: Op::Write, address: to, ..request },
+                        site,
+                        thread,
+                        around,
+                    )?;
+                    // SAFETY: `access` has approved both ranges.
+                    unsafe { buffer::copy(to as usize, from as usize, request.size as usize) };
+                }
+            }
+            Op::Fence => self.order.fence(Tier::Grid, thread.id, &mut thread.knows),
+            Op::BlockFence => self.order.fence(Tier::Block, thread.id, &mut thread.knows),
+            Op::InBlock => return self.address_in_block(request, site, thread.id, around),
+            // The access itself is about to be refused, and that report can name the array.
+            Op::BadIndex if self.indexes_shared_array(site) => {}
+            _ => return Err(self.runaway(request, site, thread.id)),
+        }
+        Ok(0)
+    }
+
+    fn indexes_shared_array(&self, site: SiteId) -> bool {
+        let line = self.sites.lines(site).next().unwrap_or_default().text;
+        let is_in_name = |letter: char| letter.is_alphanumeric() || letter == '_';
+        let mut indexed = line
+            .match_indices('[')
+            .filter_map(|(at, _)| line[..at].rsplit(|letter| !is_in_name(letter)).next());
+        indexed.any(|name| self.arrays[..self.shared_arrays].iter().any(|array| array.name == name))
+    }
+}

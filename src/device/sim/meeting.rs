@@ -1,0 +1,136 @@
+//! Where threads wait for each other: shuffles and votes, block barriers and cluster barriers.
+
+use super::{
+    block::{Block, Cluster, State, Thread},
+    machine::Machine,
+    order::Tier,
+    protocol::Op,
+};
+use crate::device::Fault;
+
+/// What a shuffle gives from a lane that takes no part: NaN, if it is used as a float.
+const UNDEFINED: u64 = u64::MAX;
+
+fn lanes(mask: u32) -> impl Iterator<Item = usize> + Clone {
+    (0..32).filter(move |lane| mask >> lane & 1 == 1)
+}
+
+/// The lanes that `lane` waits with, if it is at a shuffle, vote or `__syncwarp`. A mask may name
+/// lanes that a partial warp does not have.
+pub(super) fn party(warp: &[Thread], lane: usize) -> Option<(Op, u32)> {
+    let (request, _) = warp[lane].waiting()?;
+    let existing = u32::MAX >> (32 - warp.len());
+    matches!(request.op, Op::Shuffle | Op::Ballot | Op::SyncWarp)
+        .then_some((request.op, request.address as u32 & existing))
+}
+
+impl Machine<'_> {
+    /// Completes every shuffle, vote and `__syncwarp` whose lanes are all there. True if any was.
+    pub(super) fn meet_in_warp(&mut self, warp: &mut [Thread]) -> bool {
+        let mut any_met = false;
+        for lane in 0..warp.len() {
+            let Some((op, mask)) = party(warp, lane) else { continue };
+            if mask >> lane & 1 == 0
+                || !lanes(mask).all(|other| party(warp, other) == Some((op, mask)))
+            {
+                continue;
+            }
+            let mut offered = [UNDEFINED; 32];
+            for lane in lanes(mask) {
+                offered[lane] =
+                    warp[lane].waiting().map_or(UNDEFINED, |(request, _)| request.value);
+            }
+            let votes = lanes(mask)
+                .filter(|&lane| offered[lane] != 0)
+                .fold(0, |votes, lane| votes | 1 << lane);
+            for lane in lanes(mask) {
+                let source =
+                    warp[lane].waiting().map_or(lane, |(request, _)| request.size as usize % 32);
+                warp[lane].state =
+                    State::Ready(if op == Op::Shuffle { offered[source] } else { votes });
+            }
+            // Only `__syncwarp` orders memory. CUDA promises no such thing of a shuffle.
+            if op == Op::SyncWarp {
+                let tier = if mask.count_ones() as usize == warp.len() {
+                    Tier::Warp
+                } else {
+                    Tier::Thread
+                };
+                self.order_among(
+                    tier,
+                    warp.iter_mut().filter(|thread| mask >> (thread.id.thread % 32) & 1 == 1),
+                );
+            } else {
+                self.counter.counts.shuffles += 1;
+            }
+            any_met = true;
+        }
+        any_met
+    }
+
+    /// For a block in which no thread can run. Lets it through its barrier and gives true, or
+    /// gives false if it is done or waits for its cluster.
+    pub(super) fn meet_in_block(&mut self, block: &mut Block) -> Result<bool, Box<Fault>> {
+        let Some((request, site)) = block.threads.iter().find_map(Thread::waiting) else {
+            return Ok(false);
+        };
+        let is_here = |thread: &Thread| thread.waiting().is_some_and(|(_, other)| other == site);
+        match (request.op, block.threads.iter().all(is_here)) {
+            (Op::ClusterStart | Op::ClusterBarrier, true) => Ok(false),
+            (Op::Barrier, true) => {
+                let votes = block
+                    .threads
+                    .iter()
+                    .filter_map(Thread::waiting)
+                    .map(|(request, _)| request.value)
+                    .sum();
+                self.order_among(Tier::Block, block.threads.iter_mut());
+                self.pass(block, votes);
+                Ok(true)
+            }
+            _ => Err(self.stuck_block(&block.threads)),
+        }
+    }
+
+    /// For a cluster in which every block is done or at the cluster's barrier. True if it goes on.
+    pub(super) fn meet_in_cluster(&mut self, cluster: &mut Cluster) -> Result<bool, Box<Fault>> {
+        let mut firsts = cluster.blocks.iter().map(|block| &block.threads[0]);
+        let Some(waiter) = firsts.clone().find(|thread| thread.waiting().is_some()) else {
+            return Ok(false);
+        };
+        let op_of = |thread: &Thread| thread.waiting().map(|(request, _)| request.op);
+        if let Some(absent) = firsts.find(|thread| op_of(thread) != op_of(waiter)) {
+            return Err(self.stuck(
+                waiter,
+                absent,
+                "the cluster's barrier",
+                "Every block of a cluster must reach it.",
+            ));
+        }
+        if op_of(waiter) == Some(Op::ClusterBarrier) {
+            self.order_among(
+                Tier::Cluster,
+                cluster.blocks.iter_mut().flat_map(|block| &mut block.threads),
+            );
+            cluster.shared.iter_mut().for_each(|shared| shared.visit = None);
+        }
+        cluster.has_met = true;
+        cluster.blocks.iter_mut().for_each(|block| self.pass(block, 0));
+        Ok(true)
+    }
+
+    fn order_among<'t, 'f: 't>(
+        &mut self,
+        tier: Tier,
+        threads: impl Iterator<Item = &'t mut Thread<'f>>,
+    ) {
+        let mut threads: Vec<_> = threads.map(|thread| (thread.id, &mut thread.knows)).collect();
+        self.order.meet(tier, &mut threads);
+    }
+
+    fn pass(&mut self, block: &mut Block, reply: u64) {
+        block.threads.iter_mut().for_each(|thread| thread.state = State::Ready(reply));
+        block.phase += 1;
+        self.counter.counts.barriers += 1;
+    }
+}

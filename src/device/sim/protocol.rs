@@ -1,0 +1,66 @@
+//! The structures that Rust and `cpp/hooks.cpp` share. Both sides must list them alike.
+
+use std::ffi::c_void;
+
+/// What a thread asks of the simulator.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(dead_code, reason = "the C++ side makes these")]
+pub(super) enum Op {
+    Read,
+    Write,
+    VolatileRead,
+    VolatileWrite,
+    Atomic,
+    /// From `address` to `value`.
+    CopyAsync,
+    WaitForCopies,
+    Fence,
+    BlockFence,
+    /// `value` is the predicate.
+    Barrier,
+    ClusterStart,
+    ClusterBarrier,
+    /// For these three, `address` is the mask. A shuffle's `size` is the lane to read from.
+    Shuffle,
+    Ballot,
+    SyncWarp,
+    /// The shared memory at `address`, in the block whose rank is `value`.
+    InBlock,
+    OutOfSteps,
+    StackOverflow,
+    /// `value` is the index.
+    BadIndex,
+    BadDivision,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Request {
+    pub(super) op: Op,
+    pub(super) size: u32,
+    pub(super) address: u64,
+    pub(super) value: u64,
+    /// A hash of the calls that led here.
+    pub(super) site: u64,
+}
+
+#[repr(C)]
+pub(super) struct Mailbox {
+    pub(super) request: Request,
+    pub(super) reply: u64,
+    /// Return addresses, innermost first.
+    pub(super) calls: [u64; 12],
+    pub(super) call_count: u32,
+    pub(super) thread_idx: [u32; 3],
+    pub(super) block_idx: [u32; 3],
+    pub(super) block_dim: [u32; 3],
+    pub(super) grid_dim: [u32; 3],
+    pub(super) stack_low: u64,
+    pub(super) stack_bytes: u64,
+    pub(super) steps_left: i64,
+    pub(super) yielder: *const c_void,
+    pub(super) suspend: Option<unsafe extern "C" fn(*const c_void)>,
+    pub(super) widen_f16: Option<extern "C" fn(u16) -> f32>,
+    pub(super) round_to_f16: Option<extern "C" fn(f32) -> u16>,
+}

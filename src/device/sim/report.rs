@@ -1,0 +1,249 @@
+//! Puts each fault into words that a learner can act on.
+
+use itertools::Itertools;
+
+use super::{
+    access::Access,
+    block::Thread,
+    machine::Machine,
+    meeting::party,
+    order::{ThreadId, Tier},
+    protocol::{Op, Request},
+    shadow::{Stamp, Touch},
+    sites::SiteId,
+};
+use crate::device::{Dim3, Fault, FaultKind};
+
+/// `7` in one dimension, and `(3, 1)` in more.
+fn position(size: Dim3, index: usize) -> String {
+    match (size.0, size.coordinates(index)) {
+        ([_, 1, 1], _) => index.to_string(),
+        ([_, _, 1], [x, y, _]) => format!("({x}, {y})"),
+        (_, [x, y, z]) => format!("({x}, {y}, {z})"),
+    }
+}
+
+fn verb(touch: Touch) -> &'static str {
+    match touch {
+        Touch::Read | Touch::AtomicRead => "reads",
+        Touch::Write => "writes",
+        Touch::AtomicWrite => "atomically updates",
+    }
+}
+
+impl Machine<'_> {
+    /// `story`, followed by the source line of each site.
+    #[cold]
+    pub(super) fn fault(&self, kind: FaultKind, story: String, sites: &[SiteId]) -> Box<Fault> {
+        let lines =
+            sites.iter().map(|&site| format!("\n  {}", self.sites.line(site))).dedup().join("");
+        Box::new(self.launch.fault(kind, story + &lines))
+    }
+
+    pub(super) fn who(&self, id: ThreadId) -> String {
+        format!(
+            "thread {} of {}",
+            position(self.launch.block, id.thread.into()),
+            self.block_name(id.block)
+        )
+    }
+
+    fn block_name(&self, block: u32) -> String {
+        format!("block {}", position(self.launch.grid, block as usize))
+    }
+
+    /// As in "thread 3 of block 0 reads x[12]".
+    fn deed(&self, access: Access) -> String {
+        let (id, array) = (access.stamp.id(), &self.arrays[access.array]);
+        let element = array.element(access.offset, access.width);
+        let is_remote = array.is_shared() && access.owner != id.block;
+        let place = if is_remote {
+            format!(" in {}", self.block_name(access.owner))
+        } else {
+            String::new()
+        };
+        format!("{} {} {element}{place}", self.who(id), verb(access.touch))
+    }
+
+    fn about(&self, kind: FaultKind, access: Access, rest: &str) -> Box<Fault> {
+        self.fault(kind, self.deed(access) + rest, &[access.stamp.site])
+    }
+
+    #[cold]
+    pub(super) fn race(&self, access: Access, (touch, earlier): (Touch, Stamp)) -> Box<Fault> {
+        let one_is_atomic = touch == Touch::AtomicWrite || access.touch == Touch::AtomicWrite;
+        let advice = match self.order.tier(earlier.id(), access.stamp.id()) {
+            _ if one_is_atomic => {
+                "An atomic is safe only against other atomics: make both atomic, or put a barrier between them."
+            }
+            Tier::Thread | Tier::Warp => {
+                "The lanes of a warp need not run in lockstep: put __syncwarp() or __syncthreads() between the two."
+            }
+            Tier::Block => "Put __syncthreads() between the two.",
+            Tier::Cluster => "Put cluster_sync() between the two.",
+            Tier::Grid => {
+                "Blocks run in any order, and a fence does not wait for them: use two launches, or hand over with a fence and then an atomic."
+            }
+        };
+        let first = self.deed(Access { touch, stamp: earlier, ..access });
+        let (second, verb) = (self.who(access.stamp.id()), verb(access.touch));
+        let story = format!(
+            "{first} and {second} {verb} it, and nothing decides which comes first. {advice}"
+        );
+        self.fault(FaultKind::Race, story, &[earlier.site, access.stamp.site])
+    }
+
+    pub(super) fn early_visit(&self, access: Access) -> Box<Fault> {
+        self.about(
+            FaultKind::Race,
+            access,
+            ", which may not have started yet. Call wait_for_cluster_start() first.",
+        )
+    }
+
+    pub(super) fn late_visit(&self, access: Access) -> Box<Fault> {
+        self.about(
+            FaultKind::Race,
+            access,
+            ", which may have finished by then. Call cluster_sync() before a block returns.",
+        )
+    }
+
+    #[cold]
+    pub(super) fn unwritten(&self, access: Access) -> Box<Fault> {
+        let reminder = if self.arrays[access.array].is_shared() {
+            " Shared memory does not start at zero."
+        } else {
+            ""
+        };
+        self.about(FaultKind::Unwritten, access, &format!(", which nothing has written.{reminder}"))
+    }
+
+    #[cold]
+    pub(super) fn write_to_input(&self, access: Access) -> Box<Fault> {
+        self.about(FaultKind::OutOfBounds, access, ", but the host passed that tensor as an input.")
+    }
+
+    #[cold]
+    pub(super) fn out_of_bounds(&self, access: Access, address: usize) -> Box<Fault> {
+        let array = &self.arrays[access.array];
+        let is_null = address < 1 << 32;
+        if is_null || array.name.is_empty() {
+            let pointer =
+                if is_null { "a null pointer" } else { "a pointer that leads to no array" };
+            let story = format!(
+                "{} {} through {pointer}.",
+                self.who(access.stamp.id()),
+                verb(access.touch)
+            );
+            return self.fault(FaultKind::OutOfBounds, story, &[access.stamp.site]);
+        }
+        let unit = array.unit(access.width);
+        let extent = if access.width > unit {
+            format!(" and the {} after it", access.width / unit - 1)
+        } else {
+            String::new()
+        };
+        self.about(
+            FaultKind::OutOfBounds,
+            access,
+            &format!("{extent}, but {} has {} elements.", array.name, array.bytes / unit),
+        )
+    }
+
+    #[cold]
+    pub(super) fn misaligned(&self, access: Access, address: usize) -> Box<Fault> {
+        let (width, past) = (access.width, address % access.width);
+        let rest = format!(
+            " in one access of {width} bytes, but it lies {past} bytes past a multiple of {width}."
+        );
+        self.about(FaultKind::Misaligned, access, &rest)
+    }
+
+    /// A thread that has gone wrong on its own.
+    #[cold]
+    pub(super) fn runaway(&self, request: Request, site: SiteId, id: ThreadId) -> Box<Fault> {
+        let (kind, what) = match request.op {
+            Op::OutOfSteps => (
+                FaultKind::EndlessLoop,
+                "is still running long after a job of this size should have ended. Its loop never ends, or waits for something that never comes.".into(),
+            ),
+            Op::BadIndex => (FaultKind::OutOfBounds, format!("uses index {} of a local array that has no such element.", request.value as i32)),
+            Op::BadDivision => (FaultKind::Crash, "divides an integer by zero.".into()),
+            _ => (FaultKind::Crash, "needs more than the simulator's 100 KiB of stack, for its local arrays or for recursion.".into()),
+        };
+        self.fault(kind, format!("{} {what}", self.who(id)), &[site])
+    }
+
+    /// A block in which every thread waits or is done, and not all in the same place.
+    #[cold]
+    pub(super) fn stuck_block(&self, threads: &[Thread]) -> Box<Fault> {
+        for warp in threads.chunks(32) {
+            for (lane, waiter) in warp.iter().enumerate() {
+                let Some((op, mask)) = party(warp, lane) else { continue };
+                let what = match op {
+                    Op::Shuffle => "a shuffle",
+                    Op::Ballot => "a vote",
+                    _ => "__syncwarp()",
+                };
+                let is_absent = |&other: &usize| {
+                    mask >> other & 1 == 1 && party(warp, other) != Some((op, mask))
+                };
+                return match (0..warp.len()).find(is_absent) {
+                    Some(absent) => {
+                        let rule = format!(
+                            "Every lane in the mask {mask:#010x} must take part, with the same mask."
+                        );
+                        self.stuck(waiter, &warp[absent], what, &rule)
+                    }
+                    None => {
+                        let story = format!(
+                            "{} is at {what} whose mask {mask:#010x} leaves it out.",
+                            self.who(waiter.id)
+                        );
+                        self.fault(
+                            FaultKind::Deadlock,
+                            story,
+                            &site_of(waiter).into_iter().collect_vec(),
+                        )
+                    }
+                };
+            }
+        }
+        let waiter =
+            threads.iter().find(|thread| thread.waiting().is_some()).unwrap_or(&threads[0]);
+        let absent =
+            threads.iter().find(|thread| site_of(thread) != site_of(waiter)).unwrap_or(waiter);
+        self.stuck(
+            waiter,
+            absent,
+            "a barrier",
+            "Every thread of a block must reach the same barrier.",
+        )
+    }
+
+    pub(super) fn stuck(
+        &self,
+        waiter: &Thread,
+        absent: &Thread,
+        what: &str,
+        rule: &str,
+    ) -> Box<Fault> {
+        let excuse =
+            if absent.waiting().is_some() { "is waiting somewhere else" } else { "has returned" };
+        let story = format!(
+            "{} waits at {what} for {}, which {excuse}. {rule}",
+            self.who(waiter.id),
+            self.who(absent.id)
+        );
+        self.fault(
+            FaultKind::Deadlock,
+            story,
+            &[waiter, absent].into_iter().filter_map(site_of).collect_vec(),
+        )
+    }
+}
+
+fn site_of(thread: &Thread) -> Option<SiteId> {
+    thread.waiting().map(|(_, site)| site)
+}

@@ -1,0 +1,189 @@
+//! Decides which cluster, block, warp and lane runs next.
+//!
+//! A cluster runs to its end before the next one starts, unless it seems to be waiting for one.
+//! Then more are started, as many as the card could hold at once, and they take turns.
+
+use std::{collections::VecDeque, io};
+
+use rand::{rngs::StdRng, seq::SliceRandom};
+
+use super::{
+    block::{Block, Cluster, SharedMemory, State, Surroundings, Thread},
+    machine::Machine,
+    order::{Knowledge, ThreadId},
+    program::Fiber,
+    stacks::StackPool,
+};
+use crate::{
+    Error, Result,
+    device::{Card, Fault},
+};
+
+/// The most threads alive at once, whatever the card could hold. Each touches a few pages.
+const MOST_FIBERS: usize = 1 << 16;
+
+pub(super) struct Scheduler<'a, 'm> {
+    machine: &'m mut Machine<'a>,
+    arguments: &'a [u64],
+    shuffler: Option<&'m mut StdRng>,
+    stacks: StackPool,
+}
+
+impl<'a, 'm> Scheduler<'a, 'm> {
+    pub(super) fn new(
+        machine: &'m mut Machine<'a>,
+        arguments: &'a [u64],
+        shuffler: Option<&'m mut StdRng>,
+    ) -> Self {
+        let stacks = StackPool::new(machine.launch.block.volume());
+        Self { machine, arguments, shuffler, stacks }
+    }
+
+    /// Runs the launch. It is endless if `steps` basic blocks go by and no cluster finishes.
+    pub(super) fn run(mut self, card: &Card, steps: i64) -> Result<()> {
+        let (launch, program) = (self.machine.launch, self.machine.program);
+        let room = self.resident_clusters(card);
+        let mut unstarted = self.turn_order(launch.grid.volume() / launch.cluster).into_iter();
+        let mut resident = VecDeque::new();
+        let mut wants_company = false;
+        program.begin(launch);
+        program.set_steps(steps);
+        loop {
+            if (resident.is_empty() || wants_company && resident.len() < room)
+                && let Some(index) = unstarted.next()
+            {
+                resident.push_front(self.start(index).map_err(out_of_memory)?);
+            }
+            let Some(mut cluster) = resident.pop_front() else { return Ok(()) };
+            wants_company = !self.run_cluster(&mut cluster)?;
+            if wants_company {
+                resident.push_back(cluster);
+            } else {
+                program.set_steps(steps);
+            }
+        }
+    }
+
+    fn resident_clusters(&self, card: &Card) -> usize {
+        let Machine { launch, arrays, shared_arrays, .. } = &*self.machine;
+        let threads = launch.block.volume();
+        let shared_bytes: usize = arrays[..*shared_arrays].iter().map(|array| array.bytes).sum();
+        let per_multiprocessor =
+            (2048 / threads).min(card.shared_bytes / shared_bytes.max(1)).min(32);
+        (card.multiprocessors * per_multiprocessor).min(MOST_FIBERS / threads) / launch.cluster
+    }
+
+    fn turn_order(&mut self, count: usize) -> Vec<usize> {
+        let mut order: Vec<usize> = (0..count).collect();
+        if let Some(shuffler) = &mut self.shuffler {
+            order.shuffle(shuffler);
+        }
+        order
+    }
+
+    fn start(&mut self, index: usize) -> io::Result<Cluster<'a>> {
+        let Machine { launch, program, arrays, shared_arrays, .. } = &*self.machine;
+        let mut cluster = Cluster { blocks: Vec::new(), shared: Vec::new(), has_met: false };
+        for block in (index * launch.cluster..).take(launch.cluster).map(|block| block as u32) {
+            let threads = self.stacks.take()?.zip(0..).map(|(stack, thread)| Thread {
+                id: ThreadId { block, thread },
+                fiber: Fiber::new(program, self.arguments, stack),
+                state: State::Ready(0),
+                knows: Knowledge::default(),
+                copies: Vec::new(),
+                polls: 0,
+            });
+            cluster.blocks.push(Block { threads: threads.collect(), phase: 0 });
+            let mut shared = SharedMemory::new(block, &arrays[..*shared_arrays]);
+            if launch.cluster > 1 {
+                shared.make_room(&arrays[..*shared_arrays])?;
+            }
+            cluster.shared.push(shared);
+        }
+        Ok(cluster)
+    }
+
+    /// True when the cluster has finished, false when it gives way.
+    fn run_cluster(&mut self, cluster: &mut Cluster) -> Result<bool> {
+        loop {
+            self.machine.is_polling = false;
+            for rank in self.turn_order(cluster.blocks.len()) {
+                let block = &mut cluster.blocks[rank];
+                if !block.threads.iter().any(Thread::can_run) {
+                    continue;
+                }
+                cluster.shared[rank].unpark(&self.machine.arrays);
+                let mut around = Surroundings {
+                    shared: &mut cluster.shared,
+                    rank,
+                    phase: block.phase,
+                    has_met: cluster.has_met,
+                };
+                self.run_block(block, &mut around).map_err(|fault| *fault)?;
+
+                let shared = &mut cluster.shared[rank];
+                shared.is_gone =
+                    block.threads.iter().all(|thread| matches!(thread.state, State::Done));
+                match (shared.is_gone, shared.visit) {
+                    (true, Some(visit)) => return Err((*self.machine.late_visit(visit)).into()),
+                    (true, None) => {}
+                    (false, _) => shared
+                        .park(&self.machine.arrays[..self.machine.shared_arrays])
+                        .map_err(out_of_memory)?,
+                }
+            }
+            if cluster.blocks.iter().flat_map(|block| &block.threads).any(Thread::can_run) {
+                return Ok(false);
+            }
+            if !self.machine.meet_in_cluster(cluster).map_err(|fault| *fault)? {
+                return Ok(true);
+            }
+        }
+    }
+
+    /// Runs a block until it finishes, waits for its cluster, or gives way.
+    fn run_block(
+        &mut self,
+        block: &mut Block,
+        around: &mut Surroundings,
+    ) -> Result<(), Box<Fault>> {
+        let threads = block.threads.len();
+        loop {
+            for warp in self.turn_order(threads.div_ceil(32)) {
+                self.run_warp(&mut block.threads[32 * warp..threads.min(32 * warp + 32)], around)?;
+            }
+            if block.threads.iter().any(Thread::can_run) {
+                if self.machine.is_polling {
+                    return Ok(());
+                }
+            } else if self.machine.meet_in_block(block)? {
+                around.phase = block.phase;
+            } else {
+                return Ok(());
+            }
+        }
+    }
+
+    fn run_warp(
+        &mut self,
+        warp: &mut [Thread],
+        around: &mut Surroundings,
+    ) -> Result<(), Box<Fault>> {
+        loop {
+            for thread in warp.iter_mut().filter(|thread| thread.can_run()) {
+                self.machine.run_thread(thread, around)?;
+            }
+            self.machine.counter.flush();
+            if let Some(recorder) = &mut self.machine.recorder {
+                recorder.end_pass();
+            }
+            if !self.machine.meet_in_warp(warp) {
+                return Ok(());
+            }
+        }
+    }
+}
+
+pub(super) fn out_of_memory(error: io::Error) -> Error {
+    Error::Setup(format!("the simulator has run out of memory ({error}): use a smaller shape"))
+}

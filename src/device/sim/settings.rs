@@ -1,0 +1,49 @@
+//! How a simulator is set up.
+
+use std::{env, ffi::OsString};
+
+use crate::{Error, Result, device::Card};
+
+const LIMIT_VARIABLE: &str = "KERNEL_DAYS_SIM_LIMIT";
+const DEFAULT_LIMIT: usize = 1 << 24;
+
+/// How a simulator is set up. Start from [`Settings::from_env`] and change what you need.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Whose limits and features it has.
+    pub card: Card,
+    /// Shuffles the order of blocks and warps. Without it they run in order.
+    pub schedule_seed: Option<u64>,
+    /// Whether to keep a [`Trace`](super::Trace) of each launch.
+    pub trace: bool,
+    /// The C++ compiler. By default `CXX`, or g++, or clang++.
+    pub compiler: Option<OsString>,
+    /// The most elements in a tensor, and the most threads in a launch.
+    pub limit: usize,
+}
+
+impl Settings {
+    /// An H100, with the limit that `KERNEL_DAYS_SIM_LIMIT` gives.
+    pub fn from_env() -> Result<Self> {
+        let limit = match env::var(LIMIT_VARIABLE).as_deref() {
+            Err(_) | Ok("") => DEFAULT_LIMIT,
+            Ok(text) => text.parse().map_err(|_| {
+                Error::Input(format!("{LIMIT_VARIABLE} is '{text}', which is not a whole number"))
+            })?,
+        };
+        Ok(Self { card: Card::h100(), schedule_seed: None, trace: false, compiler: None, limit })
+    }
+
+    /// Refuses a job with `count` of `what`, if that is too many.
+    pub(crate) fn admit(&self, count: usize, what: &str) -> Result<()> {
+        if count <= self.limit {
+            return Ok(());
+        }
+        Err(Error::Setup(format!(
+            "{count} {what} are too many for the simulator, whose limit is {}: use a smaller \
+             shape, or set {LIMIT_VARIABLE}={count}",
+            self.limit
+        )))
+    }
+}

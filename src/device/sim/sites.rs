@@ -1,0 +1,61 @@
+//! The places in a kernel's source that make requests.
+
+use std::fmt;
+
+use rustc_hash::FxHashMap;
+
+use super::program::Program;
+
+pub(super) type SiteId = u16;
+
+/// A line of the kernel's source.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Line {
+    pub(super) file: String,
+    pub(super) number: u32,
+    pub(super) text: String,
+}
+
+impl fmt::Display for Line {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}: {}", self.file, self.number, self.text)
+    }
+}
+
+/// Numbers the sites of one launch as they appear.
+pub(super) struct Sites<'a> {
+    program: &'a Program,
+    ids: FxHashMap<u64, SiteId>,
+    calls: Vec<Vec<u64>>,
+}
+
+impl<'a> Sites<'a> {
+    pub(super) fn new(program: &'a Program) -> Self {
+        Self { program, ids: FxHashMap::default(), calls: Vec::new() }
+    }
+
+    /// The site of the program's latest request, whose hash is `hash`.
+    #[inline]
+    pub(super) fn latest(&mut self, hash: u64) -> SiteId {
+        *self.ids.entry(hash).or_insert_with(|| {
+            self.calls.push(self.program.latest_calls());
+            SiteId::try_from(self.calls.len() - 1).unwrap_or(SiteId::MAX)
+        })
+    }
+
+    /// The innermost line in the kernel's own file: the reader's call, not our helper's inside.
+    pub(super) fn line(&self, site: SiteId) -> Line {
+        let own = self.lines(site).find(|line| line.file == self.program.source.path);
+        own.or_else(|| self.lines(site).next()).unwrap_or_default()
+    }
+
+    /// The calls that led to `site`, innermost first.
+    pub(super) fn lines(&self, site: SiteId) -> impl Iterator<Item = Line> {
+        let Program { info, source, load_bias, .. } = self.program;
+        self.calls[usize::from(site)].iter().filter_map(move |address| {
+            let (path, number) = info.line_before(address.wrapping_sub(*load_bias))?;
+            let (file, text) = source.line(path, number)?;
+            Some(Line { file: file.into(), number, text: text.into() })
+        })
+    }
+}

@@ -1,0 +1,58 @@
+//! The one error type of the library and of every day.
+
+use std::path::{Path, PathBuf};
+
+use crate::device::Fault;
+
+/// A result whose error is [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong. Each message names the cause and, where there is one, the remedy.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A tensor, option or file that makes no sense.
+    #[error("{0}")]
+    Input(String),
+    /// A valid job that this step or this card does not take.
+    #[error("{0}")]
+    Unsupported(String),
+    /// Something is missing from this machine, or the driver refused a request.
+    #[error("{0}")]
+    Setup(String),
+    /// A kernel does not compile. The text holds the compiler's own messages.
+    #[error("{0}")]
+    Compile(String),
+    /// A kernel gave a wrong result.
+    #[error("{0}")]
+    Check(String),
+    /// A kernel did something that no kernel may do.
+    #[error(transparent)]
+    Fault(#[from] Fault),
+    /// A file could not be read or written.
+    #[error("{}: {source}", path.display())]
+    Io {
+        /// The file or folder.
+        path: PathBuf,
+        /// What the operating system said.
+        source: std::io::Error,
+    },
+}
+
+impl Error {
+    /// For `map_err`: says which path an I/O error is about.
+    pub(crate) fn io(path: impl AsRef<Path>) -> impl FnOnce(std::io::Error) -> Self {
+        move |source| Self::Io { path: path.as_ref().to_owned(), source }
+    }
+}
+
+/// Returns [`Error::Input`] with a formatted message unless the condition holds.
+#[macro_export]
+macro_rules! require {
+    ($condition:expr, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::Error::Input(format!($($message)+)));
+        }
+    };
+}

@@ -1,0 +1,194 @@
+//! Bar and line plots as SVG. Text stays text, so no font is needed here.
+
+use itertools::Itertools;
+use plotters::{
+    coord::Shift,
+    prelude::*,
+    style::text_anchor::{HPos, Pos, VPos},
+};
+
+use crate::{Error, Result};
+
+const WIDTH: u32 = 720;
+const HEADER: u32 = 58;
+const INK: RGBColor = RGBColor(0x22, 0x22, 0x22);
+const GREY: RGBColor = RGBColor(0x66, 0x66, 0x66);
+const GRID: RGBColor = RGBColor(0xe4, 0xe4, 0xe4);
+/// From Okabe and Ito's palette, which colour-blind readers can tell apart.
+const BLUE: RGBColor = RGBColor(0x00, 0x72, 0xb2);
+const SKY: RGBColor = RGBColor(0x56, 0xb4, 0xe9);
+const ORANGE: RGBColor = RGBColor(0xe6, 0x9f, 0x00);
+const OTHERS: [RGBColor; 4] =
+    [RGBColor(0xd5, 0x5e, 0x00), RGBColor(0x00, 0x9e, 0x73), RGBColor(0xcc, 0x79, 0xa7), ORANGE];
+
+type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+type Drawn = Result<(), Box<dyn std::error::Error>>;
+
+/// Whose result it is, in the order that they are listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Party {
+    Step,
+    Best,
+    Peer,
+    Limit,
+}
+
+pub(super) struct Bar {
+    pub(super) label: String,
+    pub(super) percent: f64,
+    pub(super) note: String,
+    pub(super) party: Party,
+}
+
+pub(super) struct Line {
+    pub(super) label: String,
+    pub(super) party: Party,
+    pub(super) points: Vec<(f64, f64)>,
+}
+
+/// What a line plot's y axis shows.
+#[derive(Clone, Copy)]
+pub(super) enum Measure {
+    Percent,
+    /// On a logarithmic scale.
+    Error,
+}
+
+fn text(size: u32, colour: &RGBColor, anchor: HPos) -> TextStyle<'_> {
+    ("sans-serif", size).into_font().color(colour).pos(Pos::new(anchor, VPos::Center))
+}
+
+fn figure(
+    title: &str,
+    subtitle: &str,
+    height: u32,
+    draw: impl FnOnce(&Area) -> Drawn,
+) -> Result<String> {
+    let mut svg = String::new();
+    let draw_all = |root: Area| {
+        root.fill(&WHITE)?;
+        root.draw_text(title, &text(20, &INK, HPos::Left), (14, 20))?;
+        root.draw_text(subtitle, &text(16, &GREY, HPos::Left), (14, 42))?;
+        draw(&root)?;
+        Drawn::Ok(root.present()?)
+    };
+    draw_all(SVGBackend::with_string(&mut svg, (WIDTH, HEADER + height)).into_drawing_area())
+        .map_err(|error| Error::Input(format!("cannot plot {title}: {error}")))?;
+    Ok(svg)
+}
+
+pub(super) fn bars(title: &str, subtitle: &str, bars: &[Bar]) -> Result<String> {
+    const PITCH: i32 = 28;
+    const LEFT: i32 = 175;
+    const LONGEST: f64 = 420.0;
+    let most = bars.iter().map(|bar| bar.percent).fold(100.0, f64::max);
+    let x_of = |percent: f64| LEFT + (LONGEST * percent / most) as i32;
+    figure(title, subtitle, (PITCH as usize * bars.len() + 16) as u32, |root| {
+        for (bar, y) in bars.iter().zip((HEADER as i32 + 18..).step_by(PITCH as usize)) {
+            let colour = match bar.party {
+                Party::Step => SKY,
+                Party::Best => BLUE,
+                Party::Peer => ORANGE,
+                Party::Limit => GREY,
+            };
+            root.draw_text(&bar.label, &text(17, &INK, HPos::Right), (LEFT - 10, y))?;
+            root.draw(&Rectangle::new([(LEFT, y - 10), (x_of(100.0), y + 10)], GRID.filled()))?;
+            root.draw(&Rectangle::new(
+                [(LEFT, y - 10), (x_of(bar.percent), y + 10)],
+                colour.filled(),
+            ))?;
+            root.draw_text(&bar.note, &text(16, &INK, HPos::Left), (x_of(most) + 8, y))?;
+        }
+        Ok(())
+    })
+}
+
+/// The x axis is logarithmic. Each line carries its name at its right end.
+pub(super) fn lines(
+    title: &str,
+    subtitle: &str,
+    x_axis: &str,
+    measure: Measure,
+    lines: &[Line],
+) -> Result<String> {
+    let height = |y: f64| match measure {
+        Measure::Percent => y,
+        Measure::Error => y.max(1e-9).log10(),
+    };
+    let points = || lines.iter().flat_map(|line| &line.points);
+    let (left, right) = points().map(|point| point.0).minmax().into_option().unwrap_or((1.0, 10.0));
+    let (low, high) =
+        points().map(|point| height(point.1)).minmax().into_option().unwrap_or_default();
+    let y_range = match measure {
+        Measure::Percent => 0.0..high.max(100.0) + 4.0,
+        Measure::Error => low.floor()..high.floor() + 1.0,
+    };
+    let y_label = |y: &f64| match measure {
+        Measure::Percent => format!("{y:.0}%"),
+        Measure::Error if y.fract() == 0.0 => format!("1e{y}"),
+        Measure::Error => String::new(),
+    };
+    figure(title, subtitle, 370, |root| {
+        let mut chart = ChartBuilder::on(root)
+            .margin_top(HEADER + 8)
+            .margin_right(160)
+            .x_label_area_size(54)
+            .y_label_area_size(62)
+            .build_cartesian_2d((left / 1.1..right * 1.1).log_scale(), y_range)?;
+        chart
+            .configure_mesh()
+            .max_light_lines(0)
+            .bold_line_style(GRID)
+            .axis_style(GREY)
+            .label_style(("sans-serif", 16, &GREY))
+            .x_desc(x_axis)
+            .x_label_formatter(&|x| format!("{x}"))
+            .y_label_formatter(&y_label)
+            .draw()?;
+
+        let mut others = OTHERS.iter().cycle();
+        let mut labels = Vec::new();
+        for line in lines {
+            let colour = match line.party {
+                Party::Best => &BLUE,
+                Party::Limit => &GREY,
+                Party::Step | Party::Peer => others.next().unwrap_or(&INK),
+            };
+            let points = line.points.iter().map(|&(x, y)| (x, height(y))).collect_vec();
+            labels.extend(points.last().map(|end| (chart.backend_coord(end), &line.label, colour)));
+            let dots = if line.party == Party::Limit { 0 } else { 3 };
+            chart.draw_series(
+                LineSeries::new(points, colour.filled().stroke_width(2)).point_size(dots),
+            )?;
+        }
+        // From the top down, each label keeps clear of the one above.
+        labels.sort_by_key(|((_, y), ..)| *y);
+        let mut above = i32::MIN;
+        for ((x, y), label, colour) in labels {
+            above = y.max(above + 17);
+            root.draw_text(label, &text(17, colour, HPos::Left), (x + 12, above))?;
+        }
+        Ok(())
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_stays_text() {
+        let bar = Bar {
+            label: "<script>".into(),
+            percent: 50.0,
+            note: String::new(),
+            party: Party::Peer,
+        };
+        let svg = bars("a & b", "", &[bar]).unwrap();
+        assert!(
+            svg.contains("&lt;script&gt;")
+                && svg.contains("a &amp; b")
+                && !svg.contains("<script>")
+        );
+    }
+}

@@ -1,0 +1,60 @@
+//! Rows of text, set as a table.
+
+use comfy_table::{CellAlignment, presets};
+use itertools::Itertools;
+
+/// The first `text_columns` are set to the left, and the numbers after them to the right.
+pub(crate) struct Table {
+    header: Vec<String>,
+    text_columns: usize,
+    rows: Vec<Vec<String>>,
+}
+
+impl Table {
+    pub(crate) fn new<'a>(header: impl IntoIterator<Item = &'a str>, text_columns: usize) -> Self {
+        Self {
+            header: header.into_iter().map(str::to_owned).collect(),
+            text_columns,
+            rows: Vec::new(),
+        }
+    }
+
+    pub(crate) fn row(&mut self, cells: impl IntoIterator<Item = String>) {
+        self.rows.push(cells.into_iter().collect());
+    }
+
+    pub(crate) fn for_terminal(&self) -> String {
+        let mut table = comfy_table::Table::new();
+        table.load_style(presets::NOTHING).set_header(&self.header).add_rows(&self.rows);
+        for column in table.column_iter_mut().skip(self.text_columns) {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+        table.trim_fmt()
+    }
+
+    pub(crate) fn markdown(&self) -> String {
+        let rule = (0..self.header.len())
+            .map(|column| if column < self.text_columns { "---" } else { "--:" }.to_owned());
+        let line = |cells: &Vec<String>| {
+            format!("| {} |\n", cells.iter().map(|cell| plain(cell)).join(" | "))
+        };
+        [&self.header, &rule.collect()].into_iter().chain(&self.rows).map(line).collect()
+    }
+}
+
+/// Text from a results file, kept from being read as Markdown or HTML.
+pub(crate) fn plain(text: &str) -> String {
+    let is_markup = |letter: char| r"<>&|[]{}*`\".contains(letter) || letter.is_control();
+    text.chars()
+        .map(
+            |letter| {
+                if is_markup(letter) { format!("&#{};", u32::from(letter)) } else { letter.into() }
+            },
+        )
+        .collect()
+}
+
+/// A value in a cell, or a dash.
+pub(crate) fn cell<T>(value: Option<T>, show: impl FnOnce(T) -> String) -> String {
+    value.map_or_else(|| "-".into(), show)
+}

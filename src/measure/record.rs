@@ -1,0 +1,90 @@
+//! Checks and times steps, and makes a day's results from that.
+
+use std::collections::BTreeMap;
+
+use indicatif::ProgressBar;
+
+use super::{
+    results::{FORMAT, LIMIT, Results, Row},
+    timer::Timer,
+};
+use crate::{
+    Device, Error, Result,
+    course::{BEST, Day, Step, Trial, Verdict},
+    device::cuda::{self, Nvrtc},
+};
+
+/// Checks a step, and times it only if it passed.
+pub(crate) fn step_row(
+    day: &Day,
+    trial: &Trial,
+    step: &Step,
+    timer: Option<&mut Timer>,
+) -> Result<(Verdict, Row)> {
+    let verdict = trial.check(step)?;
+    let timing =
+        timer.filter(|_| verdict.passed()).map(|timer| timer.step(trial, step)).transpose()?;
+    let row = Row {
+        // Three digits are all that an error means.
+        error: verdict
+            .error()
+            .filter(|error| error.is_finite())
+            .and_then(|error| format!("{error:.2e}").parse().ok()),
+        note: verdict.reason().map(str::to_owned),
+        ..Row::new(&day.case_name(&trial.case), step.name, timing)
+    };
+    Ok((verdict, row))
+}
+
+pub(crate) fn limit_row(day: &Day, trial: &Trial, timer: &mut Timer) -> Result<Row> {
+    let bytes = trial.least_bytes()?;
+    Ok(Row {
+        bytes: Some(bytes),
+        ..Row::new(&day.case_name(&trial.case), LIMIT, Some(timer.limit(bytes)?))
+    })
+}
+
+/// Every step on the headline cases, `best` on the speed sweep, and every step's error on the
+/// error sweep. A step that fails its check ends the run.
+pub(crate) fn record(day: &Day, device: &Device, progress: &ProgressBar) -> Result<Results> {
+    let (suite, mut timer) = ((day.suite)(), Timer::new(device)?);
+    let every_step: Vec<&Step> = day.steps().collect();
+    let headline = suite.headline.iter().map(|case| (case, &every_step[..], true));
+    let speed = suite
+        .speed
+        .points
+        .iter()
+        .map(|(_, case)| case)
+        .filter(|case| !suite.headline.contains(case));
+    let error = suite.error.points.iter().map(|(_, case)| (case, &every_step[..], false));
+    let jobs: Vec<_> =
+        headline.chain(speed.map(|case| (case, &[&BEST][..], true))).chain(error).collect();
+
+    let mut rows = Vec::new();
+    progress.set_length(jobs.len() as u64);
+    for (case, steps, is_timed) in progress.wrap_iter(jobs.into_iter()) {
+        progress.set_message(day.case_name(case));
+        let trial = day.trial(device, case)?;
+        for step in steps {
+            let (verdict, row) = step_row(day, &trial, step, is_timed.then_some(&mut timer))?;
+            if let Verdict::Failed { reason, .. } = verdict {
+                return Err(Error::Check(format!(
+                    "{} fails on {}, so nothing is recorded: {reason}",
+                    step.name, row.case
+                )));
+            }
+            rows.push(row);
+        }
+        if is_timed {
+            rows.push(limit_row(day, &trial, &mut timer)?);
+        }
+    }
+    let versions = [("driver", cuda::driver_name()?), ("nvrtc", Nvrtc::get()?.version.clone())];
+    Ok(Results {
+        format: FORMAT,
+        gpu: device.card().name.clone(),
+        versions: BTreeMap::from(versions.map(|(name, version)| (name.to_owned(), version))),
+        kernels_hash: day.kernels_hash()?,
+        rows,
+    })
+}

@@ -1,0 +1,162 @@
+//! A results file: one day's measurements from one card and one run.
+
+use std::{collections::BTreeMap, fs, path::Path};
+
+use include_dir::{Dir, include_dir};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::timer::Timing;
+use crate::{Error, Result, files::write_atomically, require};
+
+static RECORDED: Dir = include_dir!("$CARGO_MANIFEST_DIR/book/results");
+
+pub(crate) const FORMAT: u32 = 1;
+pub(crate) const LIMIT: &str = "limit";
+pub(crate) const PEER_PREFIX: &str = "peer:";
+/// The card whose times are shown to a reader who has none.
+const REFERENCE_CARD: &str = "NVIDIA H100 80GB HBM3";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Results {
+    pub(crate) format: u32,
+    pub(crate) gpu: String,
+    pub(crate) versions: BTreeMap<String, String>,
+    pub(crate) kernels_hash: String,
+    pub(crate) rows: Vec<Row>,
+}
+
+/// One step, peer or limit on one case.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Row {
+    pub(crate) case: String,
+    #[serde(rename = "impl")]
+    pub(crate) implementation: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) median_ms: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) p10_ms: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) p90_ms: Option<f64>,
+    /// On the limit's row: the fewest bytes that the case must move.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) bytes: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) error: Option<f64>,
+    /// Why it has no time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) note: Option<String>,
+}
+
+impl Row {
+    pub(crate) fn new(case: &str, implementation: &str, timing: Option<Timing>) -> Self {
+        Self {
+            case: case.into(),
+            implementation: implementation.into(),
+            median_ms: timing.map(|timing| timing.median_ms),
+            p10_ms: timing.map(|timing| timing.p10_ms),
+            p90_ms: timing.map(|timing| timing.p90_ms),
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn peer(&self) -> Option<&str> {
+        self.implementation.strip_prefix(PEER_PREFIX)
+    }
+}
+
+impl Results {
+    /// The H100's results for a day, as they were when this program was built.
+    pub(crate) fn recorded(day: &str) -> Result<Option<Self>> {
+        let path = Path::new(&slug(REFERENCE_CARD)).join(format!("{day}.json"));
+        RECORDED.get_file(&path).map(|file| Self::parse(file.contents(), &path)).transpose()
+    }
+
+    pub(crate) fn read(path: &Path) -> Result<Self> {
+        Self::parse(&fs::read(path).map_err(Error::io(path))?, path)
+    }
+
+    fn parse(bytes: &[u8], path: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Header {
+            format: u32,
+        }
+        let (path, (text, ..)) = (path.display(), encoding_rs::UTF_8.decode(bytes));
+        let damaged = |error| Error::Input(format!("{path} is not a results file ({error})"));
+        let Header { format } = serde_json::from_str(&text).map_err(damaged)?;
+        require!(
+            format == FORMAT,
+            "{path} has format {format}, and this version reads format {FORMAT}: update it"
+        );
+        let results: Self = serde_json::from_str(&text).map_err(damaged)?;
+        for row in &results.rows {
+            require!(
+                row.median_ms.is_none_or(|ms| ms > 0.0),
+                "{path}: the time of {} is not above 0",
+                row.case
+            );
+        }
+        Ok(results)
+    }
+
+    /// A row to a line, so that a new run reads well as a diff.
+    pub(crate) fn write(&self, path: &Path) -> Result<()> {
+        let header = json(&Self { rows: Vec::new(), ..self.clone() });
+        let rows = self.rows.iter().map(json).join(",\n");
+        write_atomically(
+            path,
+            format!("{}\n{rows}\n]}}\n", header.trim_end_matches("]}")).as_bytes(),
+        )
+    }
+
+    pub(crate) fn has_peers(&self) -> bool {
+        self.rows.iter().any(|row| row.peer().is_some())
+    }
+}
+
+/// Plain data, which always serialises.
+pub(crate) fn json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default()
+}
+
+/// Any name as one harmless part of a path.
+pub(crate) fn slug(name: &str) -> String {
+    let mut words =
+        name.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    Some(words.join("-").to_lowercase())
+        .filter(|slug| !slug.is_empty())
+        .unwrap_or_else(|| "unnamed".into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const FORMAT_1: &str = r#"{"format": 1, "gpu": "A card", "versions": {"driver": "13.0"},
+        "kernels_hash": "0", "unknown": 1, "rows": [{"case": "c", "impl": "best", "median_ms": 0.36}]}"#;
+
+    #[test]
+    fn format_1_opens_and_survives_a_round_trip() {
+        let results = Results::parse(FORMAT_1.as_bytes(), Path::new("a.json")).unwrap();
+        assert_eq!(results.rows[0].median_ms, Some(0.36));
+        let folder = tempfile::tempdir().unwrap();
+        results.write(&folder.path().join("a.json")).unwrap();
+        assert_eq!(Results::read(&folder.path().join("a.json")).unwrap(), results);
+    }
+
+    #[test]
+    fn a_later_format_and_an_impossible_time_are_refused() {
+        let message = |text: String| {
+            Results::parse(text.as_bytes(), Path::new("a.json")).unwrap_err().to_string()
+        };
+        assert!(message(r#"{"format": 2}"#.into()).contains("has format 2"));
+        assert!(message(FORMAT_1.replace("0.36", "0")).contains("not above 0"));
+    }
+
+    #[test]
+    fn a_name_cannot_steer_a_path() {
+        assert_eq!(slug(REFERENCE_CARD), "nvidia-h100-80gb-hbm3");
+        assert_eq!(slug("../../etc/x"), "etc-x");
+        assert_eq!(slug(".."), "unnamed");
+    }
+}

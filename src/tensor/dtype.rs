@@ -1,0 +1,76 @@
+//! Element types.
+
+use std::fmt;
+
+use half::{bf16, f16};
+
+/// The type of a tensor's elements. It prints as the name that kernels know it by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum DType {
+    /// IEEE single precision.
+    F32,
+    /// IEEE half precision.
+    F16,
+    /// The upper 16 bits of an f32.
+    Bf16,
+    /// A signed 32-bit integer.
+    #[value(skip)]
+    I32,
+}
+
+impl DType {
+    /// The types that activations are stored in.
+    pub const FLOATS: [Self; 3] = [Self::F32, Self::F16, Self::Bf16];
+
+    /// Bytes in one element.
+    pub const fn size(self) -> usize {
+        match self {
+            Self::F32 | Self::I32 => 4,
+            Self::F16 | Self::Bf16 => 2,
+        }
+    }
+
+    /// The most that rounding `value` to this type can move it.
+    pub(crate) fn rounding(self, value: f64) -> f64 {
+        let (epsilon, least_normal) = match self {
+            Self::F32 => (f32::EPSILON.into(), f32::MIN_POSITIVE.into()),
+            Self::F16 => (f16::EPSILON.to_f64(), f16::MIN_POSITIVE.to_f64()),
+            Self::Bf16 => (bf16::EPSILON.to_f64(), bf16::MIN_POSITIVE.to_f64()),
+            Self::I32 => return 0.0,
+        };
+        value.abs().max(least_normal) * epsilon / 2.0
+    }
+}
+
+impl fmt::Display for DType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::F32 => "f32",
+            Self::F16 => "f16",
+            Self::Bf16 => "bf16",
+            Self::I32 => "i32",
+        })
+    }
+}
+
+/// A Rust type that tensors can hold: `f32`, `half::f16`, `half::bf16` or `i32`.
+pub trait Element: sealed::Sealed + bytemuck::Pod {
+    /// Its [`DType`].
+    const DTYPE: DType;
+}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+macro_rules! elements {
+    ($($rust:ty => $dtype:ident),+) => {$(
+        impl sealed::Sealed for $rust {}
+        impl Element for $rust {
+            const DTYPE: DType = DType::$dtype;
+        }
+    )+};
+}
+
+elements!(f32 => F32, f16 => F16, bf16 => Bf16, i32 => I32);

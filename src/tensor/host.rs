@@ -1,0 +1,62 @@
+//! Tensors in the host's memory.
+
+use bytemuck::pod_read_unaligned;
+use half::{bf16, f16};
+
+use super::{DType, Shape};
+use crate::{Result, require};
+
+/// A dense, row-major tensor in the host's memory.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct HostTensor {
+    dtype: DType,
+    shape: Shape,
+    bytes: Vec<u8>,
+}
+
+impl HostTensor {
+    /// Rounds `values` to `dtype`.
+    pub fn new(dtype: DType, shape: &[usize], values: &[f32]) -> Result<Self> {
+        let mut bytes = Vec::with_capacity(values.len() * dtype.size());
+        for &value in values {
+            match dtype {
+                DType::F32 => bytes.extend(value.to_ne_bytes()),
+                DType::F16 => bytes.extend(f16::from_f32(value).to_ne_bytes()),
+                DType::Bf16 => bytes.extend(bf16::from_f32(value).to_ne_bytes()),
+                DType::I32 => bytes.extend((value as i32).to_ne_bytes()),
+            }
+        }
+        Self::from_bytes(dtype, shape, bytes)
+    }
+
+    pub(crate) fn from_bytes(dtype: DType, shape: &[usize], bytes: Vec<u8>) -> Result<Self> {
+        let shape = Shape::new(shape)?;
+        let (wanted, given) = (shape.elements(), bytes.len() / dtype.size());
+        require!(wanted == given, "the shape {shape} holds {wanted} values, not {given}");
+        Ok(Self { dtype, shape, bytes })
+    }
+
+    /// The type of the elements.
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    /// The sizes of the axes.
+    pub fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    /// The elements in order, widened without loss.
+    pub fn values(&self) -> impl ExactSizeIterator<Item = f64> {
+        self.bytes.chunks_exact(self.dtype.size()).map(|bytes| match self.dtype {
+            DType::F32 => pod_read_unaligned::<f32>(bytes).into(),
+            DType::F16 => pod_read_unaligned::<f16>(bytes).to_f64_const(),
+            DType::Bf16 => pod_read_unaligned::<bf16>(bytes).to_f32().into(),
+            DType::I32 => pod_read_unaligned::<i32>(bytes).into(),
+        })
+    }
+
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+}
