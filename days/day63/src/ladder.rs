@@ -22,6 +22,9 @@ const PACK_BYTES: usize = 16;
 const WARP: usize = 32;
 /// How many packs each thread keeps in registers, from step 6 on.
 const IN_REGISTERS: usize = 4;
+/// A block's share of a large group. Three such blocks fit on an H100's multiprocessor, so that
+/// some are always loading while others store.
+const SLICE_BYTES: usize = 80 << 10;
 /// Set aside for the kernels' own small shared arrays.
 const STATIC_SHARED_BYTES: usize = 1 << 10;
 
@@ -83,8 +86,9 @@ fn on_chip(
     kernel: impl FnOnce(usize) -> Kernel,
 ) -> Result<Launch> {
     let slice_packs = job.packs().div_ceil(blocks).next_multiple_of(WARP);
-    // 8 to 16 packs a thread: with fewer, merging the threads' moments outweighs the real work.
-    let threads = slice_packs.div_ceil(16).next_power_of_two().clamp(WARP, 512);
+    // About 8 to 20 packs a thread: with fewer, merging the threads' moments outweighs the work.
+    let most_threads = if slice_packs * PACK_BYTES <= SLICE_BYTES { 256 } else { 512 };
+    let threads = slice_packs.div_ceil(16).next_power_of_two().clamp(WARP, most_threads);
     let stash_bytes = slice_packs.saturating_sub(in_registers * threads) * PACK_BYTES;
     if stash_bytes + STATIC_SHARED_BYTES > job.card.shared_bytes {
         let place = if blocks == 1 { "one block".into() } else { format!("{blocks} blocks") };
@@ -99,10 +103,10 @@ fn on_chip(
 impl Job<'_> {
     // ANCHOR: blocks
     fn blocks_per_group(&self) -> usize {
-        // A cluster's blocks wait for each other, so do without one while two blocks still fit on
-        // a multiprocessor. Past that, slices of 64 KiB let four fit.
+        // A cluster's blocks wait for each other, so do without one while two whole groups still
+        // fit on a multiprocessor.
         let mut blocks =
-            if self.bytes() <= 128 << 10 { 1 } else { self.bytes().div_ceil(64 << 10) };
+            if self.bytes() <= 128 << 10 { 1 } else { self.bytes().div_ceil(SLICE_BYTES) };
         // A few groups would leave most of the card idle: split them further.
         while self.groups * blocks < 2 * self.card.multiprocessors
             && self.bytes() / blocks >= 16 << 10

@@ -43,7 +43,7 @@ impl Gpu {
     }
 
     pub(super) fn allocate(&self, bytes: usize, pattern: Option<&[u8]>) -> Result<Memory<'static>> {
-        // SAFETY: every byte that a tensor can reach is set below, before anything reads it.
+        // SAFETY: any bits are a valid byte, and no kernel trusts what it has not written.
         let buffer =
             unsafe { self.stream.alloc::<u8>(bytes.max(1)) }.map_err(|error| match error.0 {
                 CUDA_ERROR_OUT_OF_MEMORY => Error::Setup(format!(
@@ -57,6 +57,8 @@ impl Gpu {
         // overlap. The driver has taken pageable host memory by the time an upload returns.
         unsafe {
             match pattern {
+                // compute-sanitizer's initcheck would take the poison for real values.
+                None if std::env::var_os("KERNEL_DAYS_NO_POISON").is_some() => {}
                 None | Some([]) => result::memset_d8_async(address, POISON, bytes, stream)?,
                 Some(pattern) => {
                     let mut filled = pattern.len().min(bytes);

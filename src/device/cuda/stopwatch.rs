@@ -48,7 +48,11 @@ impl<'a> Stopwatch<'a> {
         bytes: usize,
         pattern: &[u8],
     ) -> Result<impl FnMut() -> Result<()> + use<'a>> {
-        let (gpu, half) = (self.gpu, bytes / 2);
+        // Whole pages only: the driver copies a remainder separately, which on an H100 adds 3 µs
+        // and would flatter every share of the limit.
+        const PAGE: usize = 4096;
+        let half = if bytes / 2 < PAGE { bytes / 2 } else { bytes / 2 / PAGE * PAGE };
+        let gpu = self.gpu;
         let (from, to) = (gpu.allocate(half, Some(pattern))?, gpu.allocate(half, None)?);
         Ok(move || {
             // SAFETY: the closure owns both buffers, and each holds `half` bytes.

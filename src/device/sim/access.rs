@@ -3,6 +3,7 @@
 use super::{
     arrays::Space,
     block::{Surroundings, Thread},
+    counts::Counter,
     machine::Machine,
     order::ThreadId,
     protocol::{Op, Request},
@@ -42,10 +43,9 @@ impl Machine<'_> {
             Op::VolatileWrite if thread.knows.has_fenced() => Touch::AtomicWrite,
             _ => Touch::Write,
         };
-        let inside =
-            self.arrays.iter().position(|array| address.wrapping_sub(array.start) < array.bytes);
-        let (index, rank, offset) = match inside {
+        let (index, rank, offset) = match self.array_at(address) {
             Some(index) => (index, around.rank, (address - self.arrays[index].start) as isize),
+            None if self.program.is_guard(address) => return Ok(()),
             None => self.nearest(address, around),
         };
         let stamp = Stamp::new(id, site, self.order.now);
@@ -82,8 +82,8 @@ impl Machine<'_> {
                     self.visit(access, rank, around)?;
                 }
                 let shadow = &mut around.shared[rank].shadows[index];
-                let rival = shadow.record(touch, bytes.clone(), stamp, &thread.knows, &self.order);
-                (rival, reads && !shadow.is_written(bytes))
+                let is_unwritten = reads && !shadow.is_written(bytes.clone());
+                (shadow.record(touch, bytes, stamp, &thread.knows, &self.order), is_unwritten)
             }
         };
         if let Some(rival) = rival {
@@ -105,6 +105,11 @@ impl Machine<'_> {
     }
 
     #[inline(always)]
+    pub(super) fn array_at(&self, address: usize) -> Option<usize> {
+        self.arrays.iter().position(|array| address.wrapping_sub(array.start) < array.bytes)
+    }
+
+    #[inline(always)]
     fn count(&mut self, access: Access, op: Op, address: usize, phase: u32) {
         let Access { touch, stamp, width, .. } = access;
         let array = &self.arrays[access.array];
@@ -115,8 +120,12 @@ impl Machine<'_> {
             return; // mostly constants, which a card keeps in its instructions
         }
         let lane = usize::from(stamp.id().thread % 32);
-        let turn = (op != Op::Atomic)
-            .then(|| self.counter.note(stamp.site, touch, array.is_shared(), lane, address, width));
+        let batch = Counter::batch(stamp.site, touch, array.is_shared());
+        let turn = if op == Op::Atomic {
+            None
+        } else {
+            Some(self.counter.note(batch, lane, address, width))
+        };
         if let Some(recorder) = &mut self.recorder {
             recorder.note(Event { access, phase, turn });
         }

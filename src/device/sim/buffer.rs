@@ -35,8 +35,7 @@ impl Buffer {
                 }
             }
         }
-        let written =
-            pattern.is_none().then(|| (0..length).map(|_| AtomicBool::new(false)).collect());
+        let written = pattern.is_none().then(|| bytemuck::zeroed_slice_box(length));
         Ok(Self { mapping: mapping.into(), margin, length, written })
     }
 

@@ -1,5 +1,6 @@
 //! Counts what a kernel asks of the memory system, a warp's request at a time.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{shadow::Touch, sites::SiteId};
@@ -43,10 +44,12 @@ pub struct Traffic {
 /// The accesses that the lanes of the running warp have made at one site.
 #[derive(Default)]
 struct Batch {
-    is_shared: bool,
+    /// 0 while it is empty.
     width: usize,
-    lanes: [Vec<usize>; 32],
-    is_listed: bool,
+    /// A row for each request, with each lane's address.
+    rows: Vec<[usize; 32]>,
+    /// How many rows each lane has filled.
+    filled: [usize; 32],
 }
 
 /// Lanes run one after another here. Each lane's n-th access at a site is taken to belong to the
@@ -54,82 +57,111 @@ struct Batch {
 #[derive(Default)]
 pub(super) struct Counter {
     pub(super) counts: Counts,
-    /// Four to a site: global and shared, read and write.
     batches: Vec<Batch>,
-    listed: Vec<usize>,
+    in_use: Vec<usize>,
 }
 
+const WRITES: usize = 1;
+const SHARED: usize = 2;
+
 impl Counter {
-    /// Notes a lane's access, and gives how many it has made at this site since the last flush.
-    #[inline]
+    /// A site has four batches: global and shared, read and write.
+    #[inline(always)]
+    pub(super) fn batch(site: SiteId, touch: Touch, is_shared: bool) -> usize {
+        4 * usize::from(site)
+            + SHARED * usize::from(is_shared)
+            + WRITES * usize::from(touch.changes())
+    }
+
+    /// Notes a lane's access, and gives how many it had made in this batch since the last flush.
+    #[inline(always)]
     pub(super) fn note(
         &mut self,
-        site: SiteId,
-        touch: Touch,
-        is_shared: bool,
+        index: usize,
         lane: usize,
         address: usize,
         width: usize,
     ) -> usize {
-        let index =
-            4 * usize::from(site) + 2 * usize::from(is_shared) + usize::from(touch.changes());
-        if index >= self.batches.len() {
-            self.batches.resize_with(index + 1, Batch::default);
+        if self.batches.get(index).is_none_or(|batch| batch.width == 0) {
+            self.begin(index, width);
         }
         let batch = &mut self.batches[index];
-        if !batch.is_listed {
-            (batch.is_listed, batch.is_shared, batch.width) = (true, is_shared, width);
-            self.listed.push(index);
+        let row = batch.filled[lane];
+        if row == batch.rows.len() {
+            batch.rows.push([0; 32]);
         }
-        batch.lanes[lane].push(address);
-        batch.lanes[lane].len() - 1
+        batch.rows[row][lane] = address;
+        batch.filled[lane] = row + 1;
+        row
+    }
+
+    #[cold]
+    fn begin(&mut self, index: usize, width: usize) {
+        self.batches.resize_with(self.batches.len().max(index + 1), Batch::default);
+        self.batches[index].width = width;
+        self.in_use.push(index);
     }
 
     /// Turns the noted accesses into requests. Called when every lane has had its turn.
     pub(super) fn flush(&mut self) {
-        let mut addresses = Vec::new();
-        for index in self.listed.drain(..) {
-            let batch = &mut self.batches[index];
-            for request in 0..batch.lanes.iter().map(Vec::len).max().unwrap_or(0) {
-                // Shared memory serves 128 bytes a turn, so wide accesses go a few lanes at a time.
-                let together =
-                    if batch.is_shared { (BANKS * BANK_BYTES / batch.width).min(32) } else { 32 };
-                for lanes in batch.lanes.chunks(together) {
-                    addresses.clear();
-                    addresses.extend(lanes.iter().filter_map(|lane| lane.get(request)));
-                    addresses.sort_unstable();
-                    if batch.is_shared {
-                        self.counts.bank_conflicts += bank_conflicts(&addresses, batch.width);
-                    } else {
-                        let traffic = if index % 2 == 1 {
-                            &mut self.counts.writes
-                        } else {
-                            &mut self.counts.reads
-                        };
-                        traffic.requests += 1;
-                        traffic.bytes += (distinct(&addresses, 1).count() * batch.width) as u64;
-                        traffic.sectors += distinct(&addresses, SECTOR_BYTES).count() as u64;
+        for index in self.in_use.drain(..) {
+            let Batch { width, rows, filled } = &mut self.batches[index];
+            let (full_rows, used_rows) = filled.iter().minmax().into_option().unwrap_or((&0, &0));
+            // Shared memory serves 128 bytes a turn, so wide accesses go a few lanes at a time.
+            let together =
+                if index & SHARED == 0 { 32 } else { (BANKS * BANK_BYTES / *width).min(32) };
+            for (row, addresses) in rows[..*used_rows].iter_mut().enumerate() {
+                for (mut addresses, filled) in
+                    addresses.chunks_mut(together).zip(filled.chunks(together))
+                {
+                    if row >= *full_rows {
+                        addresses = keep_active(addresses, |lane| row < filled[lane]);
                     }
+                    addresses.sort_unstable();
+                    if index & SHARED != 0 {
+                        self.counts.bank_conflicts += bank_conflicts(addresses);
+                        continue;
+                    }
+                    let traffic = if index & WRITES == 0 {
+                        &mut self.counts.reads
+                    } else {
+                        &mut self.counts.writes
+                    };
+                    traffic.requests += 1;
+                    traffic.bytes += distinct::<1>(addresses) * *width as u64;
+                    traffic.sectors += distinct::<SECTOR_BYTES>(addresses);
                 }
             }
-            batch.lanes.iter_mut().for_each(Vec::clear);
-            batch.is_listed = false;
+            (*width, *filled) = (0, [0; 32]);
         }
     }
 }
 
-/// The different units of `unit` bytes that sorted addresses fall in.
-#[inline(always)]
-fn distinct(sorted: &[usize], unit: usize) -> impl Iterator<Item = usize> {
-    sorted.chunk_by(move |a, b| a / unit == b / unit).map(move |run| run[0] / unit)
+/// Moves the addresses of the lanes that take part to the front, and gives those.
+fn keep_active(addresses: &mut [usize], is_active: impl Fn(usize) -> bool) -> &mut [usize] {
+    let mut kept = 0;
+    for lane in (0..addresses.len()).filter(|&lane| is_active(lane)) {
+        addresses[kept] = addresses[lane];
+        kept += 1;
+    }
+    &mut addresses[..kept]
 }
 
-fn bank_conflicts(sorted: &[usize], width: usize) -> u64 {
+/// How many different units of `UNIT` bytes some sorted addresses fall in. There must be one.
+#[inline(always)]
+fn distinct<const UNIT: usize>(sorted: &[usize]) -> u64 {
+    let mut units = 1u64;
+    for at in 1..sorted.len() {
+        units = units.wrapping_add(u64::from(sorted[at - 1] / UNIT != sorted[at] / UNIT));
+    }
+    units
+}
+
+fn bank_conflicts(sorted: &[usize]) -> u64 {
     // An access is aligned to its width, so two that share any bank share their first.
-    let unit = width.max(BANK_BYTES);
     let mut words_in_bank = [0u64; BANKS];
-    for word in distinct(sorted, unit) {
-        words_in_bank[word * unit / BANK_BYTES % BANKS] += 1;
+    for word in sorted.iter().map(|address| address / BANK_BYTES).dedup() {
+        words_in_bank[word % BANKS] += 1;
     }
     words_in_bank.into_iter().max().unwrap_or(0).saturating_sub(1)
 }

@@ -39,6 +39,8 @@ pub(super) struct DebugInfo {
     pub(super) static_arrays: Vec<StaticArray>,
     pub(super) dynamic_array: Option<Variable>,
     pub(super) dynamic_offset: usize,
+    /// Flags that g++ keeps beside shared arrays of structs, to construct them once.
+    pub(super) guards: Vec<Range<usize>>,
     /// The whole library, which holds constants and `__device__` variables.
     pub(super) image: Range<u64>,
     /// Copy constructors and assignments, whose lines would only name the struct.
@@ -70,6 +72,7 @@ impl DebugInfo {
             parameters: Vec::new(),
             static_arrays: Vec::new(),
             dynamic_array: None,
+            guards: Vec::new(),
             dynamic_offset: symbol_address(library, "kd_dynamic_shared")? as usize,
             image: 0..file.segments().map(|part| part.address() + part.size()).max().unwrap_or(0),
             copiers: symbols(SymbolKind::Text)
@@ -90,7 +93,9 @@ impl DebugInfo {
                 *offset == bytes.start && symbol.contains(&variable.name)
             };
             let variable = variables.iter().find(at_offset).map(|(variable, _)| variable.clone());
-            if bytes.start != info.dynamic_offset {
+            if symbol.starts_with("_ZGV") || symbol == "__tls_guard" {
+                info.guards.push(bytes);
+            } else if bytes.start != info.dynamic_offset {
                 let unnamed = || Variable { name: symbol.into(), kind: Type::default() };
                 info.static_arrays
                     .push(StaticArray { variable: variable.unwrap_or_else(unnamed), bytes });

@@ -8,6 +8,7 @@ use super::{
     order::{Order, Tier},
     program::Program,
     protocol::{Op, Request},
+    shortcuts::Shortcuts,
     sites::{SiteId, Sites},
     trace::Recorder,
 };
@@ -26,6 +27,7 @@ pub(super) struct Machine<'a> {
     pub(super) arrays: Vec<Array<'a>>,
     pub(super) shared_arrays: usize,
     pub(super) sites: Sites<'a>,
+    pub(super) shortcuts: Shortcuts,
     pub(super) order: Order,
     pub(super) counter: Counter,
     pub(super) recorder: Option<Recorder>,
@@ -51,6 +53,7 @@ impl<'a> Machine<'a> {
             shared_arrays: arrays.iter().filter(|array| array.is_shared()).count(),
             arrays,
             sites: Sites::new(program),
+            shortcuts: Shortcuts::default(),
             order: Order::new(launch.cluster),
             counter: Counter::default(),
             recorder,
@@ -75,7 +78,10 @@ impl<'a> Machine<'a> {
         };
         let mut requests = 0;
         thread.state = loop {
-            let Some(request) = thread.fiber.resume(self.program, reply) else { break State::Done };
+            let room = REQUESTS_PER_TURN.saturating_sub(requests + 1);
+            let request = thread.fiber.resume(self.program, reply, room);
+            requests += self.check_log(thread, around)?;
+            let Some(request) = request else { break State::Done };
             let site = self.sites.latest(request.site);
             requests += 1;
             match request.op {
@@ -104,7 +110,6 @@ impl<'a> Machine<'a> {
     }
 
     /// Serves a request that needs no other thread, and gives the answer.
-    #[inline(always)]
     fn serve(
         &mut self,
         request: Request,
@@ -113,22 +118,13 @@ impl<'a> Machine<'a> {
         around: &mut Surroundings,
     ) -> Result<u64, Box<Fault>> {
         match request.op {
-            Op::Read | Op::Write | Op::VolatileRead | Op::VolatileWrite | Op::Atomic => {
+            Op::Read | Op::Write => {
                 self.access(request, site, thread, around)?;
-                Ok(0)
+                self.open_shortcut(request, site);
             }
-            _ => self.serve_rare(request, site, thread, around),
-        }
-    }
-
-    fn serve_rare(
-        &mut self,
-        request: Request,
-        site: SiteId,
-        thread: &mut Thread,
-        around: &mut Surroundings,
-    ) -> Result<u64, Box<Fault>> {
-        match request.op {
+            Op::VolatileRead | Op::VolatileWrite | Op::Atomic => {
+                self.access(request, site, thread, around)?
+            }
             Op::CopyAsync => {
                 self.access(Request { op: Op::Read, ..request }, site, thread, around)?;
                 thread.copies.push(AsyncCopy { request, site });

@@ -22,6 +22,7 @@ mod report;
 mod scheduler;
 mod settings;
 mod shadow;
+mod shortcuts;
 mod sites;
 mod stacks;
 mod trace;

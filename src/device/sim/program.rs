@@ -8,7 +8,7 @@ use libloading::Library;
 
 use super::{
     debug_info::{self, DebugInfo},
-    protocol::{Mailbox, Request},
+    protocol::{LOG_SIZE, Logged, Mailbox, Request, Shortcut},
     stacks::Stack,
 };
 use crate::{
@@ -49,8 +49,9 @@ impl Program {
         unsafe {
             let library = Library::new(file.path().as_os_str())?;
             let find_mailbox = *library.get::<extern "C" fn() -> *mut Mailbox>("kd_mailbox")?;
-let mailbox = find_mailbox();
-            let load_bias = find_mailbox as usize as u64 - debug_info::symbol_address(bytes, "kd_mailbox")?;
+            let mailbox = find_mailbox();
+            let load_bias =
+                find_mailbox as usize as u64 - debug_info::symbol_address(bytes, "kd_mailbox")?;
             (*mailbox).suspend = Some(suspend);
             (*mailbox).widen_f16 = Some(widen_f16);
             (*mailbox).round_to_f16 = Some(round_to_f16);
@@ -76,6 +77,7 @@ let mailbox = find_mailbox();
 
     pub(super) fn begin(&self, launch: &Launch) {
         self.mail(|mail| {
+            mail.shortcuts.fill(Shortcut::default());
             mail.block_dim = launch.block.0.map(|size| size as u32);
             mail.grid_dim = launch.grid.0.map(|size| size as u32);
         });
@@ -90,9 +92,25 @@ let mailbox = find_mailbox();
         self.mail(|mail| mail.steps_left -= steps);
     }
 
+    /// The range must be safe for the site to read or write for the rest of the launch.
+    pub(super) fn open(&self, shortcut: Shortcut) {
+        self.mail(|mail| mail.shortcuts[shortcut.slot()] = shortcut);
+    }
+
+    /// The accesses that took a shortcut during the latest [`Fiber::resume`].
+    #[inline(always)]
+    pub(super) fn log(&self) -> impl ExactSizeIterator<Item = Logged> {
+        (0..self.mail(|mail| mail.logged as usize)).map(|index| self.mail(|mail| mail.log[index]))
+    }
+
     /// The return addresses behind the latest request, innermost first.
     pub(super) fn latest_calls(&self) -> Vec<u64> {
         self.mail(|mail| mail.calls[..mail.call_count as usize].to_vec())
+    }
+
+    /// Whether `address` is one of the compiler's own flags, which a card would not have.
+    pub(super) fn is_guard(&self, address: usize) -> bool {
+        self.info.guards.iter().any(|guard| self.thread_local(guard) == address)
     }
 
     /// Where this thread's copy of a range of the library's thread-local storage is.
@@ -136,9 +154,17 @@ impl<'a> Fiber<'a> {
     }
 
     /// Answers the selected thread's last request, and runs it to its next. `None` when it returns.
+    /// Up to `log_room` accesses may take a shortcut on the way.
     #[inline(always)]
-    pub(super) fn resume(&mut self, program: &Program, reply: u64) -> Option<Request> {
-        program.mail(|mail| mail.reply = reply);
+    pub(super) fn resume(
+        &mut self,
+        program: &Program,
+        reply: u64,
+        log_room: u32,
+    ) -> Option<Request> {
+        program.mail(|mail| {
+            (mail.reply, mail.logged, mail.log_room) = (reply, 0, log_room.min(LOG_SIZE))
+        });
         match self.coroutine.resume(()) {
             CoroutineResult::Yield(()) => program.mail(|mail| {
                 self.yielder = mail.yielder;

@@ -45,6 +45,33 @@ pub(super) struct Request {
     pub(super) site: u64,
 }
 
+/// Lets a site make accesses that begin in `start..start + span` without suspending.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub(super) struct Shortcut {
+    pub(super) site: u64,
+    pub(super) start: u64,
+    pub(super) span: u64,
+}
+
+impl Shortcut {
+    pub(super) const SLOTS: usize = 256;
+
+    pub(super) fn slot(&self) -> usize {
+        (self.site >> 56) as usize
+    }
+}
+
+/// An access that took the shortcut in this slot.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub(super) struct Logged {
+    pub(super) address: u64,
+    pub(super) slot: u64,
+}
+
+pub(super) const LOG_SIZE: u32 = 1024;
+
 #[repr(C)]
 pub(super) struct Mailbox {
     pub(super) request: Request,
@@ -63,4 +90,8 @@ pub(super) struct Mailbox {
     pub(super) suspend: Option<unsafe extern "C" fn(*const c_void)>,
     pub(super) widen_f16: Option<extern "C" fn(u16) -> f32>,
     pub(super) round_to_f16: Option<extern "C" fn(f32) -> u16>,
+    pub(super) logged: u32,
+    pub(super) log_room: u32,
+    pub(super) shortcuts: [Shortcut; Shortcut::SLOTS],
+    pub(super) log: [Logged; LOG_SIZE as usize],
 }

@@ -189,7 +189,7 @@ impl Machine<'_> {
                 let is_absent = |&other: &usize| {
                     mask >> other & 1 == 1 && party(warp, other) != Some((op, mask))
                 };
-                return match (0..warp.len()).find(is_absent) {
+                return match (0..warp.len()).find(is_absent).filter(|_| mask >> lane & 1 == 1) {
                     Some(absent) => {
                         let rule = format!(
                             "Every lane in the mask {mask:#010x} must take part, with the same mask."

@@ -113,15 +113,15 @@ impl Shadow {
         None
     }
 
-    /// Whether this launch has written all of `bytes`, which must just have been recorded.
+    /// Whether this launch has written all of `bytes`.
     #[inline]
     pub(super) fn is_written(&self, bytes: Range<usize>) -> bool {
-        self.cells(bytes)
-            .all(|cell| self.kept(Touch::Write, cell).iter().any(|stamp| stamp.time != 0))
+        let has = |touch, cell| self.kept(touch, cell).first().is_some_and(|stamp| stamp.time != 0);
+        self.cells(bytes).all(|cell| has(Touch::Write, cell) || has(Touch::AtomicWrite, cell))
     }
 
     fn cells(&self, bytes: Range<usize>) -> Range<usize> {
-        bytes.start >> self.cell_shift..bytes.end >> self.cell_shift
+        bytes.start >> self.cell_shift..((bytes.end - 1) >> self.cell_shift) + 1
     }
 
     fn kept(&self, touch: Touch, cell: usize) -> &[Stamp] {

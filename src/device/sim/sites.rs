@@ -37,10 +37,18 @@ impl<'a> Sites<'a> {
     /// The site of the program's latest request, whose hash is `hash`.
     #[inline]
     pub(super) fn latest(&mut self, hash: u64) -> SiteId {
-        *self.ids.entry(hash).or_insert_with(|| {
-            self.calls.push(self.program.latest_calls());
-            SiteId::try_from(self.calls.len() - 1).unwrap_or(SiteId::MAX)
-        })
+        match self.ids.get(&hash) {
+            Some(&id) => id,
+            None => self.add(hash),
+        }
+    }
+
+    #[cold]
+    fn add(&mut self, hash: u64) -> SiteId {
+        let id = SiteId::try_from(self.calls.len()).unwrap_or(SiteId::MAX);
+        self.calls.push(self.program.latest_calls());
+        self.ids.insert(hash, id);
+        id
     }
 
     /// The innermost line in the kernel's own file: the reader's call, not our helper's inside.

@@ -14,7 +14,7 @@ struct uint3 {
     u32 x, y, z;
 };
 
-// These three must match protocol.rs.
+// These types must match protocol.rs.
 enum Op : u32 {
     Read,
     Write,
@@ -44,7 +44,15 @@ struct Request {
     u64 address, value, site;
 };
 
-constexpr u32 MOST_CALLS = 12;
+struct Shortcut {
+    u64 site, start, span;
+};
+
+struct Logged {
+    u64 address, shortcut;
+};
+
+constexpr u32 MOST_CALLS = 12, SHORTCUTS = 256, LOG_SIZE = 1024;
 struct Mailbox {
     Request request;
     u64 reply;
@@ -57,10 +65,15 @@ struct Mailbox {
     void (*suspend)(void* yielder);
     float (*widen_f16)(u16);
     u16 (*round_to_f16)(float);
+    u32 logged, log_room;
+    Shortcut shortcuts[SHORTCUTS];
+    Logged log[LOG_SIZE];
 };
 
 static Mailbox mail{};
-EXPORT Mailbox* kd_mailbox() { return &mail; }
+EXPORT Mailbox* kd_mailbox() {
+    return &mail;
+}
 
 // Every `extern __shared__` array is linked to this. The largest card has 227 KiB.
 extern "C" thread_local char kd_dynamic_shared[];
@@ -83,21 +96,26 @@ EXPORT void kd_enter(const u64* arguments) {
 
 // A request's site is the chain of calls that led to it, found through the frame pointers. A
 // helper that is called from two lines thus counts as two instructions, as it does when inlined.
-INLINE u64 request(Op op, u64 address = 0, u32 size = 0, u64 value = 0) {
+template <bool KEEP_CALLS>
+INLINE u64 find_site(Op op, u32 size) {
     struct Frame {
         Frame* caller;
         u64 return_address;
     };
     const u64 root = mail.stack_low + root_height;
-    u64 site = 0;
+    u64 site = op <= VolatileWrite ? op + 4 * size : 0;
     u32 count = 0;
-    for (auto* frame = static_cast<Frame*>(__builtin_frame_address(0));
-         u64(frame) < root && count < MOST_CALLS; frame = frame->caller) {
-        mail.calls[count++] = frame->return_address;
-        site = (site ^ site >> 32 ^ frame->return_address) * 0x9e3779b97f4a7c15;
+    for (auto* frame = static_cast<Frame*>(__builtin_frame_address(0)); u64(frame) < root;
+         frame = frame->caller) {
+        if (KEEP_CALLS && count < MOST_CALLS) mail.calls[count++] = frame->return_address;
+        site = (site ^ site >> 32 ^ frame->return_address << 8) * 0x9e3779b97f4a7c15;
     }
-    mail.call_count = count;
-    mail.request = {op, size, address, value, site};
+    if (KEEP_CALLS) mail.call_count = count;
+    return site;
+}
+
+INLINE u64 request(Op op, u64 address = 0, u32 size = 0, u64 value = 0) {
+    mail.request = {op, size, address, value, find_site<true>(op, size)};
     mail.suspend(mail.yielder);
     return mail.reply;
 }
@@ -106,15 +124,29 @@ INLINE bool is_local(const void* address) {
     return u64(address) - mail.stack_low < mail.stack_bytes;
 }
 
-INLINE void access(Op op, const void* address, u32 size) {
-    if (!is_local(address)) request(op, u64(address), size);
+// Suspending is slow. So an access that is safe to make, because it lies in the array where this
+// site's last one did, is only logged, and is checked when the fiber next suspends.
+INLINE void access(Op op, const void* pointer, u32 size) {
+    if (is_local(pointer)) return;
+    const u64 address = u64(pointer), site = find_site<false>(op, size), slot = site >> 56;
+    const Shortcut& shortcut = mail.shortcuts[slot];
+    if (shortcut.site == site && address - shortcut.start < shortcut.span &&
+        (address & (size - 1)) == 0 && mail.logged < mail.log_room)
+        mail.log[mail.logged++] = {address, slot};
+    else
+        request(op, address, size);
 }
 
 // A struct is copied in the widest pieces that its size and address allow.
 INLINE void access_range(Op op, const void* address, size_t size) {
     if (is_local(address)) return;
     const u64 bits = u64(address) | size | 16, width = bits & -bits;
-    for (u64 done = 0; done < size; done += width) request(op, u64(address) + done, width);
+    for (u64 done = 0; done < size; done += width)
+        access(op, static_cast<const char*>(address) + done, width);
+}
+
+static __attribute__((noinline, cold)) void stop(Op op) {
+    request(op);
 }
 
 extern "C" {
@@ -170,8 +202,8 @@ void* __tsan_memset(void*, int, size_t) __attribute__((alias("__wrap_memset")));
 // Called in every basic block.
 void __sanitizer_cov_trace_pc() {
     constexpr u64 SPARE_STACK = 16 << 10;
-    if (--mail.steps_left < 0) request(OutOfSteps);
-    if (u64(__builtin_frame_address(0)) < mail.stack_low + SPARE_STACK) request(StackOverflow);
+    if (--mail.steps_left < 0) stop(OutOfSteps);
+    if (u64(__builtin_frame_address(0)) < mail.stack_low + SPARE_STACK) stop(StackOverflow);
 }
 
 // Two mistakes that a card shrugs off and that would take the host's process down.

@@ -1,0 +1,165 @@
+//! `day63 apply`, on files as NumPy and PyTorch write them.
+
+use std::{
+    fs,
+    io::{Cursor, Write},
+    path::Path,
+};
+
+use half::{bf16, f16};
+use safetensors::{Dtype, SafeTensors, tensor::TensorView};
+use zip::{ZipArchive, ZipWriter, write::SimpleFileOptions};
+
+use crate::{Expect, day63, folder};
+
+/// With `--groups 1 --eps 3`, x = [[[1, 1], [3, 3]]] gives this.
+const X: [f32; 4] = [1.0, 1.0, 3.0, 3.0];
+const Y: [f32; 4] = [-0.5, -0.5, 0.5, 0.5];
+const OPTIONS: &str = "--groups 1 --eps 3";
+
+fn bytes<const N: usize>(values: &[f32], encode: impl Fn(f32) -> [u8; N]) -> Vec<u8> {
+    values.iter().copied().flat_map(encode).collect()
+}
+
+fn npy(descr: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+    let header =
+        format!("{{'descr': '{descr}', 'fortran_order': {fortran}, 'shape': ({shape}), }}");
+    [b"\x93NUMPY\x01\x00\x76\x00", format!("{header:117}\n").as_bytes(), data].concat()
+}
+
+fn npz(arrays: &[(&str, Vec<u8>)]) -> Vec<u8> {
+    let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, array) in arrays {
+        archive.start_file(format!("{name}.npy"), SimpleFileOptions::default()).unwrap();
+        archive.write_all(array).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}
+
+fn safetensors(tensors: &[(&str, Dtype, &[usize], &[u8])]) -> Vec<u8> {
+    let views = tensors.iter().map(|&(name, dtype, shape, data)| {
+        (name, TensorView::new(dtype, shape.to_vec(), data).unwrap())
+    });
+    safetensors::serialize(views, None).unwrap()
+}
+
+fn clean_x() -> Vec<u8> {
+    npy("<f4", "False", "1, 2, 2", &bytes(&X, f32::to_le_bytes))
+}
+
+fn read_npy(bytes: impl std::io::Read) -> (Vec<u64>, Vec<f32>) {
+    let file = npyz::NpyFile::new(bytes).unwrap();
+    (file.shape().to_vec(), file.into_vec().unwrap())
+}
+
+fn read(folder: impl AsRef<Path>, name: &str) -> Vec<u8> {
+    fs::read(folder.as_ref().join(name)).unwrap()
+}
+
+#[test]
+fn safetensors_keep_their_type_and_get_all_three_outputs() {
+    let (folder, encode) = (folder(), |value| bf16::from_f32(value).to_le_bytes());
+    let input = safetensors(&[
+        ("x", Dtype::BF16, &[1, 2, 2], &bytes(&X, encode)),
+        ("weight", Dtype::F32, &[2], &bytes(&[2.0, 4.0], f32::to_le_bytes)),
+        ("bias", Dtype::F32, &[2], &bytes(&[10.0, 20.0], f32::to_le_bytes)),
+        ("unrelated", Dtype::U8, &[1], &[7]),
+    ]);
+    fs::write(folder.path().join("in.safetensors"), input).unwrap();
+    day63(&folder, &format!("apply in.safetensors -o out.safetensors --step 2 {OPTIONS}"))
+        .exits(0, &["02_stable_moments"]);
+    let output = read(&folder, "out.safetensors");
+    let output = SafeTensors::deserialize(&output).unwrap();
+    for (name, dtype, shape, data) in [
+        ("y", Dtype::BF16, &[1, 2, 2][..], bytes(&[9.0, 9.0, 22.0, 22.0], encode)),
+        ("mean", Dtype::F32, &[1, 1], bytes(&[2.0], f32::to_le_bytes)),
+        ("rstd", Dtype::F32, &[1, 1], bytes(&[0.5], f32::to_le_bytes)),
+    ] {
+        assert_eq!(
+            output.tensor(name).unwrap(),
+            TensorView::new(dtype, shape.to_vec(), &data).unwrap()
+        );
+    }
+
+    day63(&folder, &format!("apply in.safetensors -o out.npz {OPTIONS}"))
+        .exits(0, &["y was widened"]);
+    let mut archive = ZipArchive::new(Cursor::new(read(&folder, "out.npz"))).unwrap();
+    assert_eq!(read_npy(archive.by_name("y.npy").unwrap()).1, [9.0, 9.0, 22.0, 22.0]);
+    assert_eq!(read_npy(archive.by_name("mean.npy").unwrap()), (vec![1, 1], vec![2.0]));
+}
+
+#[test]
+fn every_form_of_the_same_array_gives_the_same_result() {
+    let doubles = bytes(&X, |value| f64::from(value).to_le_bytes());
+    for (name, file, notice) in [
+        ("clean.npy", clean_x(), "holds one tensor"),
+        ("UPPER.NPY", clean_x(), ""),
+        ("compressed.npz", npz(&[("other", npy("|O", "False", "", &[])), ("x", clean_x())]), ""),
+        ("big-endian.npy", npy(">f4", "False", "1, 2, 2", &bytes(&X, f32::to_be_bytes)), ""),
+        (
+            "fortran.npy",
+            npy("<f4", "True", "1, 2, 2", &bytes(&[1.0, 3.0, 1.0, 3.0], f32::to_le_bytes)),
+            "",
+        ),
+        ("double.npy", npy("<f8", "False", "1, 2, 2", &doubles), "x is float64"),
+        (
+            "double.safetensors",
+            safetensors(&[("x", Dtype::F64, &[1, 2, 2], &doubles)]),
+            "x is float64",
+        ),
+    ] {
+        let folder = folder();
+        fs::write(folder.path().join(name), file).unwrap();
+        day63(&folder, &format!("apply {name} -o y.npy {OPTIONS}")).exits(0, &[notice]);
+        assert_eq!(read_npy(&read(&folder, "y.npy")[..]), (vec![1, 2, 2], Y.to_vec()), "{name}");
+    }
+}
+
+#[test]
+fn half_precision_stays_half_precision() {
+    let (folder, encode) = (folder(), |value| f16::from_f32(value).to_le_bytes());
+    fs::write(folder.path().join("x.npy"), npy("<f2", "False", "1, 2, 2", &bytes(&X, encode)))
+        .unwrap();
+    day63(&folder, &format!("apply x.npy -o y.npy {OPTIONS}")).exits(0, &[]);
+    let y = npyz::NpyFile::new(&read(&folder, "y.npy")[..]).unwrap().into_vec::<f16>();
+    assert_eq!(y.unwrap(), Y.map(f16::from_f32));
+}
+
+#[test]
+fn a_bad_file_is_named_and_the_old_output_survives() {
+    let whole = safetensors(&[("x", Dtype::F32, &[1, 4], &[0; 16])]);
+    let weight = npy("<f4", "False", "3,", &[0; 12]);
+    for (name, file, words) in [
+        ("a.npz", npz(&[("input", clean_x())]), "no tensor named x; it holds input"),
+        (
+            "a.npz",
+            npz(&[("x", clean_x()), ("weight", weight)]),
+            "weight must have the shape 2, but it has 3",
+        ),
+        ("a.npz", b"not a zip".to_vec(), "not a whole .npz file"),
+        ("a.npy", Vec::new(), "not a NumPy array"),
+        ("a.npy", npy("<f4", "False", "1000000, 1000000", &[0; 8]), "cut short"),
+        ("a.npy", npy("<f4", "False", "4294967296, 4294967296, 16", &[]), "too large"),
+        ("a.npy", npy("<f4", "False", "", &[0; 4]), "its shape is scalar"),
+        ("a.npy", npy("|O", "False", "1, 1", b"a pickle"), "save it as float32"),
+        ("a.safetensors", whole[..whole.len() - 1].to_vec(), "not a whole safetensors file"),
+        ("a.pt", Vec::new(), "must end in .safetensors, .npz or .npy"),
+    ] {
+        let folder = folder();
+        fs::write(folder.path().join(name), file).unwrap();
+        fs::write(folder.path().join("out.npz"), "precious").unwrap();
+        day63(&folder, &format!("apply {name} -o out.npz {OPTIONS}")).exits(2, &[words]);
+        assert_eq!(read(&folder, "out.npz"), b"precious");
+    }
+}
+
+#[test]
+fn the_input_is_never_replaced_and_a_step_may_decline() {
+    let folder = folder();
+    fs::write(folder.path().join("x.npy"), clean_x()).unwrap();
+    day63(&folder, &format!("apply x.npy -o ./x.npy {OPTIONS}"))
+        .exits(2, &["would replace the input"]);
+    day63(&folder, &format!("apply x.npy -o y.npy --step 4 {OPTIONS}"))
+        .exits(2, &["04_one_read cannot take this input"]);
+    assert_eq!(read(&folder, "x.npy"), clean_x());
+}

@@ -1,0 +1,80 @@
+//! `day63 check FILE.cu`, on edited copies of the real steps.
+
+use std::fs;
+
+use tempfile::TempDir;
+
+use crate::{Expect, checkout, day63, folder};
+
+const STEP: &str = "01_block_per_group.cu";
+
+/// A folder with a copy of step 1 in which `from` has become `to`, and the line of that edit.
+fn edited(name: &str, from: &str, to: &str) -> (TempDir, usize) {
+    let text = fs::read_to_string(checkout().join("kernels/day63").join(STEP)).unwrap();
+    let line = text.lines().position(|line| line.contains(from)).unwrap() + 1;
+    let folder = folder();
+    fs::write(folder.path().join(name), text.replacen(from, to, 1)).unwrap();
+    (folder, line)
+}
+
+#[test]
+fn a_correct_edit_passes_and_its_counts_stand_beside_the_originals() {
+    let (folder, _) =
+        edited("mine.cu", "const float group_mean", "__syncthreads(); const float group_mean");
+    // As an editor on Windows would save it.
+    let path = folder.path().join("mine.cu");
+    fs::write(
+        &path,
+        format!("\u{feff}{}", fs::read_to_string(&path).unwrap().replace('\n', "\r\n")),
+    )
+    .unwrap();
+    let printed =
+        day63(&folder, "check mine.cu --as 1").exits(0, &["No case fails", "Nothing was timed"]);
+    let barriers = |name| {
+        let row = printed.lines().find(|line| line.trim_start().starts_with(name)).unwrap();
+        row.split_whitespace().rev().nth(1).unwrap().to_owned()
+    };
+    assert_eq!([barriers("01_block_per_group"), barriers("yours")], ["288", "320"]);
+}
+
+#[test]
+fn a_missing_barrier_is_reported_at_the_readers_lines() {
+    let (folder, line) = edited(STEP, "__syncthreads();  // the leaves", "// the leaves");
+    let written_at = format!("\n  {STEP}:{}: all_sums[threadIdx.x] = sum;", line - 2);
+    day63(&folder, &format!("check ./{STEP}")).exits(
+        1,
+        &["race in group_norm<", "all_sums[128]", &written_at.replace(STEP, &format!("./{STEP}"))],
+    );
+}
+
+#[test]
+fn a_compiler_error_points_into_the_readers_file() {
+    let (folder, line) = edited(STEP, "sum += value;", "sum += valeu;");
+    day63(&folder, &format!("check {STEP}")).exits(1, &[&format!("{STEP}:{line}:"), "valeu"]);
+}
+
+#[test]
+fn nan_unwritten_and_all_zero_outputs_fail() {
+    for (store, words) in [
+        ("y[i] = T(value * 0 * INFINITY);", "y[0] is NaN"),
+        ("if (i > 0) y[i] = T(value);", "y[0] is NaN, or was never written"),
+        ("y[i] = T(0.0f);", "y[0] is 0, and should be"),
+    ] {
+        let (folder, _) = edited(STEP, "y[i] = T(value);", store);
+        day63(&folder, &format!("check {STEP}")).exits(1, &[words]);
+    }
+}
+
+#[test]
+fn a_changed_parameter_is_named() {
+    let (folder, _) = edited(STEP, "i64 pixels", "int pixels");
+    day63(&folder, &format!("check {STEP}"))
+        .exits(1, &["`pixels` is a 32-bit integer, and the host passes an i64"]);
+}
+
+#[test]
+fn the_step_must_be_clear_and_the_file_must_exist() {
+    day63(folder(), "check mine.cu").exits(2, &["--as"]);
+    day63(folder(), "check mine.cu --as best").exits(2, &["best only chooses"]);
+    day63(folder(), "check mine.cu --as 2").exits(2, &["mine.cu: No such file"]);
+}

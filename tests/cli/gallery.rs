@@ -1,0 +1,43 @@
+//! `gallery`.
+
+use crate::{Expect, checkout, folder, gallery};
+
+#[test]
+fn list_shows_every_step_and_what_it_needs() {
+    gallery(folder(), "list")
+        .exits(0, &["day63: Group norm", "01_block_per_group", "thread-block clusters"]);
+}
+
+#[test]
+fn doctor_says_how_to_get_what_is_missing() {
+    let doctor = || {
+        let mut command = gallery(checkout(), "doctor");
+        command.env("KERNEL_DAYS_NVRTC", "nowhere");
+        command
+    };
+    doctor().exits(
+        0,
+        &[
+            "driver",
+            "card",
+            "cuBLAS",
+            "KERNEL_DAYS_NVRTC is nowhere",
+            "Kernels run on the simulator.",
+        ],
+    );
+    doctor().env("CXX", "no-such-compiler").exits(2, &["install g++", "no kernel can run here"]);
+}
+
+#[test]
+fn check_passes_in_a_shuffled_order_and_knows_its_days() {
+    gallery(folder(), "check day63 --schedule-seed 5")
+        .exits(0, &["cases on the simulator", "01_block_per_group weak on"]);
+    gallery(folder(), "check day99").exits(2, &["the course has day63"]);
+}
+
+#[test]
+fn bench_needs_a_gpu_and_plot_and_peers_need_a_checkout() {
+    gallery(checkout(), "bench").exits(2, &["needs a GPU"]);
+    gallery(folder(), "bench --peers").exits(2, &["--peers needs a checkout"]);
+    gallery(folder(), "plot").exits(2, &["plot needs a checkout"]);
+}

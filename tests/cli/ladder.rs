@@ -1,0 +1,102 @@
+//! `day63` with no command.
+
+use std::fs;
+
+use serde_json::Value;
+
+use crate::{Expect, day63, folder};
+
+const TINY: &str = "--step 3 --shape 1x4x8x8 --groups 2";
+
+#[test]
+fn with_no_gpu_it_says_so_checks_every_step_and_shows_recorded_times() {
+    let folder = folder();
+    day63(&folder, "--device auto").env("CUDA_VISIBLE_DEVICES", "").exits(
+        0,
+        &[
+            "so the kernels run on the simulator.",
+            "day63/forward/bf16/1x64x64x64 on the simulator",
+            "Times are recorded, not from this run: day63/forward/bf16/32x320x64x64 on the NVIDIA H100",
+            "07_ragged_ends",
+            "torch.compile",
+            "conflicts",
+        ],
+    );
+    let plot = fs::read_to_string(folder.path().join("out/day63-forward-bf16-32x320x64x64.svg"));
+    assert!(plot.unwrap().contains("04_one_read"));
+}
+
+#[test]
+fn json_has_the_check_the_counts_and_the_times() {
+    let run = |seed| {
+        let text =
+            day63(folder(), &format!("{TINY} --dtype f32 --json --seed {seed}")).exits(0, &[]);
+        serde_json::from_str::<Value>(&text).unwrap()
+    };
+    let report = run(1);
+    let step = &report["steps"][0];
+    assert_eq!((&step["step"], &step["check"]), (&"03_wide_access".into(), &"ok".into()));
+    assert_eq!(step["counts"]["writes"]["bytes"], 4 * (256 + 2 + 2));
+    assert_eq!(report["times"]["recorded"], true);
+    assert_eq!(run(1), report);
+    assert_ne!(run(2)["steps"][0]["error"], step["error"]);
+}
+
+#[test]
+fn a_trace_is_written_for_a_small_input_only() {
+    let folder = folder();
+    day63(&folder, &format!("{TINY} --trace trace.json")).exits(0, &[]);
+    let trace: Value =
+        serde_json::from_slice(&fs::read(folder.path().join("trace.json")).unwrap()).unwrap();
+    let accesses = trace["launches"][0]["accesses"].as_array().unwrap();
+    assert_eq!(accesses.iter().filter(|access| access["array"] == "x").count(), 2 * 256 / 8);
+    day63(&folder, "--step 1 --shape 1x32x64x64 --trace big.json")
+        .exits(2, &["use a smaller shape"]);
+}
+
+#[test]
+fn bad_input_exits_2_and_names_the_cause() {
+    for (args, words) in [
+        ("--shape 8xx", "not a shape"),
+        ("--shape 64", "two axes or more"),
+        ("--shape 2x30x4", "do not divide into 32 groups"),
+        ("--shape 99999999999x99999999999", "too large for any machine"),
+        ("--shape 8x512x128x128", "set KERNEL_DAYS_SIM_LIMIT=67108864"),
+        ("--groups 0", "groups, not 0"),
+        ("--eps -1", "eps must be"),
+        ("--step 9", "it has 01_block_per_group"),
+        ("--dtype f64", "f32, f16, bf16"),
+        ("--device tpu", "use auto, cuda, cuda:N or sim"),
+    ] {
+        day63(folder(), args).exits(2, &[words]);
+    }
+}
+
+#[test]
+fn asking_for_cuda_never_falls_back() {
+    let printed =
+        day63(folder(), "--device cuda").env("CUDA_VISIBLE_DEVICES", "").exits(2, &["driver"]);
+    assert_eq!(printed, "");
+}
+
+#[test]
+fn a_missing_compiler_is_named_with_its_remedy() {
+    day63(folder(), TINY)
+        .env("CXX", "no-such-compiler")
+        .exits(2, &["no-such-compiler", "install g++"]);
+}
+
+#[test]
+fn a_damaged_or_unusable_cache_only_costs_time() {
+    let folder = folder();
+    let cache = folder.path().join("cache");
+    let first = day63(&folder, TINY).env("KERNEL_DAYS_CACHE", &cache).exits(0, &[]);
+    let entries: Vec<_> =
+        fs::read_dir(&cache).unwrap().map(|entry| entry.unwrap().path()).collect();
+    for entry in &entries {
+        fs::write(entry, &fs::read(entry).unwrap()[..1000]).unwrap();
+    }
+    for cache in [cache, entries[0].join("below a file")] {
+        assert_eq!(day63(&folder, TINY).env("KERNEL_DAYS_CACHE", cache).exits(0, &[]), first);
+    }
+}

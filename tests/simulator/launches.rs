@@ -1,0 +1,103 @@
+//! Launches that must be refused before any thread runs.
+
+use kernel_days::{
+    DType, Device, Error, Result, args,
+    device::{Arg, Card, FaultKind, Kernel},
+};
+
+use crate::{ramp, simulator, simulator_where, with_kernels};
+
+fn gather() -> Kernel {
+    Kernel::new("patterns.cu", "gather<float>")
+}
+
+#[track_caller]
+fn assert_refused(result: Result<()>, kind: FaultKind, words: &str) {
+    match result {
+        Err(Error::Fault(fault)) => {
+            assert!(fault.kind() == kind && fault.to_string().contains(words), "{fault}")
+        }
+        other => panic!("{other:?}"),
+    }
+}
+
+#[test]
+fn what_a_card_would_refuse_is_refused_with_the_reason() {
+    let device = with_kernels(Device::from_env().unwrap());
+    let (input, mut out) = (ramp(&device, 64), ramp(&device, 64));
+    for (launch, words) in [
+        (gather().on(1, 2048), "a block has 2048 threads"),
+        (gather().on(1, [1, 1, 128]), "its z may be at most 64"),
+        (gather().on(0, 32), "the grid is [0, 1, 1]"),
+        (gather().on([1, 65536], 32), "y and z 1 to 65535"),
+        (gather().on(1, 32).shared_bytes(228 << 10), "233472 bytes of shared memory"),
+        (gather().on(32, 2).cluster(32), "a cluster has 32 blocks"),
+    ] {
+        assert_refused(
+            device.launch(&launch, args![&input, &mut out, 1, 0]),
+            FaultKind::Launch,
+            words,
+        );
+    }
+    device.launch(&gather().on(2, 32), args![&input, &mut out, 1, 0]).unwrap();
+}
+
+#[test]
+fn clusters_must_divide_the_grid_and_exist_on_the_card() {
+    let old = simulator_where(|settings| settings.card = Card::generations().remove(0));
+    for (device, blocks, words) in
+        [(simulator(), 3, "3 blocks do not divide"), (old, 2, "the T4 takes 1 to 1")]
+    {
+        let (input, mut out) = (ramp(&device, 64), ramp(&device, 64));
+        let result =
+            device.launch(&gather().on(blocks, 8).cluster(2), args![&input, &mut out, 1, 0]);
+        assert_refused(result, FaultKind::Launch, words);
+    }
+}
+
+#[test]
+fn arguments_must_match_the_parameters() {
+    let (device, launch) = (simulator(), gather().on(1, 32));
+    let (input, mut out) = (ramp(&device, 32), ramp(&device, 32));
+    let mut halves = device.empty(DType::Bf16, &[64]).unwrap();
+    let refused = |args: &[Arg], words| {
+        assert_refused(device.launch(&launch, args), FaultKind::Arguments, words)
+    };
+    refused(
+        args![&input, &mut halves, 1, 0],
+        "`out` is a pointer to float, and the host passes a tensor of bf16",
+    );
+    refused(
+        args![&input, &input, 1],
+        "takes 4 parameters (in, out, stride, offset), and the host passes 3",
+    );
+    refused(
+        args![&input, &input, 1i64, 0],
+        "`stride` is a 32-bit integer, and the host passes an i64",
+    );
+    refused(
+        args![&input, &input, 1, 0.0],
+        "`offset` is a 32-bit integer, and the host passes an f32",
+    );
+    refused(args![&input, 1, &input, 0], "`out` is a pointer to float, and the host passes an i32");
+    device.launch(&launch, args![&input, &mut out, 1, 0]).unwrap();
+}
+
+#[test]
+fn a_read_only_view_is_no_output() {
+    let device = simulator();
+    let input = ramp(&device, 32);
+    let result =
+        device.launch(&gather().on(1, 32), args![&input, &mut input.slice(0..32).unwrap(), 1, 0]);
+    assert!(result.unwrap_err().to_string().contains("read-only"));
+}
+
+#[test]
+fn a_job_past_the_limit_is_refused_with_the_way_to_raise_it() {
+    let device = simulator_where(|settings| settings.limit = 1000);
+    let too_many_elements = device.empty(DType::F32, &[1 << 40]).unwrap_err().to_string();
+    assert!(too_many_elements.contains("limit is 1000"), "{too_many_elements}");
+    let (input, mut out) = (ramp(&device, 1000), ramp(&device, 1000));
+    let too_many_threads = device.launch(&gather().on(2, 512), args![&input, &mut out, 1, 0]);
+    assert!(too_many_threads.unwrap_err().to_string().contains("KERNEL_DAYS_SIM_LIMIT=1024"));
+}
