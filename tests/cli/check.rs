@@ -74,7 +74,7 @@ fn a_changed_parameter_is_named() {
 
 #[test]
 fn the_step_must_be_clear_and_the_file_must_exist() {
-    day63(folder(), "check mine.cu").exits(2, &["--as"]);
-    day63(folder(), "check mine.cu --as best").exits(2, &["best only chooses"]);
-    day63(folder(), "check mine.cu --as 2").exits(2, &["mine.cu: No such file"]);
+    day63(&folder(), "check mine.cu").exits(2, &["--as"]);
+    day63(&folder(), "check mine.cu --as best").exits(2, &["best only chooses"]);
+    day63(&folder(), "check mine.cu --as 2").exits(2, &["mine.cu: No such file"]);
 }

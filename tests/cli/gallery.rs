@@ -4,7 +4,7 @@ use crate::{Expect, checkout, folder, gallery};
 
 #[test]
 fn list_shows_every_step_and_what_it_needs() {
-    gallery(folder(), "list")
+    gallery(&folder(), "list")
         .exits(0, &["day63: Group norm", "01_block_per_group", "thread-block clusters"]);
 }
 
@@ -30,14 +30,14 @@ fn doctor_says_how_to_get_what_is_missing() {
 
 #[test]
 fn check_passes_in_a_shuffled_order_and_knows_its_days() {
-    gallery(folder(), "check day63 --schedule-seed 5")
+    gallery(&folder(), "check day63 --schedule-seed 5")
         .exits(0, &["cases on the simulator", "01_block_per_group weak on"]);
-    gallery(folder(), "check day99").exits(2, &["the course has day63"]);
+    gallery(&folder(), "check day99").exits(2, &["the course has day63"]);
 }
 
 #[test]
 fn bench_needs_a_gpu_and_plot_and_peers_need_a_checkout() {
     gallery(checkout(), "bench").exits(2, &["needs a GPU"]);
-    gallery(folder(), "bench --peers").exits(2, &["--peers needs a checkout"]);
-    gallery(folder(), "plot").exits(2, &["plot needs a checkout"]);
+    gallery(&folder(), "bench --peers").exits(2, &["--peers needs a checkout"]);
+    gallery(&folder(), "plot").exits(2, &["plot needs a checkout"]);
 }

@@ -30,7 +30,7 @@ fn with_no_gpu_it_says_so_checks_every_step_and_shows_recorded_times() {
 fn json_has_the_check_the_counts_and_the_times() {
     let run = |seed| {
         let text =
-            day63(folder(), &format!("{TINY} --dtype f32 --json --seed {seed}")).exits(0, &[]);
+            day63(&folder(), &format!("{TINY} --dtype f32 --json --seed {seed}")).exits(0, &[]);
         serde_json::from_str::<Value>(&text).unwrap()
     };
     let report = run(1);
@@ -68,20 +68,20 @@ fn bad_input_exits_2_and_names_the_cause() {
         ("--dtype f64", "f32, f16, bf16"),
         ("--device tpu", "use auto, cuda, cuda:N or sim"),
     ] {
-        day63(folder(), args).exits(2, &[words]);
+        day63(&folder(), args).exits(2, &[words]);
     }
 }
 
 #[test]
 fn asking_for_cuda_never_falls_back() {
     let printed =
-        day63(folder(), "--device cuda").env("CUDA_VISIBLE_DEVICES", "").exits(2, &["driver"]);
+        day63(&folder(), "--device cuda").env("CUDA_VISIBLE_DEVICES", "").exits(2, &["driver"]);
     assert_eq!(printed, "");
 }
 
 #[test]
 fn a_missing_compiler_is_named_with_its_remedy() {
-    day63(folder(), TINY)
+    day63(&folder(), TINY)
         .env("CXX", "no-such-compiler")
         .exits(2, &["no-such-compiler", "install g++"]);
 }

@@ -31,17 +31,17 @@ fn folder() -> TempDir {
     TempDir::with_prefix("kernel days ").unwrap()
 }
 
-fn command(program: &Path, folder: impl AsRef<Path>, args: &str) -> Command {
+fn command(program: &Path, folder: &(impl AsRef<Path> + ?Sized), args: &str) -> Command {
     let mut command = Command::new(program);
     command.current_dir(folder).args(args.split_whitespace()).env("KERNEL_DAYS_DEVICE", "sim");
     command
 }
 
-fn day63(folder: impl AsRef<Path>, args: &str) -> Command {
+fn day63(folder: &(impl AsRef<Path> + ?Sized), args: &str) -> Command {
     command(&DAY63, folder, args)
 }
 
-fn gallery(folder: impl AsRef<Path>, args: &str) -> Command {
+fn gallery(folder: &(impl AsRef<Path> + ?Sized), args: &str) -> Command {
     command(&GALLERY, folder, args)
 }
 

@@ -84,6 +84,14 @@ fn arguments_must_match_the_parameters() {
 }
 
 #[test]
+fn a_missing_argument_is_refused_on_either_device() {
+    let device = with_kernels(Device::from_env().unwrap());
+    let (input, mut out) = (ramp(&device, 32), ramp(&device, 32));
+    let result = device.launch(&gather().on(1, 32), args![&input, &mut out, 1]);
+    assert_refused(result, FaultKind::Arguments, "the host passes");
+}
+
+#[test]
 fn a_read_only_view_is_no_output() {
     let device = simulator();
     let input = ramp(&device, 32);

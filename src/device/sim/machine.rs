@@ -20,6 +20,8 @@ const REQUESTS_PER_TURN: u32 = 1024;
 const POLLS_PER_TURN: u32 = 32;
 /// What a request counts for against the budget of steps, so that the budget tracks time.
 const STEPS_PER_REQUEST: i64 = 8;
+/// An endless loop is watched for this many more steps, to find the line where it begins.
+const OVERTIME_STEPS: usize = 256;
 
 pub(super) struct Machine<'a> {
     pub(super) program: &'a Program,
@@ -34,6 +36,8 @@ pub(super) struct Machine<'a> {
     /// The first read of unwritten memory. It is held back because the write may yet come, and
     /// then the real fault is a race.
     pub(super) unwritten_read: Option<Fault>,
+    /// Where the code has been since it ran out of steps.
+    pub(super) overtime: Vec<SiteId>,
     /// Whether a thread may be waiting for another block.
     pub(super) is_polling: bool,
 }
@@ -58,6 +62,7 @@ impl<'a> Machine<'a> {
             counter: Counter::default(),
             recorder,
             unwritten_read: None,
+            overtime: Vec::new(),
             is_polling: false,
         }
     }
@@ -147,6 +152,8 @@ impl<'a> Machine<'a> {
             Op::InBlock => return self.address_in_block(request, site, thread.id, around),
             // The access itself is about to be refused, and that report can name the array.
             Op::BadIndex if self.indexes_shared_array(site) => {}
+            Op::OutOfSteps if self.overtime.len() < OVERTIME_STEPS => self.overtime.push(site),
+            Op::OutOfSteps => return Err(self.endless_loop(thread.id)),
             _ => return Err(self.runaway(request, site, thread.id)),
         }
         Ok(0)

@@ -160,14 +160,25 @@ impl Machine<'_> {
         self.about(FaultKind::Misaligned, access, &rest)
     }
 
+    #[cold]
+    pub(super) fn endless_loop(&self, id: ThreadId) -> Box<Fault> {
+        let is_loop = |site: &&SiteId| {
+            let line = self.sites.line(**site).text;
+            line.split(|letter: char| !letter.is_alphanumeric())
+                .any(|word| ["for", "while"].contains(&word))
+        };
+        let site = self.overtime.iter().find(is_loop).or(self.overtime.last());
+        let story = format!(
+            "{} is still running long after a job of this size should have ended. Its loop never ends, or waits for something that never comes.",
+            self.who(id)
+        );
+        self.fault(FaultKind::EndlessLoop, story, site.copied().as_slice())
+    }
+
     /// A thread that has gone wrong on its own.
     #[cold]
     pub(super) fn runaway(&self, request: Request, site: SiteId, id: ThreadId) -> Box<Fault> {
         let (kind, what) = match request.op {
-            Op::OutOfSteps => (
-                FaultKind::EndlessLoop,
-                "is still running long after a job of this size should have ended. Its loop never ends, or waits for something that never comes.".into(),
-            ),
             Op::BadIndex => (FaultKind::OutOfBounds, format!("uses index {} of a local array that has no such element.", request.value as i32)),
             Op::BadDivision => (FaultKind::Crash, "divides an integer by zero.".into()),
             _ => (FaultKind::Crash, "needs more than the simulator's 100 KiB of stack, for its local arrays or for recursion.".into()),
@@ -201,11 +212,7 @@ impl Machine<'_> {
                             "{} is at {what} whose mask {mask:#010x} leaves it out.",
                             self.who(waiter.id)
                         );
-                        self.fault(
-                            FaultKind::Deadlock,
-                            story,
-                            &site_of(waiter).into_iter().collect_vec(),
-                        )
+                        self.fault(FaultKind::Deadlock, story, site_of(waiter).as_slice())
                     }
                 };
             }
