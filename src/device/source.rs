@@ -1,11 +1,6 @@
 //! The text of a kernel with its includes, which is what both compilers are given.
 
-use std::{
-    collections::BTreeMap,
-    fmt::Write,
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeMap, fmt::Write, fs, path::Path};
 
 use include_dir::{Dir, include_dir};
 
@@ -13,7 +8,7 @@ use crate::{Error, Result};
 
 static KERNELS: Dir = include_dir!("$CARGO_MANIFEST_DIR/kernels");
 
-/// A `.cu` file and the shared headers that it includes.
+/// A `.cu` file and the headers that it includes.
 #[derive(Clone, Debug)]
 pub(crate) struct Source {
     /// What messages call the `.cu` file.
@@ -26,32 +21,32 @@ pub(crate) struct Source {
 impl Source {
     /// One of the course's own files, by its path below `kernels/`.
     pub(crate) fn embedded(file: &str) -> Result<Self> {
-        let text = embedded_text(file)
-            .ok_or_else(|| Error::Input(format!("there is no kernel file kernels/{file}")))?;
-        Ok(Self::new(&format!("kernels/{file}"), text))
+        let missing = || Error::Input(format!("there is no kernel file kernels/{file}"));
+        Self::new(&format!("kernels/{file}"), embedded_text(file).ok_or_else(missing)?, None)
     }
 
-    /// A reader's file.
+    /// A reader's file, with the reader's own copies of any headers.
     pub(crate) fn read(path: &Path) -> Result<Self> {
-        let bytes = fs::read(path).map_err(Error::io(path))?;
-        // Honours a byte-order mark, which Windows editors add.
-        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-        Ok(Self::new(&path.to_string_lossy(), &text))
+        Self::new(&path.to_string_lossy(), &read_text(path)?, path.parent())
     }
 
-    fn new(path: &str, text: &str) -> Self {
+    fn new(path: &str, text: &str, folder: Option<&Path>) -> Result<Self> {
         let mut source = Self { path: path.into(), text: String::new(), files: BTreeMap::new() };
-        source.append(path, text);
-        source
+        source.append(path, text, folder)?;
+        Ok(source)
     }
 
-    fn append(&mut self, path: &str, text: &str) {
+    /// `folder` is that of the reader's file, if this is one.
+    fn append(&mut self, path: &str, text: &str, folder: Option<&Path>) -> Result<()> {
         self.files.insert(path.into(), text.into());
         self.continue_at(path, 1);
         for (index, line) in text.lines().enumerate() {
-            if let Some((header, text)) = shared_header(line) {
-                if !self.files.contains_key(&header) {
-                    self.append(&header, text);
+            let header = included(line).map(|name| find_header(name, path, folder)).transpose()?;
+            if let Some((header, text)) = header.flatten() {
+                // By name, so that a reader's copy and ours are never both included.
+                let name = Path::new(&header).file_name();
+                if !self.files.keys().any(|file| Path::new(file).file_name() == name) {
+                    self.append(&header, &text, folder)?;
                 }
                 self.continue_at(path, index + 2);
             } else {
@@ -60,6 +55,7 @@ impl Source {
                 self.text.push('\n');
             }
         }
+        Ok(())
     }
 
     fn continue_at(&mut self, path: &str, line: usize) {
@@ -85,13 +81,33 @@ fn embedded_text(file: impl AsRef<Path>) -> Option<&'static str> {
     KERNELS.get_file(file)?.contents_utf8()
 }
 
-/// The header of `kernels/common/` that `line` includes. Only the file's name counts, so that a
-/// copy of a step compiles wherever the reader keeps it.
-fn shared_header(line: &str) -> Option<(String, &'static str)> {
-    let included = line.trim().strip_prefix('#')?.trim().strip_prefix("include")?.trim();
-    let name = Path::new(included.strip_prefix('"')?.split('"').next()?).file_name()?;
-    let header = PathBuf::from("common").join(name);
-    Some((format!("kernels/{}", header.display()), embedded_text(&header)?))
+fn read_text(path: &Path) -> Result<String> {
+    let bytes = fs::read(path).map_err(Error::io(path))?;
+    // Honours a byte-order mark, which Windows editors add.
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+/// What stands between the quotes, if `line` is an `#include "..."`.
+fn included(line: &str) -> Option<&Path> {
+    let rest = line.trim().strip_prefix('#')?.trim().strip_prefix("include")?.trim();
+    rest.strip_prefix('"')?.split('"').next().map(Path::new)
+}
+
+/// A header's path and text. For a reader's kernel it is looked for where the include says, then
+/// beside the kernel. Failing that it is ours of that name, so a copy of a step compiles anywhere.
+fn find_header(
+    included: &Path,
+    includer: &str,
+    folder: Option<&Path>,
+) -> Result<Option<(String, String)>> {
+    let Some(name) = included.file_name() else { return Ok(None) };
+    let as_written = Path::new(includer).with_file_name(included);
+    let mut places = folder.into_iter().flat_map(|folder| [as_written.clone(), folder.join(name)]);
+    if let Some(path) = places.find(|path| path.is_file()) {
+        return Ok(Some((path.to_string_lossy().into_owned(), read_text(&path)?)));
+    }
+    let ours = Path::new("common").join(name);
+    Ok(embedded_text(&ours).map(|text| (format!("kernels/{}", ours.display()), text.to_owned())))
 }
 
 #[cfg(test)]
@@ -101,7 +117,7 @@ mod tests {
     #[test]
     fn a_header_is_included_once_and_lines_keep_their_numbers() {
         let text = "#include \"../common/pack.cuh\"\n#include \"types.cuh\"\nint third;\n";
-        let source = Source::new("mine.cu", text);
+        let source = Source::new("mine.cu", text, None).unwrap();
         assert_eq!(source.text.matches("struct bf16 {").count(), 1);
         assert!(source.text.ends_with("#line 3 \"mine.cu\"\nint third;\n"));
         assert_eq!(source.line("/tmp/build/mine.cu", 3), Some(("mine.cu", "int third;")));
@@ -109,7 +125,7 @@ mod tests {
 
     #[test]
     fn comments_are_not_code() {
-        let code = |text| Source::new("a.cu", text).code();
+        let code = |text| Source::new("a.cu", text, None).unwrap().code();
         assert_eq!(code("// one\nint a;  // two"), code("int a;"));
         assert_ne!(code("int a;"), code("int b;"));
     }

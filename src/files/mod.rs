@@ -123,7 +123,8 @@ pub(crate) fn write(path: &Path, tensors: &[(&str, HostTensor)]) -> Result<Vec<S
 /// Makes the folder if need be. Whoever opens `path` finds the old file or the whole new one.
 pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder =
+            path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         fs::create_dir_all(folder)?;
         // Made like any other file, since a temporary one would be private to its owner.
         let mut file =

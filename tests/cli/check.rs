@@ -66,6 +66,36 @@ fn nan_unwritten_and_all_zero_outputs_fail() {
 }
 
 #[test]
+fn the_readers_copy_of_a_header_is_the_one_checked() {
+    let header = fs::read_to_string(checkout().join("kernels/common/held.cuh")).unwrap();
+    for place in ["common/held.cuh", "day63/held.cuh"] {
+        let folder = folder();
+        for name in ["common", "day63"] {
+            fs::create_dir(folder.path().join(name)).unwrap();
+        }
+        fs::copy(
+            checkout().join("kernels/day63/06_registers_too.cu"),
+            folder.path().join("day63/mine.cu"),
+        )
+        .unwrap();
+        fs::write(folder.path().join(place), header.replace("wait_for_copies();", "")).unwrap();
+        day63(&folder, "check day63/mine.cu --as 6").exits(1, &["call wait_for_copies() first"]);
+    }
+}
+
+#[test]
+fn a_bias_without_a_weight_is_tried() {
+    let (folder, _) = edited(STEP, "if (bias)", "if (weight && bias)");
+    day63(&folder, &format!("check {STEP}")).exits(1, &["forward-no-weight"]);
+}
+
+#[test]
+fn a_renamed_kernel_gets_a_hint() {
+    let (folder, _) = edited(STEP, "void group_norm", "void mine");
+    day63(&folder, &format!("check {STEP}")).exits(1, &["must keep its step's name"]);
+}
+
+#[test]
 fn a_changed_parameter_is_named() {
     let (folder, _) = edited(STEP, "i64 pixels", "int pixels");
     day63(&folder, &format!("check {STEP}"))

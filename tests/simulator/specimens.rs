@@ -55,7 +55,7 @@ const RACES: &[Row] = &[
 const MEMORY: &[Row] = &[
     ("unwritten_shared", [1, 64, 1], Unwritten, 64.0, "total[0], which nothing has written. Shared memory does not start at zero"),
     ("unwritten_global", [1, 64, 1], Unwritten, 1.0, "thread 0 of block 0 reads out[0], which nothing has written"),
-    ("copy_not_awaited", [1, 16, 1], Unwritten, 1.0, "reads tile[1], which nothing has written"),
+    ("copy_not_awaited", [1, 16, 1], Unwritten, 1.0, "reads tile[1], which nothing has written. A copy is on its way there"),
     ("past_the_end", [1, 32, 1], OutOfBounds, 1.0, "thread 0 of block 0 writes out[64], but out has 64 elements"),
     ("before_the_start", [1, 64, 1], OutOfBounds, -1.0, "reads in[-1], but in has 64 elements"),
     ("shared_overrun", [1, 32, 1], OutOfBounds, 3.0, "thread 31 of block 0 writes first[32], but first has 32 elements"),
@@ -77,6 +77,7 @@ const PROGRESS: &[Row] = &[
     ("endless_loop", [1, 32, 1], EndlessLoop, 63.0, "thread 0 of block 0 is still running"),
     ("flag_never_raised", [2, 32, 1], EndlessLoop, 1.0, "waits for something that never comes"),
     ("divide_by_zero", [1, 32, 1], Crash, 64.0, "divides an integer by zero"),
+    ("failed_assert", [1, 32, 1], Crash, 1.0, "thread 31 of block 0 fails an assertion"),
     ("huge_local_array", [1, 32, 1], Crash, 1.0, "of stack"),
 ];
 

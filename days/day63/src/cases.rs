@@ -7,6 +7,8 @@ use kernel_days::{
 
 const FORWARD: &str = "forward";
 pub(crate) const NO_PARAMETERS: &str = "forward-no-parameters";
+pub(crate) const NO_WEIGHT: &str = "forward-no-weight";
+pub(crate) const NO_BIAS: &str = "forward-no-bias";
 pub(crate) const F32_PARAMETERS: &str = "forward-f32-parameters";
 
 fn forward(shape: &[usize]) -> Case {
@@ -48,6 +50,8 @@ fn awkward() -> Vec<Case> {
         grouped(1, &[1, 5, 200, 136]),
         // The other forms, and a mean that dwarfs the spread.
         Case::new(NO_PARAMETERS, Bf16, &[2, 64, 8, 8]),
+        Case::new(NO_WEIGHT, Bf16, &[2, 64, 8, 8]),
+        Case::new(NO_BIAS, Bf16, &[2, 64, 8, 8]),
         Case::new(F32_PARAMETERS, Bf16, &[2, 64, 8, 8]).flags("--eps 0.1"),
         grouped(2, &[2, 6, 24, 23]).around(100.0),
     ]

@@ -7,7 +7,7 @@ use kernel_days::{
 
 use crate::{
     GroupNorm,
-    cases::{F32_PARAMETERS, NO_PARAMETERS},
+    cases::{F32_PARAMETERS, NO_BIAS, NO_PARAMETERS, NO_WEIGHT},
     group_norm::DEFAULT_EPS,
     reference,
 };
@@ -32,12 +32,13 @@ impl Options {
 impl Operator for Options {
     fn inputs(&self, case: &Case) -> Result<Vec<Spec>> {
         let mut inputs = vec![Spec::new("x", case.dtype, &case.shape).values(case.mean, 1.0)];
-        if let Some(&channels) = case.shape.get(1)
-            && case.variant != NO_PARAMETERS
-        {
-            let dtype = if case.variant == F32_PARAMETERS { DType::F32 } else { case.dtype };
-            inputs.push(Spec::new("weight", dtype, &[channels]).values(1.0, 0.5));
-            inputs.push(Spec::new("bias", dtype, &[channels]).values(0.0, 0.5));
+        let channels = [case.shape.get(1).copied().unwrap_or(0)];
+        let dtype = if case.variant == F32_PARAMETERS { DType::F32 } else { case.dtype };
+        if !matches!(case.variant, NO_WEIGHT | NO_PARAMETERS) {
+            inputs.push(Spec::new("weight", dtype, &channels).values(1.0, 0.5));
+        }
+        if !matches!(case.variant, NO_BIAS | NO_PARAMETERS) {
+            inputs.push(Spec::new("bias", dtype, &channels).values(0.0, 0.5));
         }
         Ok(inputs)
     }

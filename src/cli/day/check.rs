@@ -87,19 +87,23 @@ fn require_right(verdict: &Verdict, device: &Device, case: &Case) -> Result<()> 
 }
 
 fn check_all(day: &Day, step: &Step, device: &Device, cases: &[&Case]) -> Result<()> {
-    let mut words = Vec::new();
+    let mut verdicts = Vec::new();
     for case in progress_bar(cases.len()).wrap_iter(cases.iter()) {
         let verdict = day.check(device, step, case)?;
         require_right(&verdict, device, case)?;
-        words.push(verdict.word());
+        verdicts.push(verdict);
     }
-    let tally = words
-        .into_iter()
-        .sorted()
-        .dedup_with_count()
-        .map(|(count, word)| format!("{count} {word}"))
-        .join(", ");
-    say!("No case fails on the {}: {tally}.", device_name(device));
+    say!("No case fails on the {}:", device_name(device));
+    for (count, word) in verdicts.iter().map(Verdict::word).sorted().dedup_with_count() {
+        let meaning = match word {
+            "skipped" => ", because the host never launches this step on them",
+            "weak" => {
+                &format!(", which this step is allowed: {}", step.weakness.unwrap_or_default())
+            }
+            _ => "",
+        };
+        say!("{count:5} {word}{meaning}");
+    }
     Ok(())
 }
 

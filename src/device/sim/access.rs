@@ -90,7 +90,7 @@ impl Machine<'_> {
             return Err(self.race(access, rival));
         }
         if is_unwritten && self.unwritten_read.is_none() {
-            self.unwritten_read = Some(*self.unwritten(access));
+            self.unwritten_read = Some(*self.unwritten(access, thread));
         }
         if !matches!(touch, Touch::Read | Touch::Write) {
             self.hand_over(access, reads, thread);

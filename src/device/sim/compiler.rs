@@ -17,6 +17,8 @@ use crate::{
 
 const SHIM: &str = include_str!("cpp/shim.h");
 const HOOKS: &str = include_str!("cpp/hooks.cpp");
+/// What messages call the lines that we add to call the kernel.
+const LAUNCH_FILE: &str = "the host's launch";
 
 const COMMON: &str = "-std=c++17 -fPIC -fvisibility=hidden -fno-omit-frame-pointer -fno-exceptions \
     -fno-strict-aliasing -ffp-contract=off";
@@ -73,7 +75,7 @@ impl Compiler {
     pub(super) fn build(&self, source: &Source, name: &str) -> Result<Vec<u8>> {
         let own_flags = if self.version.contains("clang") { FOR_CLANG } else { FOR_GCC };
         let text = format!(
-            "#line 1 \"shim.h\"\n{SHIM}{}#line 1 \"the host's launch\"\n\
+            "#line 1 \"shim.h\"\n{SHIM}{}#line 1 \"{LAUNCH_FILE}\"\n\
              void kd_run(const kd::u64* arguments) {{ kd::call(&{name}, arguments); }}\n\
              extern \"C\" __attribute__((visibility(\"default\"))) void* kd_kernel() {{ return (void*)&{name}; }}\n",
             source.text
@@ -82,9 +84,7 @@ impl Compiler {
         cache::get_or_compile(
             &[&self.version, env::consts::ARCH, &flags, LINK, HOOKS, &text],
             || {
-                let failed = |log| {
-                    Error::Compile(format!("{} does not compile as {name}:\n{log}", source.path))
-                };
+                let failed = |log: String| compile_error(source, name, &log);
                 let folder = tempfile::tempdir().map_err(Error::io(env::temp_dir()))?;
                 let write = |file: &str, bytes: &[u8]| {
                     let path = folder.path().join(file);
@@ -127,6 +127,16 @@ impl Compiler {
         }
         fs::read(&product).map(Ok).map_err(Error::io(&product))
     }
+}
+
+fn compile_error(source: &Source, name: &str, log: &str) -> Error {
+    let first_error = log.lines().find(|line| line.contains("error"));
+    let hint = if first_error.is_some_and(|line| line.starts_with(LAUNCH_FILE)) {
+        "\nThe kernel must keep its step's name and template parameters, and close all its braces."
+    } else {
+        ""
+    };
+    Error::Compile(format!("{} does not compile as {name}:\n{log}{hint}", source.path))
 }
 
 /// Linker flags that give every `extern __shared__` array, whatever its name, the same storage.

@@ -32,6 +32,7 @@ pub(super) enum Op {
     /// `value` is the index.
     BadIndex,
     BadDivision,
+    FailedAssert,
 }
 
 #[repr(C)]

@@ -76,6 +76,9 @@ impl Machine<'_> {
             _ if one_is_atomic => {
                 "An atomic is safe only against other atomics: make both atomic, or put a barrier between them."
             }
+            _ if touch == Touch::Write && access.touch == Touch::Write => {
+                "Let only one thread write it, or use an atomic, or put a barrier between the two."
+            }
             Tier::Thread | Tier::Warp => {
                 "The lanes of a warp need not run in lockstep: put __syncwarp() or __syncthreads() between the two."
             }
@@ -110,13 +113,17 @@ impl Machine<'_> {
     }
 
     #[cold]
-    pub(super) fn unwritten(&self, access: Access) -> Box<Fault> {
-        let reminder = if self.arrays[access.array].is_shared() {
-            " Shared memory does not start at zero."
-        } else {
-            ""
+    pub(super) fn unwritten(&self, access: Access, thread: &Thread) -> Box<Fault> {
+        let array = &self.arrays[access.array];
+        let address = array.start.wrapping_add_signed(access.offset) as u64;
+        let is_coming =
+            thread.copies.iter().any(|copy| address.wrapping_sub(copy.request.value) < 16);
+        let advice = match (is_coming, array.is_shared()) {
+            (true, _) => " A copy is on its way there: call wait_for_copies() first.",
+            (false, true) => " Shared memory does not start at zero.",
+            (false, false) => "",
         };
-        self.about(FaultKind::Unwritten, access, &format!(", which nothing has written.{reminder}"))
+        self.about(FaultKind::Unwritten, access, &format!(", which nothing has written.{advice}"))
     }
 
     #[cold]
@@ -180,6 +187,7 @@ impl Machine<'_> {
     pub(super) fn runaway(&self, request: Request, site: SiteId, id: ThreadId) -> Box<Fault> {
         let (kind, what) = match request.op {
             Op::BadIndex => (FaultKind::OutOfBounds, format!("uses index {} of a local array that has no such element.", request.value as i32)),
+            Op::FailedAssert => (FaultKind::Crash, "fails an assertion.".into()),
             Op::BadDivision => (FaultKind::Crash, "divides an integer by zero.".into()),
             _ => (FaultKind::Crash, "needs more than the simulator's 100 KiB of stack, for its local arrays or for recursion.".into()),
         };

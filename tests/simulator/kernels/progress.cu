@@ -65,3 +65,9 @@ __global__ void huge_local_array(const float* in, float* out, int* flags, int n)
     items[flags[0]] = 1;
     out[threadIdx.x] = items[0];
 }
+
+template <bool BROKEN>
+__global__ void failed_assert(const float* in, float* out, int* flags, int n) {
+    assert(threadIdx.x + BROKEN < 32);  // failed_assert
+    out[threadIdx.x] = 1;
+}

@@ -36,6 +36,7 @@ enum Op : u32 {
     StackOverflow,
     BadIndex,
     BadDivision,
+    FailedAssert,
 };
 
 struct Request {
@@ -265,6 +266,9 @@ RAW_ACCESS(float)
 RAW_ACCESS(double)
 }  // namespace kd
 
+void kd_failed_assert() {
+    request(FailedAssert);
+}
 void __syncwarp(u32 mask) {
     request(SyncWarp, mask);
 }

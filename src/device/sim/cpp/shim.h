@@ -108,6 +108,8 @@ inline int __syncthreads_and(int predicate) {
 void __syncwarp(unsigned mask = 0xffffffffu);
 void __threadfence();
 void __threadfence_block();
+void kd_failed_assert();
+#define assert(condition) ((condition) ? void() : kd_failed_assert())
 inline void __nanosleep(unsigned) {}
 
 unsigned __ballot_sync(unsigned mask, int predicate);
