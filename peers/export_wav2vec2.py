@@ -24,7 +24,8 @@ def read_clip(path: Path, seconds: float) -> NDArray[np.float64]:
         mono = frames.reshape(-1, clip.getnchannels()).mean(axis=1) / 32768
     if len(mono) < rate // 10:
         raise wave.Error("it is shorter than a tenth of a second")
-    return np.interp(np.arange(0, len(mono), rate / SAMPLE_RATE), np.arange(len(mono)), mono)
+    times = np.arange(0, len(mono), rate / SAMPLE_RATE)
+    return np.asarray(np.interp(times, np.arange(len(mono)), mono))
 
 
 def main() -> None:
