@@ -111,7 +111,8 @@ impl Launch {
             )
         } else if static_bytes > STATIC_BYTES {
             format!(
-                "its __shared__ arrays take {static_bytes} bytes; past {STATIC_BYTES}, use extern __shared__"
+                "its __shared__ arrays take {static_bytes} bytes; past {STATIC_BYTES}, use \
+                 extern __shared__"
             )
         } else if shared > card.shared_bytes {
             format!(

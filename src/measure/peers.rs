@@ -45,7 +45,8 @@ pub(crate) fn add(results: &mut Results, day: &Day, checkout: &Path, ordinal: us
     let status = command.stdin(Stdio::null()).stdout(std::io::stderr()).status();
     if !status.is_ok_and(|status| status.success()) {
         return Err(Error::Setup(format!(
-            "the peers did not run under {}: `pip install -r peers/requirements.txt`, or set PYTHON",
+            "the peers did not run under {}: `pip install -r peers/requirements.txt`, or set \
+             PYTHON",
             python.display()
         )));
     }

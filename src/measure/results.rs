@@ -133,7 +133,8 @@ mod tests {
     use super::*;
 
     const FORMAT_1: &str = r#"{"format": 1, "gpu": "A card", "versions": {"driver": "13.0"},
-        "kernels_hash": "0", "unknown": 1, "rows": [{"case": "c", "impl": "best", "median_ms": 0.36}]}"#;
+        "kernels_hash": "0", "unknown": 1,
+        "rows": [{"case": "c", "impl": "best", "median_ms": 0.36}]}"#;
 
     #[test]
     fn format_1_opens_and_survives_a_round_trip() {

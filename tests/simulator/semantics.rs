@@ -1,4 +1,5 @@
-//! Correct kernels give what they give on a card. `KERNEL_DAYS_DEVICE=cuda` runs most of these there.
+//! Correct kernels give what they give on a card.
+//! `KERNEL_DAYS_DEVICE=cuda` runs most of these there.
 
 use std::collections::HashSet;
 

@@ -142,7 +142,8 @@ impl<'a> GroupNorm<'a> {
         let (samples, channels, pixels) = (shape[0], shape[1], shape[2..].iter().product());
         require!(
             channels.is_multiple_of(groups),
-            "x has {channels} channels (its shape is {shape}), which do not divide into {groups} groups"
+            "x has {channels} channels (its shape is {shape}), which do not divide into {groups} \
+             groups"
         );
         for (name, parameter) in [("weight", self.weight), ("bias", self.bias)] {
             if let Some(parameter) = parameter {

@@ -87,7 +87,8 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("day.json");
         let write = |name| {
-            let text = r#"{"format":1,"gpu":"","versions":{},"kernels_hash":"","rows":[{"case":"","impl":"NAME"}]}"#;
+            let text = r#"{"format":1,"gpu":"","versions":{},"kernels_hash":"",
+                "rows":[{"case":"","impl":"NAME"}]}"#;
             std::fs::write(&path, text.replace("NAME", name)).unwrap();
         };
         assert!(keep_peers(&path).is_ok());

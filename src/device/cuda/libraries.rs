@@ -45,7 +45,7 @@ impl Wanted {
         let found = candidates.into_iter().find_map(|path| Some((open(&path)?, path)));
         found.ok_or_else(|| {
             Error::Setup(match chosen {
-                Some(path) => format!("{variable} is {}, and no {title} library loads from there", path.display()),
+                Some(path) => format!("{variable} is {}, and no {title} loads from there", path.display()),
                 None => format!(
                     "{title} was not found: install the CUDA toolkit, or `pip install {package}` \
                      (`{package}-cu12` for a driver older than 580), or set {variable} to its folder"

@@ -150,7 +150,14 @@ pub(crate) fn open_stream(ordinal: usize) -> Result<Arc<CudaStream>> {
             driver_name()?
         )));
     }
-    let count = CudaContext::device_count()? as usize;
+    let count = match CudaContext::device_count() {
+        Err(DriverError(CUDA_ERROR_NO_DEVICE)) => {
+            return Err(Error::Setup(
+                "the driver sees no GPU: check CUDA_VISIBLE_DEVICES, or use --device sim".into(),
+            ));
+        }
+        count => count? as usize,
+    };
     if ordinal >= count {
         return Err(Error::Setup(format!(
             "there is no GPU {ordinal}: the driver sees {count}, numbered from 0"
@@ -165,7 +172,8 @@ pub(crate) fn describe(context: &CudaContext) -> Result<Card> {
     let capability = (10 * major + minor) as usize;
     if capability < OLDEST_CAPABILITY {
         return Err(Error::Setup(format!(
-            "the {name} is sm_{capability}, and the course needs sm_{OLDEST_CAPABILITY} or later: use --device sim"
+            "the {name} is sm_{capability}, and the course needs sm_{OLDEST_CAPABILITY} or \
+             later: use --device sim"
         )));
     }
     let multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?;

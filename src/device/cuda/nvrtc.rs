@@ -42,7 +42,7 @@ macro_rules! call {
         $library
             .get::<unsafe extern "C" fn($($type),*) -> c_int>(stringify!($name))
             .map(|function| function($($argument),*))
-            .map_err(|_| Error::Setup(format!("NVRTC has no {}: use version 12 or later", stringify!($name))))
+            .map_err(|_| too_old(stringify!($name)))
     };
 }
 
@@ -119,22 +119,25 @@ impl Nvrtc {
         let (mut size, mut symbol) = (0, ptr::null());
         // SAFETY: the signatures are nvrtc.h's, and each buffer has the size that NVRTC asked for.
         unsafe {
-            succeed(
-                call!(library, nvrtcAddNameExpression(program => Program, expression.as_ptr() => *const c_char))?,
-            )?;
+            succeed(call!(library, nvrtcAddNameExpression(
+                program => Program,
+                expression.as_ptr() => *const c_char
+            ))?)?;
             let status = call!(library, nvrtcCompileProgram(
                 program => Program,
                 pointers.len() as c_int => c_int,
                 pointers.as_ptr() => *const *const c_char
             ))?;
             if status != 0 {
-                succeed(
-                    call!(library, nvrtcGetProgramLogSize(program => Program, &mut size => *mut usize))?,
-                )?;
+                succeed(call!(library, nvrtcGetProgramLogSize(
+                    program => Program,
+                    &mut size => *mut usize
+                ))?)?;
                 let mut log = vec![0u8; size];
-                succeed(
-                    call!(library, nvrtcGetProgramLog(program => Program, log.as_mut_ptr() => *mut u8))?,
-                )?;
+                succeed(call!(library, nvrtcGetProgramLog(
+                    program => Program,
+                    log.as_mut_ptr() => *mut u8
+                ))?)?;
                 return Err(self.failure(status, source, name, &String::from_utf8_lossy(&log)));
             }
             succeed(call!(library, nvrtcGetLoweredName(
@@ -142,13 +145,15 @@ impl Nvrtc {
                 expression.as_ptr() => *const c_char,
                 &mut symbol => *mut *const c_char
             ))?)?;
-            succeed(
-                call!(library, nvrtcGetCUBINSize(program => Program, &mut size => *mut usize))?,
-            )?;
+            succeed(call!(library, nvrtcGetCUBINSize(
+                program => Program,
+                &mut size => *mut usize
+            ))?)?;
             let mut code = vec![0u8; size];
-            succeed(
-                call!(library, nvrtcGetCUBIN(program => Program, code.as_mut_ptr() => *mut u8))?,
-            )?;
+            succeed(call!(library, nvrtcGetCUBIN(
+                program => Program,
+                code.as_mut_ptr() => *mut u8
+            ))?)?;
             Ok(Cubin { symbol: CStr::from_ptr(symbol).to_owned(), code })
         }
     }
@@ -164,6 +169,10 @@ impl Nvrtc {
             ))
         }
     }
+}
+
+fn too_old(function: &str) -> Error {
+    Error::Setup(format!("NVRTC has no {function}: use version 12 or later"))
 }
 
 fn succeed(status: c_int) -> Result<()> {

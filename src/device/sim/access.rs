@@ -39,7 +39,7 @@ impl Machine<'_> {
             Op::Read => Touch::Read,
             Op::VolatileRead => Touch::AtomicRead,
             Op::Atomic => Touch::AtomicWrite,
-            // After a fence, a volatile store raises a flag. Without one it is a store like any other.
+            // After a fence, a volatile store raises a flag. Without one it is a plain store.
             Op::VolatileWrite if thread.knows.has_fenced() => Touch::AtomicWrite,
             _ => Touch::Write,
         };

@@ -24,7 +24,8 @@ const COMMON: &str = "-std=c++17 -fPIC -fvisibility=hidden -fno-omit-frame-point
     -fno-strict-aliasing -ffp-contract=off";
 /// No optimisation: it would delete the very faults that we look for.
 const INSTRUMENT: &str = "-O0 -g -w -fdata-sections -ffunction-sections -fno-stack-protector \
-    -fsanitize=thread,bounds,integer-divide-by-zero -fsanitize-coverage=trace-pc -Werror=return-type";
+    -fsanitize=thread,bounds,integer-divide-by-zero -fsanitize-coverage=trace-pc \
+    -Werror=return-type";
 /// g++ does not report a struct that is passed to or returned from a call unless it is copied by a
 /// constructor.
 const FOR_GCC: &str = "-fno-elide-constructors -fno-extern-tls-init -fno-stack-clash-protection \
@@ -77,7 +78,8 @@ impl Compiler {
         let text = format!(
             "#line 1 \"shim.h\"\n{SHIM}{}#line 1 \"{LAUNCH_FILE}\"\n\
              void kd_run(const kd::u64* arguments) {{ kd::call(&{name}, arguments); }}\n\
-             extern \"C\" __attribute__((visibility(\"default\"))) void* kd_kernel() {{ return (void*)&{name}; }}\n",
+             extern \"C\" __attribute__((visibility(\"default\"))) \
+             void* kd_kernel() {{ return (void*)&{name}; }}\n",
             source.text
         );
         let flags = format!("{COMMON} {INSTRUMENT} {own_flags}");

@@ -35,7 +35,8 @@ impl Program {
         Self::try_load(source, library).map_err(|error| {
             let folder = env::temp_dir();
             Error::Setup(format!(
-                "the simulator cannot load a kernel from {} ({error}): set TMPDIR to a folder where programs may run",
+                "the simulator cannot load a kernel from {} ({error}): set TMPDIR to a folder \
+                 where programs may run",
                 folder.display()
             ))
         })

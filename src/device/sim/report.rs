@@ -74,18 +74,21 @@ impl Machine<'_> {
         let one_is_atomic = touch == Touch::AtomicWrite || access.touch == Touch::AtomicWrite;
         let advice = match self.order.tier(earlier.id(), access.stamp.id()) {
             _ if one_is_atomic => {
-                "An atomic is safe only against other atomics: make both atomic, or put a barrier between them."
+                "An atomic is safe only against other atomics: make both atomic, or put a \
+                 barrier between them."
             }
             _ if touch == Touch::Write && access.touch == Touch::Write => {
                 "Let only one thread write it, or use an atomic, or put a barrier between the two."
             }
             Tier::Thread | Tier::Warp => {
-                "The lanes of a warp need not run in lockstep: put __syncwarp() or __syncthreads() between the two."
+                "The lanes of a warp need not run in lockstep: put __syncwarp() or \
+                 __syncthreads() between the two."
             }
             Tier::Block => "Put __syncthreads() between the two.",
             Tier::Cluster => "Put cluster_sync() between the two.",
             Tier::Grid => {
-                "Blocks run in any order, and a fence does not wait for them: use two launches, or hand over with a fence and then an atomic."
+                "Blocks run in any order, and a fence does not wait for them: use two launches, \
+                 or hand over with a fence and then an atomic."
             }
         };
         let first = self.deed(Access { touch, stamp: earlier, ..access });
@@ -176,7 +179,8 @@ impl Machine<'_> {
         };
         let site = self.overtime.iter().find(is_loop).or(self.overtime.last());
         let story = format!(
-            "{} is still running long after a job of this size should have ended. Its loop never ends, or waits for something that never comes.",
+            "{} is still running long after a job of this size should have ended. Its loop never \
+             ends, or waits for something that never comes.",
             self.who(id)
         );
         self.fault(FaultKind::EndlessLoop, story, site.copied().as_slice())
@@ -185,12 +189,16 @@ impl Machine<'_> {
     /// A thread that has gone wrong on its own.
     #[cold]
     pub(super) fn runaway(&self, request: Request, site: SiteId, id: ThreadId) -> Box<Fault> {
-        let (kind, what) = match request.op {
-            Op::BadIndex => (FaultKind::OutOfBounds, format!("uses index {} of a local array that has no such element.", request.value as i32)),
-            Op::FailedAssert => (FaultKind::Crash, "fails an assertion.".into()),
-            Op::BadDivision => (FaultKind::Crash, "divides an integer by zero.".into()),
-            _ => (FaultKind::Crash, "needs more than the simulator's 100 KiB of stack, for its local arrays or for recursion.".into()),
+        let what = match request.op {
+            Op::BadIndex => {
+                &format!("uses index {} of a local array, past its ends.", request.value as i32)
+            }
+            Op::FailedAssert => "fails an assertion.",
+            Op::BadDivision => "divides an integer by zero.",
+            _ => "needs more than the simulator's 100 KiB of stack, for arrays or for recursion.",
         };
+        let kind =
+            if request.op == Op::BadIndex { FaultKind::OutOfBounds } else { FaultKind::Crash };
         self.fault(kind, format!("{} {what}", self.who(id)), &[site])
     }
 
@@ -211,7 +219,8 @@ impl Machine<'_> {
                 return match (0..warp.len()).find(is_absent).filter(|_| mask >> lane & 1 == 1) {
                     Some(absent) => {
                         let rule = format!(
-                            "Every lane in the mask {mask:#010x} must take part, with the same mask."
+                            "Every lane in the mask {mask:#010x} must take part, with the same \
+                             mask."
                         );
                         self.stuck(waiter, &warp[absent], what, &rule)
                     }
