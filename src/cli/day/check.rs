@@ -87,14 +87,14 @@ fn require_right(verdict: &Verdict, device: &Device, case: &Case) -> Result<()> 
 }
 
 fn check_all(day: &Day, step: &Step, device: &Device, cases: &[&Case]) -> Result<()> {
-    let mut verdicts = Vec::new();
+    let mut words = Vec::new();
     for case in progress_bar(cases.len()).wrap_iter(cases.iter()) {
         let verdict = day.check(device, step, case)?;
         require_right(&verdict, device, case)?;
-        verdicts.push(verdict);
+        words.push(verdict.word());
     }
     say!("No case fails on the {}:", device_name(device));
-    for (count, word) in verdicts.iter().map(Verdict::word).sorted().dedup_with_count() {
+    for (count, word) in words.into_iter().sorted().dedup_with_count() {
         let meaning = match word {
             "skipped" => ", because the host never launches this step on them",
             "weak" => {

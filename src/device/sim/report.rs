@@ -119,8 +119,10 @@ impl Machine<'_> {
     pub(super) fn unwritten(&self, access: Access, thread: &Thread) -> Box<Fault> {
         let array = &self.arrays[access.array];
         let address = array.start.wrapping_add_signed(access.offset) as u64;
-        let is_coming =
-            thread.copies.iter().any(|copy| address.wrapping_sub(copy.request.value) < 16);
+        let is_coming = thread
+            .copies
+            .iter()
+            .any(|copy| address.wrapping_sub(copy.request.value) < u64::from(copy.request.size));
         let advice = match (is_coming, array.is_shared()) {
             (true, _) => " A copy is on its way there: call wait_for_copies() first.",
             (false, true) => " Shared memory does not start at zero.",
