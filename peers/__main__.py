@@ -9,17 +9,19 @@ from importlib.metadata import version
 from pathlib import Path
 
 import torch
+import torch._functorch.config
 
-from peers.job import Case, Job
+from peers.job import Case, Job, Work
 from peers.timing import time_ms
 
 # Of the largest value. It only has to tell a wrong answer from a few roundings in 16 bits.
 TOLERANCE = 0.02
 
 
-def measure(work: Callable[[], torch.Tensor], expected: torch.Tensor) -> dict[str, object]:
+def measure(get_ready: Callable[[], Work], expected: torch.Tensor) -> dict[str, object]:
     """A peer's times, or a note that says why it has none."""
     try:
+        work = get_ready()
         error = float((work().float() - expected).abs().max() / expected.abs().max())
     except Exception as failure:  # one peer's refusal must not cost the whole run
         return {"note": f"{type(failure).__name__}: {failure}"[:200]}
@@ -38,6 +40,8 @@ def main() -> None:
         sys.exit("this PyTorch sees no GPU")
     torch.cuda.set_device(request["device"])
     torch.manual_seed(0)
+    # A compiled backward pass may otherwise overwrite what was saved, and so run only once.
+    torch._functorch.config.donated_buffer = False
     make_job: Callable[[Case], Job] = importlib.import_module(f"peers.{request['day']}").job
 
     rows = []
@@ -47,8 +51,8 @@ def main() -> None:
         # After a few shapes, torch.compile would otherwise give up and run eagerly.
         torch.compiler.reset()
         job = make_job(case)
-        for name, work in job.peers.items():
-            rows.append({"case": case.name, "impl": f"peer:{name}", **measure(work, job.expected)})
+        for name, peer in job.peers.items():
+            rows.append({"case": case.name, "impl": f"peer:{name}", **measure(peer, job.expected)})
     versions = {"torch": version("torch"), "liger": version("liger-kernel")}
     paths.rows.write_text(json.dumps({"versions": versions, "rows": rows}))
 

@@ -6,9 +6,9 @@ import torch
 
 WARM_UP_RUNS = 5
 RUNS = 51
-# About half a millisecond of spinning. Python queues a whole run meanwhile, so its own time is
+# About a millisecond of spinning. Python queues a whole run meanwhile, so its own time is
 # never counted against a peer.
-HEAD_START_CYCLES = 1_000_000
+HEAD_START_CYCLES = 2_000_000
 
 
 def time_ms(work: Callable[[], object]) -> dict[str, float]:

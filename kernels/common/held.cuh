@@ -1,53 +1,95 @@
-// A block's slice of a tensor, held on chip so that it can be gone over twice and read once.
-// Day 63 explains this in steps 4 to 6.
+// A thread's share of some tensors, held on chip so that it can be gone over twice and read once.
+// Day 62 explains this in step 7.
 #pragma once
 #include "pack.cuh"
-
-// How many of `size` elements each of BLOCKS blocks takes: whole warps' worth of packs, so that no
-// two blocks write to the same cache line.
-template <typename T, int BLOCKS>
-__device__ int slice_size(int size) {
-    constexpr int ROW = WARP * FULL_PACK<T>;
-    return (size + BLOCKS * ROW - 1) / (BLOCKS * ROW) * ROW;
-}
-
-// For __launch_bounds__: room for 1024 threads on a multiprocessor, which leaves each 64 registers.
-// Some cards hold no more than 16 blocks.
-template <int THREADS>
-constexpr int BLOCKS_TO_FIT = THREADS < 64 ? 16 : 1024 / THREADS;
+#include "share.cuh"
 
 // ANCHOR: held
-// Thread t holds packs t, t + THREADS, ...: the first IN_REGISTERS of them in registers, and the
-// rest in dynamic shared memory.
-template <typename T, int THREADS, int IN_REGISTERS>
+// The first IN_REGISTERS packs of each tensor stay in registers, as the bits that came from memory.
+// If there can be more, STASH sends them to dynamic shared memory, where the block's threads lie
+// side by side.
+template <int IN_REGISTERS, bool STASH, Cache CACHE_, typename T, int TENSORS, typename Share>
 struct Held {
-    static constexpr int N = FULL_PACK<T>, STRIDE = THREADS * N;
-    static constexpr int FIRST_STASHED = IN_REGISTERS * STRIDE;
-    uint4 packs[IN_REGISTERS];
-    T* stash;
-    int start, length;
+    static constexpr int N = Share::N;
+    static constexpr Cache CACHE = CACHE_;
+    using Bits = typename Word<N * sizeof(T)>::Type;
+    using Place = typename Share::Place;
+    i64 start;
+    Share share;
+    Bits registers[IN_REGISTERS][TENSORS];
+    T loose[Share::LOOSE + 1][TENSORS];
+    Bits* stash;
 
-    // Starts every load and waits for none. `length` is a multiple of N, or below 1.
-    __device__ Held(const T* from, int length) : start(threadIdx.x * N), length(length) {
+    // Starts every load and waits for none. The run begins at element `start` of each tensor.
+    __device__ Held(const T* const (&tensors)[TENSORS], i64 start, Share share)
+        : start(start), share(share) {
         extern __shared__ uint4 stash_packs[];
-        stash = reinterpret_cast<T*>(stash_packs);
-        // Unrolled, because registers have no addresses: each index must be known when compiling.
+        stash = reinterpret_cast<Bits*>(stash_packs) + threadIdx.x;
+        const auto bits_at = [&](int t, Place i) {
+            return reinterpret_cast<const Bits*>(tensors[t] + start + i);
+        };
+        Place i = share.first;
 #pragma unroll
-        for (int k = 0, i = start; k < IN_REGISTERS; ++k, i += STRIDE)
-            if (i < length) packs[k] = *reinterpret_cast<const uint4*>(from + i);
-        for (int i = start + FIRST_STASHED; i < length; i += STRIDE)
-            copy_pack_async(stash + (i - FIRST_STASHED), from + i);
+        for (int k = 0; k < IN_REGISTERS; ++k, i += share.stride)
+            for (int t = 0; t < TENSORS; ++t)
+                if (i < share.end) registers[k][t] = load_bits(bits_at(t, i));
+        for (Bits* slot = stash; STASH && i < share.end; i += share.stride)
+            for (int t = 0; t < TENSORS; ++t, slot += blockDim.x) start_copy(slot, bits_at(t, i));
+        for (int k = 0; k < Share::LOOSE; ++k)
+            for (int t = 0; t < TENSORS; ++t)
+                if (share.loose[k] >= 0) loose[k][t] = tensors[t][start + share.loose[k]];
     }
+    // ANCHOR_END: held
 
-    // Calls visit(i, pack) for each of this thread's packs in order, where i is its first element.
+    // Calls visit(place, packs) for each place in the share, with a pack from each tensor. The
+    // loose elements come last, as packs of one.
     template <typename Visit>
     __device__ void for_each(Visit visit) const {
+        Pack<N> packs[TENSORS];
+        Place i = share.first;
 #pragma unroll
-        for (int k = 0, i = start; k < IN_REGISTERS; ++k, i += STRIDE)
-            if (i < length) visit(i, load_pack<N>(reinterpret_cast<const T*>(&packs[k])));
-        wait_for_copies();
-        for (int i = start + FIRST_STASHED; i < length; i += STRIDE)
-            visit(i, load_pack<N>(stash + (i - FIRST_STASHED)));
+        for (int k = 0; k < IN_REGISTERS; ++k, i += share.stride) {
+            if (i >= share.end) continue;
+            for (int t = 0; t < TENSORS; ++t) packs[t] = unpack(&registers[k][t]);
+            visit(i, packs);
+        }
+        if (STASH) wait_for_copies();  // no barrier, for a thread reads back only its own
+        for (const Bits* slot = stash; STASH && i < share.end; i += share.stride) {
+            for (int t = 0; t < TENSORS; ++t, slot += blockDim.x) packs[t] = unpack(slot);
+            visit(i, packs);
+        }
+#pragma unroll
+        for (int k = 0; k < Share::LOOSE; ++k) {
+            if (share.loose[k] < 0) continue;
+            Pack<1> elements[TENSORS];
+            for (int t = 0; t < TENSORS; ++t) elements[t].item[0] = float(loose[k][t]);
+            if constexpr (Share::LOOSE > 0) visit(share.loose[k], elements);
+        }
+    }
+
+  private:
+    __device__ static Pack<N> unpack(const Bits* bits) {
+        return load_pack<N>(reinterpret_cast<const T*>(bits));
+    }
+
+    __device__ static Bits load_bits(const Bits* from) {
+        return CACHE == Cache::EvictFirst ? __ldcs(from) : *from;
+    }
+
+    // Only a full pack can go straight from memory to shared memory.
+    __device__ static void start_copy(Bits* to, const Bits* from) {
+        if constexpr (N < FULL_PACK<T>) {
+            *to = load_bits(from);
+        } else if constexpr (CACHE == Cache::EvictFirst) {
+            copy_pack_async_evict_first(to, from);
+        } else {
+            copy_pack_async(to, from);
+        }
     }
 };
-// ANCHOR_END: held
+
+template <int IN_REGISTERS, bool STASH, Cache CACHE = Cache::Normal, typename T, int TENSORS,
+          typename Share>
+__device__ auto hold(const T* const (&tensors)[TENSORS], i64 start, Share share) {
+    return Held<IN_REGISTERS, STASH, CACHE, T, TENSORS, Share>(tensors, start, share);
+}

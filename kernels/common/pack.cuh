@@ -22,6 +22,18 @@ struct Word<16> {
     using Type = uint4;
 };
 
+// Element i of some bits, in f32.
+template <typename T, typename Bits>
+__device__ float widen(const T*, const Bits& bits, int i) {
+    return float(reinterpret_cast<const T*>(&bits)[i]);
+}
+
+// One instruction each. Left to itself, the compiler shifts the upper half down and up again.
+__device__ inline float widen(const bf16*, const uint4& bits, int i) {
+    const u32 pair = reinterpret_cast<const u32*>(&bits)[i / 2];
+    return __uint_as_float(i % 2 ? pair & 0xffff0000u : pair << 16);
+}
+
 // ANCHOR: pack
 // A pack in registers, widened to f32.
 template <int N>
@@ -35,17 +47,35 @@ __device__ Pack<N> load_pack(const T* from) {
     using Bits = typename Word<N * sizeof(T)>::Type;
     const Bits bits = *reinterpret_cast<const Bits*>(from);
     Pack<N> pack;
-    for (int i = 0; i < N; ++i) pack.item[i] = float(reinterpret_cast<const T*>(&bits)[i]);
+    for (int i = 0; i < N; ++i) pack.item[i] = widen(from, bits, i);
     return pack;
 }
 // ANCHOR_END: pack
 
-template <int N, typename T>
+// The packs at one place in several tensors.
+template <int N, typename T, int TENSORS>
+__device__ void load_packs(Pack<N> (&packs)[TENSORS], T* const (&tensors)[TENSORS], i64 at) {
+    for (int t = 0; t < TENSORS; ++t) packs[t] = load_pack<N>(tensors[t] + at);
+}
+
+// EvictFirst marks what an access brings into the L2 cache as the first to go when room is needed.
+enum class Cache { Normal, EvictFirst };
+
+// A pack of several elements must go to global memory.
+template <Cache CACHE = Cache::Normal, int N, typename T>
 __device__ void store_pack(T* to, const Pack<N>& pack) {
     using Bits = typename Word<N * sizeof(T)>::Type;
     Bits bits;
     for (int i = 0; i < N; ++i) reinterpret_cast<T*>(&bits)[i] = T(pack.item[i]);
-    *reinterpret_cast<Bits*>(to) = bits;
+    if constexpr (N == 1) {
+        *reinterpret_cast<Bits*>(to) = bits;
+    } else if constexpr (CACHE == Cache::EvictFirst) {
+        __stcs(reinterpret_cast<Bits*>(to), bits);
+    } else {
+        // An ordinary store, but one that the compiler cannot split into four, as it sometimes
+        // does.
+        __stwb(reinterpret_cast<Bits*>(to), bits);
+    }
 }
 
 // Elements in the widest pack.
@@ -61,6 +91,19 @@ __device__ inline void copy_pack_async(void* to_shared, const void* from_global)
                  : "memory");
 #else
     *static_cast<uint4*>(to_shared) = *static_cast<const uint4*>(from_global);
+#endif
+}
+
+__device__ inline void copy_pack_async_evict_first(void* to_shared, const void* from_global) {
+#if __CUDA_ARCH__ >= 800
+    const u32 to = __cvta_generic_to_shared(to_shared);
+    u64 policy;
+    asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
+    asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2;" ::"r"(to),
+                 "l"(from_global), "l"(policy)
+                 : "memory");
+#else
+    copy_pack_async(to_shared, from_global);
 #endif
 }
 

@@ -6,11 +6,13 @@ use itertools::Itertools;
 
 use crate::DType;
 
+const BACKWARD: &str = "backward";
+
 /// A job for an operator, on seeded random data.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Case {
-    /// Which form of the operator, such as `forward`. The day gives these their meaning.
+    /// Which pass, `forward` or `backward`. A day may add words of its own after it.
     pub variant: &'static str,
     /// The type of the main input.
     pub dtype: DType,
@@ -18,6 +20,7 @@ pub struct Case {
     pub shape: Vec<usize>,
     /// The main input's mean. Its spread is about 1.
     pub mean: f32,
+    pub(crate) form: String,
     pub(crate) flags: String,
     pub(crate) input_offset: usize,
     pub(crate) output_offset: usize,
@@ -32,13 +35,20 @@ impl Case {
             dtype,
             shape,
             mean: 0.0,
+            form: String::new(),
             flags: String::new(),
             input_offset: 0,
             output_offset: 0,
         }
     }
 
-    /// The operator's options, as on the command line: `--groups 2`.
+    /// Options that make it another form of the operator. Their last words go in front of the
+    /// variant: `--layout nhwc --silu` names a case `nhwc-silu-forward`.
+    pub fn form(self, form: impl Into<String>) -> Self {
+        Self { form: form.into(), ..self }
+    }
+
+    /// The operator's other options, as on the command line: `--groups 2`.
     pub fn flags(self, flags: impl Into<String>) -> Self {
         Self { flags: flags.into(), ..self }
     }
@@ -52,12 +62,27 @@ impl Case {
     pub fn around(self, mean: f32) -> Self {
         Self { mean, ..self }
     }
+
+    /// Whether it asks for gradients.
+    pub fn is_backward(&self) -> bool {
+        self.variant.starts_with(BACKWARD)
+    }
+
+    /// Its form and variant, as in `log-forward`.
+    pub(crate) fn kind(&self) -> String {
+        let words = self.form.split("--").filter_map(|option| option.split_whitespace().last());
+        words.chain([self.variant]).join("-")
+    }
+
+    pub(crate) fn options(&self) -> impl Iterator<Item = &str> {
+        self.form.split_whitespace().chain(self.flags.split_whitespace())
+    }
 }
 
 /// As in `forward/bf16/8x512x128x128`, followed by whatever is unusual.
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}/{}", self.variant, self.dtype, self.shape.iter().join("x"))?;
+        write!(f, "{}/{}/{}", self.kind(), self.dtype, self.shape.iter().join("x"))?;
         if !self.flags.is_empty() {
             write!(f, " {}", self.flags)?;
         }
@@ -91,20 +116,21 @@ pub struct Suite {
     pub(crate) small: Case,
     pub(crate) headline: Vec<Case>,
     pub(crate) awkward: Vec<Case>,
-    pub(crate) speed: Sweep,
+    pub(crate) contests: Vec<(&'static str, Vec<Case>)>,
+    pub(crate) speed: Vec<(&'static str, Sweep)>,
     pub(crate) error: Sweep,
 }
 
 impl Suite {
     /// The ladder runs on `small` on the simulator, and on `large` on a GPU.
     pub fn new(small: Case, large: Case) -> Self {
-        let (speed, error) = Default::default();
-        Self { small, headline: vec![large], awkward: Vec::new(), speed, error }
+        let (awkward, contests, speed, error) = Default::default();
+        Self { small, headline: vec![large], awkward, contests, speed, error }
     }
 
-    /// Another case on which every step is timed.
-    pub fn headline(mut self, case: Case) -> Self {
-        self.headline.push(case);
+    /// More cases on which every step is timed.
+    pub fn headline(mut self, cases: impl IntoIterator<Item = Case>) -> Self {
+        self.headline.extend(cases);
         self
     }
 
@@ -115,13 +141,38 @@ impl Suite {
         self
     }
 
-    /// Cases on which `best` and the peers are timed.
-    pub fn speed_sweep(self, speed: Sweep) -> Self {
-        Self { speed, ..self }
+    /// Cases on which `best` and the peers are timed, for a table and a plot of this name.
+    pub fn contest(mut self, name: &'static str, cases: impl IntoIterator<Item = Case>) -> Self {
+        self.contests.push((name, cases.into_iter().collect()));
+        self
+    }
+
+    /// The same, for a line plot.
+    pub fn speed_sweep(mut self, name: &'static str, sweep: Sweep) -> Self {
+        self.speed.push((name, sweep));
+        self
     }
 
     /// Cases on which every step's error is recorded.
     pub fn error_sweep(self, error: Sweep) -> Self {
         Self { error, ..self }
+    }
+
+    /// Every case that is timed, once: the headline cases, and then the contests and sweeps.
+    pub(crate) fn timed(&self) -> impl Iterator<Item = &Case> {
+        let contests = self.contests.iter().flat_map(|(_, cases)| cases);
+        let sweeps = self.speed.iter().flat_map(|(_, sweep)| &sweep.points).map(|(_, case)| case);
+        self.headline.iter().chain(contests).chain(sweeps).unique_by(ToString::to_string)
+    }
+
+    /// The first timed case of the same form and pass.
+    pub(crate) fn timed_like(&self, case: &Case) -> Option<&Case> {
+        self.timed().find(|other| other.kind() == case.kind())
+    }
+
+    /// The small case's backward pass, if the day has one.
+    pub(crate) fn small_backward(&self) -> Option<Case> {
+        let backward = Case { variant: BACKWARD, ..self.small.clone() };
+        self.timed().any(Case::is_backward).then_some(backward)
     }
 }

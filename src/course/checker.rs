@@ -1,11 +1,11 @@
 //! Compares a step's outputs with an f64 reference.
 
-use std::{collections::BTreeSet, ops::Range};
+use std::collections::BTreeSet;
 
 use rand::{rngs::StdRng, seq::index};
 
-use super::Tensors;
-use crate::{Device, Result, Tensor};
+use super::{Places, Tensors};
+use crate::{Device, HostTensor, Result, Tensor};
 
 /// What f32 arithmetic may lose, as a share of an [`Expected`] value's scale.
 const ARITHMETIC: f64 = 1e-5;
@@ -13,7 +13,7 @@ const ARITHMETIC: f64 = 1e-5;
 const SAMPLE_ELEMENTS: usize = 1 << 22;
 const SAMPLE_UNITS: usize = 4096;
 /// Outputs are scanned for poison in pieces, so that the host never holds a huge one.
-const SCAN_ELEMENTS: usize = 1 << 24;
+const SCAN_ELEMENTS: usize = 1 << 22;
 
 /// The right value of one output element.
 #[derive(Clone, Copy, Debug)]
@@ -32,7 +32,7 @@ impl Expected {
 
 struct Run {
     output: &'static str,
-    first: usize,
+    places: Places,
     expected: Vec<Expected>,
 }
 
@@ -67,31 +67,39 @@ impl<'a> Reference<'a> {
     }
 
     /// Elements of an input, exactly as the kernel sees them.
-    pub fn read(&self, tensor: &Tensor, elements: Range<usize>) -> Result<Vec<f64>> {
-        Ok(self.device.download(&tensor.slice(elements)?)?.values().collect())
+    pub fn read(&self, tensor: &Tensor, places: impl Into<Places>) -> Result<Vec<f64>> {
+        let Places { first, width, runs, stride } = places.into();
+        let rest = tensor.slice(first.min(tensor.elements())..tensor.elements())?;
+        let bytes = self.device.download_runs(&rest, width, runs, stride)?;
+        Ok(HostTensor::from_bytes(tensor.dtype(), &[width * runs], bytes)?.values().collect())
     }
 
-    /// Says what `output` should hold from element `first` on.
+    /// Says what `output` should hold at these places, with one value for each.
     pub fn expect(
         &mut self,
         output: &'static str,
-        first: usize,
+        places: impl Into<Places>,
         values: impl IntoIterator<Item = Expected>,
     ) {
         // Runs that touch are joined, so that they come back from the device in one copy.
-        match self.runs.iter_mut().rfind(|run| run.output == output) {
-            Some(run) if run.first + run.expected.len() == first => run.expected.extend(values),
-            _ => self.runs.push(Run { output, first, expected: values.into_iter().collect() }),
+        let places = places.into();
+        if let Some(run) = self.runs.iter_mut().rfind(|run| run.output == output)
+            && let Some(joined) = run.places.joined(places)
+        {
+            run.places = joined;
+            run.expected.extend(values);
+        } else {
+            self.runs.push(Run { output, places, expected: values.into_iter().collect() });
         }
     }
 
     pub(super) fn compare(&self, outputs: &Tensors) -> Result<Comparison> {
         let (mut largest_error, mut largest_value, mut mismatch) = (0f64, 0f64, None);
-        for Run { output, first, expected } in &self.runs {
+        for Run { output, places, expected } in &self.runs {
             let (tensor, is_main) = (outputs.get(output)?, *output == outputs.0[0].0);
-            let values = self.read(tensor, *first..first + expected.len())?;
+            let values = self.read(tensor, *places)?;
             for (index, (got, &Expected { value, scale })) in
-                (*first..).zip(values.into_iter().zip(expected))
+                places.indices().zip(values.into_iter().zip(expected))
             {
                 let error = distance(got, value);
                 let slack = ARITHMETIC * scale;
@@ -121,15 +129,15 @@ impl<'a> Reference<'a> {
     fn find_poison(&self, outputs: &Tensors) -> Result<Option<String>> {
         for (name, tensor) in &outputs.0 {
             let was_compared = |index: usize| {
-                self.runs.iter().any(|run| {
-                    run.output == *name
-                        && (run.first..run.first + run.expected.len()).contains(&index)
-                })
+                self.runs.iter().any(|run| run.output == *name && run.places.contains(index))
             };
             for first in (0..tensor.elements()).step_by(SCAN_ELEMENTS) {
                 let piece = self.device.download(
                     &tensor.slice(first..tensor.elements().min(first + SCAN_ELEMENTS))?,
                 )?;
+                if !piece.has_nan() {
+                    continue;
+                }
                 let mut values = (first..).zip(piece.values());
                 if let Some((index, _)) =
                     values.find(|&(index, value)| value.is_nan() && !was_compared(index))
@@ -160,7 +168,7 @@ mod tests {
     use rand::SeedableRng;
 
     use super::*;
-    use crate::{DType, HostTensor};
+    use crate::DType;
 
     /// What the checker says of `got`, or of an unwritten output, when it expects `wanted` first.
     fn mismatch(dtype: DType, got: Option<&[f32]>, wanted: &[f64]) -> Option<String> {
@@ -170,7 +178,11 @@ mod tests {
             None => device.empty(dtype, &[wanted.len()]),
         };
         let mut reference = Reference::new(&device, StdRng::seed_from_u64(0));
-        reference.expect("y", 0, wanted.iter().map(|&value| Expected::new(value, value.abs())));
+        reference.expect(
+            "y",
+            0..wanted.len(),
+            wanted.iter().map(|&value| Expected::new(value, value.abs())),
+        );
         reference.compare(&Tensors(vec![("y", y.unwrap())])).unwrap().mismatch
     }
 

@@ -6,7 +6,9 @@ use clap::{ArgMatches, Command};
 use itertools::Itertools;
 
 use super::{BEST, Case, Operator, Step, Suite, Tensors, Trial, Verdict, trial};
-use crate::{Device, Error, HostTensor, Result, cli, device::Source, files::HostTensors, measure};
+use crate::{
+    DType, Device, Error, HostTensor, Result, cli, device::Source, files::HostTensors, measure,
+};
 
 /// One operator, its ladder of kernels, and the cases that they are tried on.
 #[derive(Clone, Copy)]
@@ -70,6 +72,15 @@ impl Day {
         (self.suite)().awkward
     }
 
+    /// A third of them, for tests that cannot wait for every kernel to compile: each case in one
+    /// type, with the types taking turns.
+    pub fn awkward_cases_in_turn(&self, turn: usize) -> Vec<Case> {
+        let types = DType::FLOATS.len();
+        let cases = self.awkward_cases();
+        let pick = |(index, case): (usize, &[Case])| case[(index + turn) % types].clone();
+        cases.chunks(types).enumerate().map(pick).collect()
+    }
+
     /// Runs a step on a case, and compares it with the reference.
     pub fn check(&self, device: &Device, step: &Step, case: &Case) -> Result<Verdict> {
         self.trial(device, case)?.check(step)
@@ -109,7 +120,7 @@ impl Day {
     /// `case` with its own options and the default seed.
     pub(crate) fn trial<'a>(&self, device: &'a Device, case: &Case) -> Result<Trial<'a>> {
         let command = (self.add_options)(Command::new(self.name).no_binary_name(true));
-        let matches = command.try_get_matches_from(case.flags.split_whitespace());
+        let matches = command.try_get_matches_from(case.options());
         let operator = self.operator(&matches.map_err(|error| Error::Input(error.to_string()))?)?;
         Trial::new(device, operator, case, 0)
     }

@@ -7,6 +7,7 @@ mod checker;
 mod day;
 mod inputs;
 mod operator;
+mod places;
 mod step;
 mod trial;
 
@@ -15,6 +16,7 @@ pub use checker::{Expected, Reference};
 pub use day::Day;
 pub use inputs::Spec;
 pub use operator::{Operator, Tensors};
+pub use places::Places;
 pub use step::{BEST, Step};
 pub(crate) use trial::Trial;
 pub use trial::Verdict;

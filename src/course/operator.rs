@@ -8,6 +8,12 @@ pub trait Operator {
     /// The random tensors that `case` stands for, the main one first.
     fn inputs(&self, case: &Case) -> Result<Vec<Spec>>;
 
+    /// Turns the random inputs into those that the case is about, such as a backward pass's saved
+    /// tensors. What it launches is neither timed nor counted.
+    fn prepare(&self, _device: &Device, _inputs: &mut Tensors) -> Result<()> {
+        Ok(())
+    }
+
     /// What it writes for these inputs, the main output first. Fails if they make no sense.
     fn outputs(&self, inputs: &Tensors) -> Result<Vec<Spec>>;
 
@@ -22,6 +28,11 @@ pub trait Operator {
 
     /// Works out in f64 what the outputs should be.
     fn reference(&self, inputs: &Tensors, reference: &mut Reference) -> Result<()>;
+
+    /// Its options as [`Case::form`] takes them.
+    fn form(&self) -> String {
+        String::new()
+    }
 
     /// Whether a step's declared weakness may show on `case`.
     fn is_hard(&self, _case: &Case) -> bool {
@@ -52,6 +63,25 @@ impl Tensors {
         let places = names.map(|name| self.0.iter().position(|(other, _)| *other == name));
         let found = self.0.get_disjoint_mut(places.map(|place| place.unwrap_or(usize::MAX)));
         Ok(found.map_err(|_| missing(&names.join(" or ")))?.map(|(_, tensor)| tensor))
+    }
+
+    /// The same for tensors that may be left out.
+    pub fn optional_mut<const N: usize>(
+        &mut self,
+        names: [&str; N],
+    ) -> [Option<&mut Tensor<'static>>; N] {
+        let mut found = [const { None }; N];
+        for (name, tensor) in &mut self.0 {
+            if let Some(index) = names.iter().position(|wanted| wanted == name) {
+                found[index] = Some(tensor);
+            }
+        }
+        found
+    }
+
+    /// Adds a tensor under a new name.
+    pub fn add(&mut self, name: &'static str, tensor: Tensor<'static>) {
+        self.0.push((name, tensor));
     }
 
     pub(crate) fn bytes(&self) -> usize {

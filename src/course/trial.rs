@@ -82,6 +82,11 @@ impl<'a> Trial<'a> {
             inputs.0.push((spec.name, spec.random(device, case.input_offset, &mut rng)?));
         }
         operator.outputs(&inputs)?;
+        operator.prepare(device, &mut inputs)?;
+        if let Some(simulator) = device.as_simulator() {
+            simulator.take_counts();
+            simulator.take_traces();
+        }
         let mut reference = Reference::new(device, rng);
         operator.reference(&inputs, &mut reference)?;
         Ok(Self { device, case: case.clone(), operator, inputs, reference })

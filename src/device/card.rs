@@ -30,6 +30,8 @@ pub struct Card {
     pub multiprocessors: usize,
     /// The most shared memory that one block can have, static and dynamic together.
     pub shared_bytes: usize,
+    /// The size of the L2 cache.
+    pub l2_bytes: usize,
     /// The most blocks in a cluster: 1 on a card without clusters.
     pub cluster_blocks: usize,
 }
@@ -42,16 +44,16 @@ impl Card {
 
     /// The card that the simulator stands in for unless told otherwise.
     pub fn h100() -> Self {
-        Self::typical("H100", 90, 132, 227, 16)
+        Self::typical("H100", 90, 132, 227, 50, 16)
     }
 
     /// One card of each generation that the course supports, oldest first.
     pub fn generations() -> Vec<Self> {
         vec![
-            Self::typical("T4", 75, 40, 64, 1),
-            Self::typical("A100", 80, 108, 163, 1),
+            Self::typical("T4", 75, 40, 64, 4, 1),
+            Self::typical("A100", 80, 108, 163, 40, 1),
             Self::h100(),
-            Self::typical("RTX 5090", 120, 170, 99, 8),
+            Self::typical("RTX 5090", 120, 170, 99, 96, 8),
         ]
     }
 
@@ -72,9 +74,17 @@ impl Card {
         capability: usize,
         multiprocessors: usize,
         shared_kib: usize,
+        l2_mib: usize,
         cluster_blocks: usize,
     ) -> Self {
-        let shared_bytes = shared_kib << 10;
-        Self { name: name.into(), capability, multiprocessors, shared_bytes, cluster_blocks }
+        let (shared_bytes, l2_bytes) = (shared_kib << 10, l2_mib << 20);
+        Self {
+            name: name.into(),
+            capability,
+            multiprocessors,
+            shared_bytes,
+            l2_bytes,
+            cluster_blocks,
+        }
     }
 }

@@ -1,7 +1,9 @@
 //! A kernel, the shape to launch it in, and its arguments.
 
+use std::ops::Range;
+
 use super::{Card, Fault, FaultKind};
-use crate::Tensor;
+use crate::{Error, Tensor};
 
 /// One instantiation of a `__global__` function.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -24,6 +26,7 @@ impl Kernel {
             block: threads.into(),
             cluster: 1,
             shared_bytes: 0,
+            cooperative: false,
         }
     }
 }
@@ -76,6 +79,7 @@ pub struct Launch {
     pub(crate) block: Dim3,
     pub(crate) cluster: usize,
     pub(crate) shared_bytes: usize,
+    pub(crate) cooperative: bool,
 }
 
 impl Launch {
@@ -87,6 +91,19 @@ impl Launch {
     /// Gives each block's `extern __shared__` array this many bytes.
     pub fn shared_bytes(self, bytes: usize) -> Self {
         Self { shared_bytes: bytes, ..self }
+    }
+
+    /// Makes all the blocks run at once, so that any may wait for any other. If the device cannot
+    /// hold them all, the launch fails with [`Error::Unsupported`] and nothing has run.
+    pub fn cooperative(self) -> Self {
+        Self { cooperative: true, ..self }
+    }
+
+    pub(crate) fn too_large_to_cooperate(&self) -> Error {
+        Error::Unsupported(format!(
+            "the device cannot run {} such blocks at once",
+            self.grid.volume()
+        ))
     }
 
     /// Says why `card` would refuse this launch of a kernel that declares `static_bytes` of shared
@@ -138,8 +155,10 @@ impl Launch {
 }
 
 /// One argument of a launch. [`args!`](crate::args) makes a list of them.
+#[derive(Clone, Copy)]
 pub struct Arg<'a>(pub(crate) Value<'a>);
 
+#[derive(Clone, Copy)]
 pub(crate) enum Value<'a> {
     Input(&'a Tensor<'a>),
     Output(&'a Tensor<'a>),
@@ -158,7 +177,7 @@ impl Arg<'_> {
     }
 
     /// What the kernel receives, in the low bytes. Both devices are little-endian.
-    pub(crate) fn bits(&self) -> u64 {
+    fn bits(&self) -> u64 {
         match self.0 {
             Value::Input(tensor) | Value::Output(tensor) => tensor.address(),
             Value::Null => 0,
@@ -170,6 +189,29 @@ impl Arg<'_> {
 
     pub(crate) fn size(&self) -> usize {
         if matches!(self.0, Value::I32(_) | Value::F32(_)) { 4 } else { 8 }
+    }
+}
+
+/// Arguments laid out as C lays out a struct's fields, which is how a kernel receives them.
+pub(crate) struct Packed {
+    pub(crate) words: Vec<u64>,
+    /// The bytes that each argument takes.
+    pub(crate) places: Vec<Range<usize>>,
+}
+
+impl Packed {
+    pub(crate) fn new(args: &[Arg]) -> Self {
+        let mut packed = Self { words: vec![0; args.len()], places: Vec::new() };
+        for arg in args {
+            let start = packed.bytes().next_multiple_of(arg.size());
+            packed.words[start / 8] |= arg.bits() << (start % 8 * 8);
+            packed.places.push(start..start + arg.size());
+        }
+        packed
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.places.last().map_or(0, |last| last.end)
     }
 }
 
@@ -210,7 +252,8 @@ impl From<f32> for Arg<'_> {
 }
 
 /// A launch's arguments: `&tensor` for what the kernel reads, `&mut tensor` for what it writes,
-/// `None` for a null pointer, and `i32`, `i64` or `f32` numbers.
+/// `None` for a null pointer, and `i32`, `i64` or `f32` numbers. A parameter that is a struct takes
+/// one argument for each of its fields.
 #[macro_export]
 macro_rules! args {
     ($($argument:expr),* $(,)?) => {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cudarc::driver::{CudaSlice, SyncOnDrop};
 
-use super::sim;
+use super::{cuda::Loan, sim};
 
 /// Every byte of new memory. It reads as NaN in all three float types.
 pub(crate) const POISON: u8 = 0xff;
@@ -20,6 +20,7 @@ pub(crate) enum Keeper<'a> {
     Owned(CudaSlice<u8>),
     /// A caller's buffer. Dropping the guard tells cudarc that our stream has used it.
     Lent(SyncOnDrop<'a>),
+    Scratch(Loan<'a>),
     OtherTensor,
 }
 

@@ -4,6 +4,7 @@
 //! launch it. This is the only part of the project that may use `unsafe`.
 #![allow(unsafe_code)]
 
+mod alignment;
 pub(crate) mod cache;
 mod card;
 mod choice;
@@ -18,6 +19,7 @@ use std::{collections::HashMap, path::Path, sync::Arc};
 
 use cudarc::driver::{CudaStream, DevicePtr, DevicePtrMut};
 
+pub use alignment::Alignment;
 pub use card::{Card, Feature};
 pub use choice::DeviceChoice;
 pub use fault::{Fault, FaultKind};
@@ -98,6 +100,31 @@ impl Device {
         self.allocate(dtype, shape, None)
     }
 
+    /// A tensor for passing values from one launch to the next. It holds anything to begin with.
+    /// A GPU keeps its memory for the next call.
+    pub fn scratch(&self, dtype: DType, shape: &[usize]) -> Result<Tensor<'_>> {
+        let Some(gpu) = self.as_gpu() else { return self.empty(dtype, shape) };
+        let shape = Shape::new(shape)?;
+        let memory = gpu.scratch(shape.elements() * dtype.size())?;
+        Ok(Tensor { memory, writable: true, dtype, shape })
+    }
+
+    /// Sets every element of an f32 or i32 tensor, in turn with the launches.
+    pub fn fill(&self, tensor: &mut Tensor, value: f32) -> Result<()> {
+        self.require_own(tensor)?;
+        require!(tensor.writable, "{tensor:?} is read-only: use borrow_mut or slice_mut");
+        let word = match tensor.dtype {
+            DType::F32 => value.to_bits(),
+            DType::I32 => value as i32 as u32,
+            other => return Err(Error::Input(format!("fill takes f32 or i32, not {other}"))),
+        };
+        match &tensor.memory {
+            Memory::Sim { buffer, offset } => buffer.fill(*offset..offset + tensor.bytes(), word),
+            Memory::Cuda { address, .. } => self.gpu()?.fill(*address, tensor.elements(), word)?,
+        }
+        Ok(())
+    }
+
     /// Copies a tensor to the device.
     pub fn upload(&self, tensor: &HostTensor) -> Result<Tensor<'static>> {
         self.allocate(tensor.dtype(), tensor.shape(), Some(tensor.bytes()))
@@ -120,12 +147,29 @@ impl Device {
 
     /// Waits for the work launched so far, and copies a tensor to the host.
     pub fn download(&self, tensor: &Tensor) -> Result<HostTensor> {
-        self.require_own(tensor)?;
-        let bytes = match &tensor.memory {
-            Memory::Sim { buffer, offset } => buffer.read(*offset..offset + tensor.bytes()),
-            Memory::Cuda { address, .. } => self.gpu()?.download(*address, tensor.bytes())?,
-        };
+        let bytes = self.download_runs(tensor, tensor.elements(), 1, 0)?;
         HostTensor::from_bytes(tensor.dtype, &tensor.shape, bytes)
+    }
+
+    /// The bytes of `runs` runs of `width` elements, `stride` apart, from the tensor's start on.
+    pub(crate) fn download_runs(
+        &self,
+        tensor: &Tensor,
+        width: usize,
+        runs: usize,
+        stride: usize,
+    ) -> Result<Vec<u8>> {
+        self.require_own(tensor)?;
+        let reach = runs.checked_sub(1).map_or(0, |last| last * stride + width);
+        require!(reach <= tensor.elements(), "{tensor:?} does not have {reach} elements");
+        let [width, stride] = [width, stride].map(|elements| elements * tensor.dtype.size());
+        match &tensor.memory {
+            Memory::Sim { buffer, offset } => {
+                let starts = (0..runs).map(|run| offset + run * stride);
+                Ok(starts.flat_map(|start| buffer.read(start..start + width)).collect())
+            }
+            Memory::Cuda { address, .. } => self.gpu()?.download(*address, width, runs, stride),
+        }
     }
 
     /// Your cudarc buffer as an input tensor. Nothing is copied.

@@ -106,7 +106,9 @@ fn find_header(
     if let Some(path) = places.find(|path| path.is_file()) {
         return Ok(Some((path.to_string_lossy().into_owned(), read_text(&path)?)));
     }
-    let ours = Path::new("common").join(name);
+    let day = included.parent().and_then(Path::file_name);
+    let in_day = day.map(|day| Path::new(day).join(name)).filter(|path| KERNELS.contains(path));
+    let ours = in_day.unwrap_or_else(|| Path::new("common").join(name));
     Ok(embedded_text(&ours).map(|text| (format!("kernels/{}", ours.display()), text.to_owned())))
 }
 

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{
     plot::{self, Line, Measure, Party},
-    standings::{COLUMNS, Standings, percent},
+    standings::{COLUMNS, Standing, Standings, percent, share_subtitle},
     table::{Table, cell, plain},
 };
 use crate::{
@@ -21,13 +21,20 @@ pub(crate) fn pages(day: &Day, results: &Results) -> Result<Vec<Page>> {
     let suite = (day.suite)();
     let standings = |case: &Case| Standings::new(&results.gpu, &day.case_name(case), &results.rows);
     let headline = suite.headline.iter().map(|case| (case, standings(case))).collect_vec();
-    let mut pages = vec![("times.md".to_owned(), times(day, results, &headline))];
+    let mut text = times(day, results, &headline) + &anchored("peers", &against_peers(&headline));
+    let mut pages = Vec::new();
     for (case, standings) in &headline {
         pages.push((format!("{}.svg", slug(&case.to_string())), standings.plot()?));
     }
-    if !suite.speed.points.is_empty() {
-        let points = suite.speed.points.iter().map(|(x, case)| (*x, standings(case))).collect_vec();
-        pages.push(("speed.svg".into(), speed_plot(day, results, suite.speed.axis, &points)?));
+    for (name, cases) in &suite.contests {
+        let cases = cases.iter().map(|case| (case, standings(case))).collect_vec();
+        text += &anchored(name, &against_peers(&cases));
+        pages.push((format!("{name}.svg"), contest_plot(day, results, &cases)?));
+    }
+    pages.push(("times.md".into(), text));
+    for (name, sweep) in &suite.speed {
+        let points = sweep.points.iter().map(|(x, case)| (*x, standings(case))).collect_vec();
+        pages.push((format!("{name}.svg"), speed_plot(day, results, sweep.axis, &points)?));
     }
     if !suite.error.points.is_empty() {
         pages.push(("error.svg".into(), error_plot(day, results, &suite.error)?));
@@ -40,30 +47,64 @@ pub(crate) fn anchored(name: &str, text: &str) -> String {
     format!("<!-- ANCHOR: {name} -->\n{}\n<!-- ANCHOR_END: {name} -->\n\n", text.trim_end())
 }
 
+/// A table for each step and each kind of case. After the first kind, its name ends the anchor.
 fn times(day: &Day, results: &Results, headline: &[(&Case, Standings)]) -> String {
     let versions =
         results.versions.iter().map(|(name, version)| format!("{name} {version}")).join(", ");
     let mut text = anchored("card", &plain(&format!("{} ({versions})", results.gpu)));
-    for step in day.steps() {
-        let mut table = Table::new(["case"].into_iter().chain(COLUMNS), 1);
-        for (case, standings) in headline {
-            table.row([case.to_string()].into_iter().chain(standings.cells(step.name)));
+    for (index, kind) in headline.iter().map(|(case, _)| case.kind()).unique().enumerate() {
+        for step in day.steps() {
+            let is_timed = |(case, it): &&(&Case, Standings)| {
+                case.kind() == kind && it.get(step.name).is_some()
+            };
+            let mut table = Table::new(["case"].into_iter().chain(COLUMNS), 1);
+            for (case, standings) in headline.iter().filter(is_timed) {
+                table.row([case.to_string()].into_iter().chain(standings.cells(step.name)));
+            }
+            if headline.iter().any(|timed| is_timed(&timed)) {
+                let name = if index == 0 { step.name } else { &format!("{}-{kind}", step.name) };
+                text += &anchored(name, &table.markdown());
+            }
         }
-        text += &anchored(step.name, &table.markdown());
     }
+    text
+}
 
-    let rivals = headline.iter().flat_map(|(_, standings)| standings.yardsticks());
+/// `best`'s time, and its share of the limit beside the peers'.
+fn against_peers(cases: &[(&Case, Standings)]) -> String {
+    let rivals = cases.iter().flat_map(|(_, standings)| standings.yardsticks());
     let peers =
         rivals.filter(|standing| standing.party == Party::Peer).map(|peer| peer.name.as_str());
     let names = [BEST.name].into_iter().chain(peers.unique()).collect_vec();
-    let mut table = Table::new(["case"].into_iter().chain(names.iter().copied()), 1);
-    for (case, standings) in headline {
+    let mut table = Table::new(["case", "time"].into_iter().chain(names.iter().copied()), 1);
+    for (case, standings) in cases {
+        let [time, ..] = standings.cells(BEST.name);
         let shares = names
             .iter()
             .map(|name| cell(standings.get(name).and_then(|it| it.share_of_limit), percent));
-        table.row([case.to_string()].into_iter().chain(shares));
+        table.row([case.to_string(), time].into_iter().chain(shares));
     }
-    text + &anchored("peers", &table.markdown())
+    table.markdown()
+}
+
+/// A line of shares of the limit for `best`, for each peer and for the limit.
+fn shares<'a>(points: impl Iterator<Item = (f64, &'a Standings)> + Clone) -> Vec<Line> {
+    let everyone = points.clone().flat_map(|(_, standings)| &standings.rows);
+    let line = |first: &Standing| {
+        let shares = points.clone().filter_map(|(x, standings)| {
+            Some((x, 100.0 * standings.get(&first.name)?.share_of_limit?))
+        });
+        Line { label: first.name.clone(), party: first.party, points: shares.collect() }
+    };
+    let rivals = everyone.filter(|standing| standing.party != Party::Step);
+    rivals.unique_by(|standing| &standing.name).map(line).collect()
+}
+
+fn contest_plot(day: &Day, results: &Results, cases: &[(&Case, Standings)]) -> Result<String> {
+    let labels = cases.iter().map(|(case, _)| case.to_string()).collect_vec();
+    let rows = cases.iter().enumerate().map(|(row, (_, standings))| (row as f64, standings));
+    let title = format!("{} against the peers", day.title);
+    plot::dots(&title, &share_subtitle(&results.gpu), &labels, &shares(rows))
 }
 
 fn speed_plot(
@@ -72,31 +113,17 @@ fn speed_plot(
     axis: &str,
     points: &[(f64, Standings)],
 ) -> Result<String> {
-    let everyone = points.iter().flat_map(|(_, standings)| &standings.rows);
-    let lines = everyone
-        .filter(|standing| standing.party != Party::Step)
-        .unique_by(|standing| &standing.name)
-        .map(|first| {
-            let shares = points.iter().filter_map(|(x, standings)| {
-                Some((*x, 100.0 * standings.get(&first.name)?.share_of_limit?))
-            });
-            Line { label: first.name.clone(), party: first.party, points: shares.collect() }
-        });
-    let subtitle = format!("Speed as a share of a plain copy's ({})", results.gpu);
-    plot::lines(
-        &format!("{} by size", day.title),
-        &subtitle,
-        axis,
-        Measure::Percent,
-        &lines.collect_vec(),
-    )
+    let lines = shares(points.iter().map(|(x, standings)| (*x, standings)));
+    let title = format!("{} by size", day.title);
+    plot::lines(&title, &share_subtitle(&results.gpu), axis, Measure::Percent, &lines)
 }
 
-/// Each step that declares a weakness, the step that cures it, and `best`.
+/// The first step, each that declares a weakness, the step that cures it, and `best`.
 fn error_plot(day: &Day, results: &Results, sweep: &Sweep) -> Result<String> {
     let weak_and_cured =
         day.ladder.iter().tuple_windows().filter(|(step, _)| step.weakness.is_some());
-    let steps = weak_and_cured.flat_map(|(weak, cure)| [weak, cure]).dedup().chain([&BEST]);
+    let weak_and_cured = weak_and_cured.flat_map(|(weak, cure)| [weak, cure]);
+    let steps = day.ladder.iter().take(1).chain(weak_and_cured).dedup().chain([&BEST]);
     let lines = steps.map(|step| {
         let errors = sweep.points.iter().filter_map(|(x, case)| {
             let case = day.case_name(case);

@@ -1,4 +1,4 @@
-//! Bar and line plots as SVG. Text stays text, so no font is needed here.
+//! Bar, dot and line plots as SVG. Text stays text, so no font is needed here.
 
 use itertools::Itertools;
 use plotters::{
@@ -103,6 +103,56 @@ pub(super) fn bars(title: &str, subtitle: &str, bars: &[Bar]) -> Result<String> 
     })
 }
 
+/// Each line with its colour. Ours and the limit always have the same.
+fn coloured(lines: &[Line]) -> impl Iterator<Item = (&Line, &'static RGBColor)> {
+    let mut others = OTHERS.iter().cycle();
+    lines.iter().map(move |line| match line.party {
+        Party::Best => (line, &BLUE),
+        Party::Limit => (line, &GREY),
+        Party::Step | Party::Peer => (line, others.next().unwrap_or(&INK)),
+    })
+}
+
+/// A row for each label. A line's points are a row's number and a percentage.
+pub(super) fn dots(
+    title: &str,
+    subtitle: &str,
+    labels: &[String],
+    lines: &[Line],
+) -> Result<String> {
+    const PITCH: i32 = 24;
+    const LEFT: i32 = 350;
+    const LONGEST: f64 = 340.0;
+    let percents = lines.iter().flat_map(|line| &line.points).map(|point| point.1);
+    let most = percents.fold(100.0, f64::max);
+    let x_of = |percent: f64| LEFT + (LONGEST * percent / most) as i32;
+    let y_of = |row: usize| HEADER as i32 + 42 + PITCH * row as i32;
+    let bottom = y_of(labels.len());
+    figure(title, subtitle, bottom as u32 + 18 - HEADER, |root| {
+        for percent in (0..=100).step_by(25) {
+            let (x, colour) = (x_of(percent.into()), if percent == 100 { GREY } else { GRID });
+            root.draw(&PathElement::new([(x, y_of(0) - 12), (x, bottom - 12)], colour))?;
+            root.draw_text(&format!("{percent}%"), &text(16, &GREY, HPos::Center), (x, bottom))?;
+        }
+        for (row, label) in labels.iter().enumerate() {
+            root.draw_text(label, &text(16, &INK, HPos::Right), (LEFT - 12, y_of(row)))?;
+            root.draw(&PathElement::new([(LEFT, y_of(row)), (x_of(most), y_of(row))], GRID))?;
+        }
+        let mut key = (LEFT, HEADER as i32 + 12);
+        for (line, colour) in coloured(lines).filter(|(line, _)| line.party != Party::Limit) {
+            // Rings for the peers, so that ours shows through a tie.
+            let style = ShapeStyle { filled: line.party == Party::Best, ..colour.stroke_width(2) };
+            let places = line.points.iter().map(|&(row, at)| (x_of(at), y_of(row as usize)));
+            for place in places.chain([key]) {
+                root.draw(&Circle::new(place, 5, style))?;
+            }
+            root.draw_text(&line.label, &text(17, colour, HPos::Left), (key.0 + 10, key.1))?;
+            key.0 += 36 + 7 * line.label.len() as i32;
+        }
+        Ok(())
+    })
+}
+
 /// The x axis is logarithmic. Each line carries its name at its right end.
 pub(super) fn lines(
     title: &str,
@@ -146,14 +196,8 @@ pub(super) fn lines(
             .y_label_formatter(&y_label)
             .draw()?;
 
-        let mut others = OTHERS.iter().cycle();
         let mut labels = Vec::new();
-        for line in lines {
-            let colour = match line.party {
-                Party::Best => &BLUE,
-                Party::Limit => &GREY,
-                Party::Step | Party::Peer => others.next().unwrap_or(&INK),
-            };
+        for (line, colour) in coloured(lines) {
             let points = line.points.iter().map(|&(x, y)| (x, height(y))).collect_vec();
             labels.extend(points.last().map(|end| (chart.backend_coord(end), &line.label, colour)));
             let dots = if line.party == Party::Limit { 0 } else { 3 };

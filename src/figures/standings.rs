@@ -107,12 +107,12 @@ impl Standings {
                 party: standing.party,
             })
         });
-        plot::bars(
-            &self.case,
-            &format!("Speed as a share of a plain copy's ({})", self.gpu),
-            &bars.collect::<Vec<_>>(),
-        )
+        plot::bars(&self.case, &share_subtitle(&self.gpu), &bars.collect::<Vec<_>>())
     }
+}
+
+pub(super) fn share_subtitle(gpu: &str) -> String {
+    format!("Speed as a share of a plain copy's ({gpu})")
 }
 
 pub(super) fn percent(share: f64) -> String {

@@ -23,14 +23,13 @@ struct Answer {
 /// Adds the peers' rows to `results`, measured on the GPU with this number.
 pub(crate) fn add(results: &mut Results, day: &Day, checkout: &Path, ordinal: usize) -> Result<()> {
     let suite = (day.suite)();
-    let cases = suite.headline.iter().chain(suite.speed.points.iter().map(|(_, case)| case));
-    let cases = cases.unique_by(ToString::to_string).map(|case| {
+    let cases = suite.timed().map(|case| {
         json!({
             "name": day.case_name(case),
             "variant": case.variant,
             "dtype": case.dtype.to_string(),
             "shape": case.shape,
-            "flags": case.flags.split_whitespace().collect_vec(),
+            "flags": case.options().collect_vec(),
         })
     });
     // Files rather than pipes, because the peers' libraries print what they like.

@@ -44,21 +44,16 @@ pub(crate) fn limit_row(day: &Day, trial: &Trial, timer: &mut Timer) -> Result<R
     })
 }
 
-/// Every step on the headline cases, `best` on the speed sweep, and every step's error on the
+/// Every step on the headline cases, `best` on the other timed ones, and every step's error on the
 /// error sweep. A step that fails its check ends the run.
 pub(crate) fn record(day: &Day, device: &Device, progress: &ProgressBar) -> Result<Results> {
     let (suite, mut timer) = ((day.suite)(), Timer::new(device)?);
     let every_step: Vec<&Step> = day.steps().collect();
-    let headline = suite.headline.iter().map(|case| (case, &every_step[..], true));
-    let speed = suite
-        .speed
-        .points
-        .iter()
-        .map(|(_, case)| case)
-        .filter(|case| !suite.headline.contains(case));
+    let timed = suite.timed().map(|case| {
+        (case, if suite.headline.contains(case) { &every_step[..] } else { &[&BEST] }, true)
+    });
     let error = suite.error.points.iter().map(|(_, case)| (case, &every_step[..], false));
-    let jobs: Vec<_> =
-        headline.chain(speed.map(|case| (case, &[&BEST][..], true))).chain(error).collect();
+    let jobs: Vec<_> = timed.chain(error).collect();
 
     let mut rows = Vec::new();
     progress.set_length(jobs.len() as u64);

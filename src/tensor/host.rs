@@ -56,6 +56,19 @@ impl HostTensor {
         })
     }
 
+    /// By its bits, which is many times quicker than going through [`Self::values`].
+    pub(crate) fn has_nan(&self) -> bool {
+        fn any<const SIZE: usize>(bytes: &[u8], is_nan: impl Fn([u8; SIZE]) -> bool) -> bool {
+            bytes.as_chunks().0.iter().fold(false, |found, &element| found | is_nan(element))
+        }
+        match self.dtype {
+            DType::F32 => any(&self.bytes, |bytes| f32::from_ne_bytes(bytes).is_nan()),
+            DType::F16 => any(&self.bytes, |bytes| f16::from_ne_bytes(bytes).is_nan()),
+            DType::Bf16 => any(&self.bytes, |bytes| bf16::from_ne_bytes(bytes).is_nan()),
+            DType::I32 => false,
+        }
+    }
+
     pub(crate) fn bytes(&self) -> &[u8] {
         &self.bytes
     }

@@ -57,6 +57,11 @@ impl<'a> Tensor<'a> {
         self.view(self.writable).narrow(elements.start, &[elements.len()])
     }
 
+    /// A writable view of the whole, in its own shape.
+    pub fn view_mut(&mut self) -> Tensor<'_> {
+        self.view(self.writable)
+    }
+
     /// Fails, calling this tensor `name`, unless it has the given type and shape.
     pub fn require(&self, name: &str, dtype: DType, shape: &[usize]) -> Result<()> {
         require!(self.dtype == dtype, "{name} must be {dtype}, but it is {}", self.dtype);
@@ -67,6 +72,17 @@ impl<'a> Tensor<'a> {
             self.shape
         );
         Ok(())
+    }
+
+    /// How many rows it has along its last axis, and their length. Fails unless it holds floats.
+    pub fn rows_and_columns(&self, name: &str) -> Result<(usize, usize)> {
+        let dtype = self.dtype;
+        require!(
+            DType::FLOATS.contains(&dtype),
+            "{name} must be f32, f16 or bf16, but it is {dtype}"
+        );
+        let (&columns, leading) = self.shape.split_last().unwrap_or((&1, &[]));
+        Ok((leading.iter().product(), columns))
     }
 
     /// The part that begins at element `first` and has the given shape.

@@ -1,4 +1,4 @@
-//! `day63 apply`, on files as NumPy and PyTorch write them.
+//! `apply`, on files as NumPy and PyTorch write them.
 
 use std::{
     fs,
@@ -10,7 +10,7 @@ use half::{bf16, f16};
 use safetensors::{Dtype, SafeTensors, tensor::TensorView};
 use zip::{ZipArchive, ZipWriter, write::SimpleFileOptions};
 
-use crate::{Expect, day63, folder};
+use crate::{Expect, day61, day62, day63, folder};
 
 /// With `--groups 1 --eps 3`, x = [[[1, 1], [3, 3]]] gives this.
 const X: [f32; 4] = [1.0, 1.0, 3.0, 3.0];
@@ -162,4 +162,46 @@ fn the_input_is_never_replaced_and_a_step_may_decline() {
     day63(&folder, &format!("apply x.npy -o y.npy --step 4 {OPTIONS}"))
         .exits(2, &["04_one_read cannot take this input"]);
     assert_eq!(read(&folder, "x.npy"), clean_x());
+}
+
+/// Writes f32 tensors of one shape to `in.npz`.
+fn write_inputs(folder: &Path, shape: &str, tensors: &[(&str, &[f32])]) {
+    let array = |values| npy("<f4", "False", shape, &bytes(values, f32::to_le_bytes));
+    let arrays: Vec<_> = tensors.iter().map(|&(name, values)| (name, array(values))).collect();
+    fs::write(folder.join("in.npz"), npz(&arrays)).unwrap();
+}
+
+/// A tensor of `out.npz`, to three decimals.
+fn output(folder: &Path, name: &str) -> Option<Vec<f32>> {
+    let mut archive = ZipArchive::new(Cursor::new(read(folder, "out.npz"))).unwrap();
+    let (_, values) = read_npy(archive.by_name(&format!("{name}.npy")).ok()?);
+    Some(values.iter().map(|value| (value * 1e3).round() / 1e3).collect())
+}
+
+#[test]
+fn softmax_writes_a_gradient_when_it_is_given_one() {
+    let (folder, apply) = (folder(), "apply in.npz -o out.npz");
+    let path = folder.path();
+    write_inputs(path, "1, 2", &[("x", &[7.0, 7.0]), ("dy", &[4.0, 0.0])]);
+    day61(path, apply).exits(0, &[]);
+    assert_eq!((output(path, "y"), output(path, "dx")), (Some(vec![0.5; 2]), None));
+    for (options, y, dx) in [("--step 1", 0.5, 1.0), ("--log", -0.693, 2.0)] {
+        day62(path, &format!("{apply} {options}")).exits(0, &[]);
+        assert_eq!(
+            (output(path, "y"), output(path, "dx")),
+            (Some(vec![y; 2]), Some(vec![dx, -dx]))
+        );
+    }
+}
+
+#[test]
+fn group_norm_takes_channels_last_and_a_gradient() {
+    let (folder, apply) = (folder(), "apply in.npz -o out.npz --groups 2 --eps 0 --layout nhwc");
+    let (path, x) = (folder.path(), [1.0, 0.0, 1.0, 8.0, 3.0, 8.0, 3.0, 0.0]);
+    write_inputs(path, "1, 4, 2", &[("x", &x), ("dy", &[4.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0])]);
+    day63(path, apply).exits(0, &[]);
+    assert_eq!(output(path, "mean").unwrap(), [2.0, 4.0]);
+    assert_eq!(output(path, "dx").unwrap(), [2.0, 0.0, -2.0, 0.0, 0.0, 0.0, 0.0, 0.0]);
+    assert_eq!(output(path, "dweight"), None);
+    day63(path, &format!("{apply} --step 11")).exits(2, &["channels last begins at 12_"]);
 }

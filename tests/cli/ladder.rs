@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::{Expect, day63, folder};
+use crate::{Expect, day61, day62, day63, folder};
 
 const TINY: &str = "--step 3 --shape 1x4x8x8 --groups 2";
 
@@ -64,12 +64,23 @@ fn bad_input_exits_2_and_names_the_cause() {
         ("--shape 8x512x128x128", "set KERNEL_DAYS_SIM_LIMIT=67108864"),
         ("--groups 0", "groups, not 0"),
         ("--eps -1", "eps must be"),
-        ("--step 9", "it has 01_block_per_group"),
+        ("--step 99", "it has 01_block_per_group"),
+        ("--layout whcn", "nchw, nhwc"),
+        ("--layout nhwc --shape 64", "[N, ..., C]"),
         ("--dtype f64", "f32, f16, bf16"),
         ("--device tpu", "use auto, cuda, cuda:N or sim"),
     ] {
         day63(&folder(), args).exits(2, &[words]);
     }
+}
+
+#[test]
+fn the_form_and_the_pass_name_the_case() {
+    day62(&folder(), "--log --backward --shape 3x40 --step best")
+        .exits(0, &["day62/log-backward/bf16/3x40 on the simulator"]);
+    day63(&folder(), "--layout nhwc --silu --backward --shape 1x64x3x3 --step best")
+        .exits(0, &["not from this run: day63/nhwc-silu-backward/bf16/32x320x64x64"]);
+    day61(&folder(), "--backward").exits(2, &["day61 has no backward pass"]);
 }
 
 #[test]

@@ -19,6 +19,8 @@ fn build(name: &str) -> PathBuf {
     build.run().unwrap().path().to_owned()
 }
 
+static DAY61: LazyLock<PathBuf> = LazyLock::new(|| build("day61"));
+static DAY62: LazyLock<PathBuf> = LazyLock::new(|| build("day62"));
 static DAY63: LazyLock<PathBuf> = LazyLock::new(|| build("day63"));
 static GALLERY: LazyLock<PathBuf> = LazyLock::new(|| build("gallery"));
 
@@ -35,6 +37,14 @@ fn command(program: &Path, folder: &(impl AsRef<Path> + ?Sized), args: &str) -> 
     let mut command = Command::new(program);
     command.current_dir(folder).args(args.split_whitespace()).env("KERNEL_DAYS_DEVICE", "sim");
     command
+}
+
+fn day61(folder: &(impl AsRef<Path> + ?Sized), args: &str) -> Command {
+    command(&DAY61, folder, args)
+}
+
+fn day62(folder: &(impl AsRef<Path> + ?Sized), args: &str) -> Command {
+    command(&DAY62, folder, args)
 }
 
 fn day63(folder: &(impl AsRef<Path> + ?Sized), args: &str) -> Command {

@@ -84,6 +84,66 @@ fn arguments_must_match_the_parameters() {
 }
 
 #[test]
+fn a_struct_takes_an_argument_for_each_field() {
+    let device = with_kernels(Device::from_env().unwrap());
+    let (a, b, mut out) = (ramp(&device, 32), ramp(&device, 32), ramp(&device, 32));
+    let launch = Kernel::new("patterns.cu", "blend").on(1, 32);
+    device.launch(&launch, args![&a, &b, 2.0, &mut out, 1]).unwrap();
+    let wanted = (0..32).map(|index| f64::from(3 * index + 1));
+    assert!(device.download(&out).unwrap().values().eq(wanted));
+    assert_refused(
+        device.launch(&launch, args![&a, &b, 2.0, &mut out]),
+        FaultKind::Arguments,
+        "passes",
+    );
+}
+
+#[test]
+fn a_structs_fields_are_checked_and_so_are_its_gaps() {
+    let device = simulator();
+    let (a, mut out) = (ramp(&device, 32), ramp(&device, 32));
+    let launch = |name| Kernel::new("patterns.cu", name).on(1, 32);
+    let wrong_type = device.launch(&launch("blend"), args![&a, &a, 2, &mut out, 1]);
+    assert_refused(wrong_type, FaultKind::Arguments, "`pair.factor` is a float");
+    let gap = device.launch(&launch("blend_with_gap"), args![&a, &a, 2.0, 1, &mut out]);
+    assert_refused(gap, FaultKind::Arguments, "leaves a gap before `shift`");
+}
+
+#[test]
+fn a_cooperative_launch_runs_whole_or_not_at_all() {
+    let device = with_kernels(Device::from_env().unwrap());
+    let (input, mut out) = (ramp(&device, 1 << 20), ramp(&device, 1 << 20));
+    let mut launch = |blocks: usize| {
+        device.launch(&gather().on(blocks, 1024).cooperative(), args![&input, &mut out, 1, 0])
+    };
+    assert!(matches!(launch(1024), Err(Error::Unsupported(reason)) if reason.contains("at once")));
+    launch(4).unwrap();
+}
+
+#[test]
+fn scratch_tensors_that_are_alive_together_are_apart_and_can_be_filled() {
+    let device = Device::from_env().unwrap();
+    for size in [8, 4000, 16] {
+        let [mut a, mut b] =
+            [DType::F32, DType::I32].map(|it| device.scratch(it, &[size]).unwrap());
+        device.fill(&mut a, 0.5).unwrap();
+        device.fill(&mut b, 7.0).unwrap();
+        assert!(device.download(&a).unwrap().values().eq(vec![0.5; size]));
+        assert!(device.download(&b).unwrap().values().eq(vec![7.0; size]));
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_gpu_lends_the_same_scratch_memory_again() {
+    let device = Device::cuda(0).unwrap();
+    let address = |size| device.scratch(DType::F32, &[size]).unwrap().address();
+    let first = address(1000);
+    let _in_the_way = device.empty(DType::F32, &[1000]).unwrap();
+    assert_eq!(address(10), first);
+}
+
+#[test]
 fn a_missing_argument_is_refused_on_either_device() {
     let device = with_kernels(Device::from_env().unwrap());
     let (input, mut out) = (ramp(&device, 32), ramp(&device, 32));

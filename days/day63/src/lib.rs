@@ -1,4 +1,4 @@
-//! Day 63: group norm, forward, channels first.
+//! Day 63: group norm, forward and backward, with channels first or last and with or without SiLU.
 //!
 //! ```
 //! use day63::GroupNorm;
@@ -21,15 +21,19 @@
 
 mod cases;
 mod group_norm;
+mod job;
 mod ladder;
 mod operator;
 mod reference;
+mod schedules;
+mod tiling;
+mod whole_groups;
 
 use kernel_days::course::Day;
 
-pub use group_norm::GroupNorm;
+pub use group_norm::{Gradients, GroupNorm};
 
 /// The day as the course runs it.
 pub const DAY: Day =
     Day::new::<operator::Options>("day63", "Group norm", ladder::STEPS, cases::suite)
-        .reads(&["x"], &["weight", "bias"]);
+        .reads(&["x"], &["weight", "bias", "dy"]);

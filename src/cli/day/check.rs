@@ -111,7 +111,6 @@ fn compare_counts(day: &Day, step: &Step, pair: &Pair, case: &Case) -> Result<()
     let mut rows = Vec::new();
     for (name, device) in [(step.name, &pair.original), (YOURS, &pair.edited)] {
         let trial = day.trial(device, case)?;
-        Tally::take(&trial); // leaves out the cases before this one
         trial.check(step)?;
         rows.extend(Tally::take(&trial).map(|tally| (name, tally)));
     }

@@ -33,6 +33,9 @@ pub(super) struct Options {
     /// The input's type
     #[arg(long, ignore_case = true)]
     dtype: Option<DType>,
+    /// Run the backward pass
+    #[arg(long)]
+    backward: bool,
     /// Seeds the random input
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -53,20 +56,28 @@ pub(super) fn run(day: &Day, operator: Rc<dyn Operator>, options: &Options) -> R
         None => day.steps().collect(),
     };
     let (device, suite) = (options.device.open()?, (day.suite)());
-    let mut case =
-        if device.as_gpu().is_some() { suite.headline[0].clone() } else { suite.small.clone() };
-    case.dtype = options.dtype.unwrap_or(case.dtype);
+    let no_backward = || Error::Input(format!("{} has no backward pass", day.name));
+    let small = match options.backward {
+        true => suite.small_backward().ok_or_else(no_backward)?,
+        false => suite.small.clone(),
+    };
+    let mut small = small.form(operator.form());
+    small.dtype = options.dtype.unwrap_or(small.dtype);
+    let mut case = small.clone();
+    if device.as_gpu().is_some() {
+        case.shape.clone_from(&suite.timed_like(&small).unwrap_or(&suite.headline[0]).shape);
+    }
     case.shape = options.shape.as_ref().map_or(case.shape, |shape| shape.to_vec());
     let run = Run { day, operator, steps, options };
 
     let mut report = run.report(&device, &case)?;
     if device.as_gpu().is_some() {
-        match run.count(&case, Case { dtype: case.dtype, ..suite.small }) {
+        match run.count(&case, small) {
             Ok(simulated) => report.add_counts(simulated),
             Err(error) => eprintln!("note: there are no counts, because {error}"),
         }
     } else if let Some(results) = Results::recorded(day.name)? {
-        report.add_recorded_times(day, &results);
+        report.add_recorded_times(day, &case, &results);
     }
     say!("{}", if options.json { json(&report) } else { report.to_string() });
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::{
     Result,
     cli::{device_name, progress_bar},
-    course::{Day, Step, Trial},
+    course::{Case, Day, Step, Trial},
     figures::{
         counts::{self, Tally},
         standings::{COLUMNS, Standings},
@@ -87,9 +87,11 @@ impl Report {
         })
     }
 
-    /// Shows the times that `results` has for the day's first headline case.
-    pub(crate) fn add_recorded_times(&mut self, day: &Day, results: &Results) {
-        let case = day.case_name(&(day.suite)().headline[0]);
+    /// Shows the times that `results` has for the first case of the same kind as `case`, if any.
+    pub(crate) fn add_recorded_times(&mut self, day: &Day, case: &Case, results: &Results) {
+        let Some(case) = (day.suite)().timed_like(case).map(|case| day.case_name(case)) else {
+            return;
+        };
         self.times = Some(Times {
             recorded: true,
             standings: Standings::new(&results.gpu, &case, &results.rows),

@@ -32,11 +32,8 @@ pub(super) fn run(days: &[Day], options: &Options) -> Result<Outcome> {
 fn check(day: &Day, device: &Device) -> Result<Outcome> {
     let suite = (day.suite)();
     // A GPU has time for the headline cases too.
-    let cases = suite
-        .awkward
-        .iter()
-        .chain(suite.headline.iter().filter(|_| device.as_gpu().is_some()))
-        .collect_vec();
+    let large = suite.headline.iter().filter(|_| device.as_gpu().is_some());
+    let cases = suite.awkward.iter().chain(large).collect_vec();
     let mut verdicts = Vec::new();
     let progress = progress_bar(cases.len());
     for case in progress.wrap_iter(cases.iter()) {

@@ -53,20 +53,26 @@ pub(super) fn run(days: &[Day], options: &Options) -> Result<Outcome> {
     Ok(Outcome::Passed)
 }
 
-/// What the ladder prints with no GPU, and each step's counts beside those of the step before.
+/// What the ladder prints with no GPU; each step's counts beside those of the step before; and all
+/// their counts on the backward pass.
 fn simulated_pages(day: &Day) -> Result<Vec<Page>> {
-    let device = Device::simulator()?;
-    let case = (day.suite)().small;
-    let mut report = Report::new(day, &day.trial(&device, &case)?, &day.steps().collect_vec())?;
+    let (device, suite) = (Device::simulator()?, (day.suite)());
+    let run = |case| Report::new(day, &day.trial(&device, case)?, &day.steps().collect_vec());
+    let tallies = |report: &Report| {
+        report.steps.iter().filter_map(|step| Some((step.step, step.counts?))).collect_vec()
+    };
+    let mut report = run(&suite.small)?;
     if let Some(results) = Results::recorded(day.name)? {
-        report.add_recorded_times(day, &results);
+        report.add_recorded_times(day, &suite.small, &results);
     }
-    let tallies =
-        report.steps.iter().filter_map(|step| Some((step.step, step.counts?))).collect_vec();
-    let mut text = anchored("case", &case.to_string());
-    for (index, (name, _)) in tallies.iter().enumerate() {
-        let with_previous = &tallies[index.saturating_sub(1)..=index];
+    let mut text = anchored("case", &suite.small.to_string());
+    let forward = tallies(&report);
+    for (index, (name, _)) in forward.iter().enumerate() {
+        let with_previous = &forward[index.saturating_sub(1)..=index];
         text += &anchored(name, &counts::table(with_previous.iter().copied()).markdown());
+    }
+    if let Some(case) = &suite.small_backward() {
+        text += &anchored("backward", &counts::table(tallies(&run(case)?)).markdown());
     }
     Ok(vec![("ladder.txt".into(), report.to_string()), ("counts.md".into(), text)])
 }

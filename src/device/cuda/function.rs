@@ -1,14 +1,15 @@
 //! A compiled kernel, loaded on the card.
 
-use std::{ffi::c_void, ptr, sync::Arc};
+use std::{ffi::c_void, ops::Range, ptr, sync::Arc};
 
 use cudarc::driver::{
     CudaContext, CudaStream, DriverError, result,
     sys::{self, CUfunction_attribute::*},
 };
+use itertools::Itertools;
 
 use super::nvrtc::Cubin;
-use crate::device::{Arg, Card, Fault, FaultKind, Launch};
+use crate::device::{Card, Fault, FaultKind, Launch, launch::Packed};
 
 pub(super) struct Function {
     context: Arc<CudaContext>,
@@ -16,8 +17,8 @@ pub(super) struct Function {
     handle: sys::CUfunction,
     static_bytes: usize,
     most_threads: usize,
-    /// The size of each parameter, from drivers that can tell (CUDA 12.4 and later).
-    parameter_sizes: Option<Vec<usize>>,
+    /// The bytes that each parameter takes, from drivers that can tell (CUDA 12.4 and later).
+    parameters: Option<Vec<Range<usize>>>,
 }
 
 // SAFETY: the driver's handles may be used from any thread that has bound their context.
@@ -48,10 +49,10 @@ impl Function {
             if card.cluster_blocks > 8 {
                 set(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1)?;
             }
-            let size_of_parameter = |index| {
+            let place_of_parameter = |index| {
                 let (mut offset, mut size) = (0, 0);
                 sys::cuFuncGetParamInfo(handle, index, &mut offset, &mut size).result().ok()?;
-                Some(size)
+                Some(offset..offset + size)
             };
             let can_tell = super::driver_version().is_ok_and(|version| version >= 12040);
             Ok(Self {
@@ -60,22 +61,34 @@ impl Function {
                 handle,
                 static_bytes: static_bytes as usize,
                 most_threads: get(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)? as usize,
-                parameter_sizes: can_tell.then(|| (0..).map_while(size_of_parameter).collect()),
+                parameters: can_tell.then(|| (0..).map_while(place_of_parameter).collect()),
             })
         }
     }
 
-    pub(super) fn validate(&self, card: &Card, launch: &Launch, args: &[Arg]) -> Result<(), Fault> {
+    pub(super) fn validate(
+        &self,
+        card: &Card,
+        launch: &Launch,
+        args: &Packed,
+    ) -> Result<(), Fault> {
         launch.validate(card, self.static_bytes, self.most_threads)?;
-        match &self.parameter_sizes {
-            Some(wanted) if !args.iter().map(Arg::size).eq(wanted.iter().copied()) => {
-                let given: Vec<usize> = args.iter().map(Arg::size).collect();
-                let story =
-                    format!("its parameters take {wanted:?} bytes, and the host passes {given:?}.");
-                Err(launch.fault(FaultKind::Arguments, story))
-            }
-            _ => Ok(()),
+        let Some(parameters) = &self.parameters else { return Ok(()) };
+        // A parameter is one argument, or a struct that begins with one.
+        let is_whole_arguments = |parameter: &Range<usize>| {
+            let is_first = |place: &Range<usize>| {
+                place == parameter || place.start == parameter.start && parameter.len() > 8
+            };
+            args.places.iter().any(is_first)
+        };
+        let end = parameters.last().map_or(0, |last| last.end);
+        if end == args.bytes() && parameters.iter().all(is_whole_arguments) {
+            return Ok(());
         }
+        let [wanted, given] =
+            [parameters, &args.places].map(|places| places.iter().map(Range::len).collect_vec());
+        let story = format!("its parameters take {wanted:?} bytes, and the host passes {given:?}.");
+        Err(launch.fault(FaultKind::Arguments, story))
     }
 
     /// The launch must have passed [`Self::validate`].
@@ -83,11 +96,18 @@ impl Function {
         &self,
         stream: &CudaStream,
         launch: &Launch,
-        args: &[Arg],
+        args: &Packed,
     ) -> Result<(), DriverError> {
-        let mut values: Vec<u64> = args.iter().map(Arg::bits).collect();
-        let mut pointers: Vec<*mut c_void> =
-            values.iter_mut().map(|value| ptr::from_mut(value).cast()).collect();
+        let bytes = args.bytes();
+        let key = |number: u32| ptr::without_provenance::<c_void>(number as usize);
+        let extra = [
+            key(sys::CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT),
+            args.words.as_ptr().cast(),
+            key(sys::CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT),
+            ptr::from_ref(&bytes).cast(),
+            key(sys::CU_LAUNCH_PARAM_END_AS_INT),
+        ];
+        let mut extra = extra.map(<*const c_void>::cast_mut);
         let ([grid_x, grid_y, grid_z], [x, y, z]) = (launch.grid.0, launch.block.0);
         // SAFETY: an all-zero attribute is valid. The driver copies the configuration and the
         // arguments before it returns, and `validate` has compared them with the parameters.
@@ -96,6 +116,11 @@ impl Function {
             cluster.id = sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
             let size = &mut cluster.value.clusterDim;
             (size.x, size.y, size.z) = (launch.cluster as u32, 1, 1);
+            let mut cooperative: sys::CUlaunchAttribute = std::mem::zeroed();
+            cooperative.id = sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
+            cooperative.value.cooperative = 1;
+            let wanted = [(launch.cluster > 1, cluster), (launch.cooperative, cooperative)];
+            let mut attributes = wanted.into_iter().filter(|it| it.0).map(|it| it.1).collect_vec();
             let config = sys::CUlaunchConfig {
                 gridDimX: grid_x as u32,
                 gridDimY: grid_y as u32,
@@ -105,10 +130,10 @@ impl Function {
                 blockDimZ: z as u32,
                 sharedMemBytes: launch.shared_bytes as u32,
                 hStream: stream.cu_stream(),
-                attrs: &mut cluster,
-                numAttrs: u32::from(launch.cluster > 1),
+                attrs: attributes.as_mut_ptr(),
+                numAttrs: attributes.len() as u32,
             };
-            sys::cuLaunchKernelEx(&config, self.handle, pointers.as_mut_ptr(), ptr::null_mut())
+            sys::cuLaunchKernelEx(&config, self.handle, ptr::null_mut(), extra.as_mut_ptr())
                 .result()
         }
     }

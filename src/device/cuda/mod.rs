@@ -3,10 +3,12 @@
 mod function;
 pub(crate) mod libraries;
 mod nvrtc;
+mod scratch;
 mod stopwatch;
 
 use std::{
     collections::HashMap,
+    ptr,
     sync::{Arc, Mutex, PoisonError},
 };
 
@@ -16,10 +18,12 @@ use cudarc::driver::{
 };
 
 pub(crate) use nvrtc::Nvrtc;
+pub(crate) use scratch::Loan;
 pub(crate) use stopwatch::Stopwatch;
 
 use super::{
     Arg, Card, Fault, FaultKind, Kernel, Launch, Source,
+    launch::Packed,
     memory::{Keeper, Memory, POISON},
 };
 use crate::{Error, Result};
@@ -31,11 +35,13 @@ pub(crate) struct Gpu {
     stream: Arc<CudaStream>,
     nvrtc: &'static Nvrtc,
     functions: Mutex<HashMap<Kernel, Function>>,
+    spares: scratch::Spares,
 }
 
 impl Gpu {
     pub(super) fn new(stream: Arc<CudaStream>) -> Result<Self> {
-        Ok(Self { stream, nvrtc: Nvrtc::get()?, functions: Mutex::default() })
+        let (functions, spares) = Default::default();
+        Ok(Self { stream, nvrtc: Nvrtc::get()?, functions, spares })
     }
 
     pub(super) fn ordinal(&self) -> usize {
@@ -74,11 +80,49 @@ impl Gpu {
         Ok(Memory::Cuda { address, ordinal: self.ordinal(), _keeper: Keeper::Owned(buffer) })
     }
 
-    pub(super) fn download(&self, address: u64, length: usize) -> Result<Vec<u8>> {
-        let mut bytes = vec![0u8; length];
+    pub(super) fn fill(&self, address: u64, words: usize, word: u32) -> Result<()> {
         self.stream.context().bind_to_thread()?;
-        // SAFETY: the caller's tensor covers the range, and `bytes` outlives the wait below.
-        unsafe { result::memcpy_dtoh_async(&mut bytes, address, self.stream.cu_stream()) }?;
+        // SAFETY: the caller's tensor covers the range.
+        Ok(unsafe { sys::cuMemsetD32Async(address, word, words, self.stream.cu_stream()) }
+            .result()?)
+    }
+
+    /// `runs` runs of `width` bytes, each `stride` bytes after the last.
+    pub(super) fn download(
+        &self,
+        address: u64,
+        width: usize,
+        runs: usize,
+        stride: usize,
+    ) -> Result<Vec<u8>> {
+        let (mut bytes, stream) = (vec![0u8; width * runs], self.stream.cu_stream());
+        self.stream.context().bind_to_thread()?;
+        // SAFETY: the caller's tensor covers the runs, and `bytes` outlives the wait below.
+        unsafe {
+            if runs == 1 || bytes.is_empty() {
+                result::memcpy_dtoh_async(&mut bytes, address, stream)?;
+            } else {
+                let copy = sys::CUDA_MEMCPY2D {
+                    srcMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_DEVICE,
+                    srcDevice: address,
+                    srcPitch: stride,
+                    dstMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_HOST,
+                    dstHost: bytes.as_mut_ptr().cast(),
+                    dstPitch: width,
+                    WidthInBytes: width,
+                    Height: runs,
+                    srcXInBytes: 0,
+                    srcY: 0,
+                    srcHost: ptr::null(),
+                    srcArray: ptr::null_mut(),
+                    dstXInBytes: 0,
+                    dstY: 0,
+                    dstDevice: 0,
+                    dstArray: ptr::null_mut(),
+                };
+                sys::cuMemcpy2DAsync_v2(&copy, stream).result()?;
+            }
+        }
         self.stream.synchronize()?;
         Ok(bytes)
     }
@@ -114,8 +158,13 @@ impl Gpu {
             let cubin = self.nvrtc.compile(&source()?, &kernel.name, card)?;
             functions.insert(kernel.clone(), Function::load(context, card, cubin)?);
         }
-        functions[kernel].validate(card, launch, args)?;
-        Ok(functions[kernel].launch(&self.stream, launch, args)?)
+        let args = Packed::new(args);
+        functions[kernel].validate(card, launch, &args)?;
+        functions[kernel].launch(&self.stream, launch, &args).map_err(|error| match error.0 {
+            CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE => launch.too_large_to_cooperate(),
+            CUDA_ERROR_NOT_SUPPORTED if launch.cooperative => launch.too_large_to_cooperate(),
+            _ => error.into(),
+        })
     }
 }
 
@@ -182,6 +231,7 @@ pub(crate) fn describe(context: &CudaContext) -> Result<Card> {
         capability,
         multiprocessors,
         shared_bytes: attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+        l2_bytes: attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)?,
         // Eight blocks work wherever there are clusters. Sixteen need a whole data-centre chip.
         cluster_blocks: match attribute(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH)? {
             0 => 1,

@@ -72,7 +72,9 @@ impl Nvrtc {
     /// The instantiation `name` from `source`, through the disk cache.
     pub(crate) fn compile(&self, source: &Source, name: &str, card: &Card) -> Result<Cubin> {
         let architecture = format!("--gpu-architecture={}", card.architecture());
-        let options = [architecture.as_str(), "--std=c++17", "--generate-line-info"];
+        // Without the last, NVRTC takes a lambda with an `auto` parameter for the host's.
+        let options =
+            [architecture.as_str(), "--std=c++17", "--generate-line-info", "-default-device"];
         let key = ["nvrtc", &self.version, &options.join(" "), name, &source.text];
         let entry = cache::get_or_compile(&key, || {
             let cubin = self.run(source, name, &options)?;

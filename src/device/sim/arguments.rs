@@ -2,14 +2,35 @@
 
 use itertools::Itertools;
 
-use super::debug_info::{Type, Variable};
+use super::variables::{Parameters, Type, Variable};
 use crate::{
     DType,
-    device::{Arg, launch::Value},
+    device::{
+        Arg,
+        launch::{Packed, Value},
+    },
 };
 
 /// Says how `args` fail to match `parameters`, if they do.
-pub(super) fn mismatch(parameters: &[Variable], args: &[Arg]) -> Option<String> {
+pub(super) fn mismatch(parameters: &Parameters, args: &[Arg]) -> Option<String> {
+    let fields = parameters.fields.iter().map(|(field, _)| field).collect_vec();
+    wrong_type(&fields, args).or_else(|| padding(parameters, &Packed::new(args)))
+}
+
+fn padding(parameters: &Parameters, args: &Packed) -> Option<String> {
+    let mut pairs = parameters.fields.iter().zip(&args.places);
+    let place = match pairs.find(|((_, offset), place)| *offset != place.start) {
+        Some(((field, _), _)) => format!("before `{}`", field.name),
+        None if parameters.bytes != args.bytes() => "after the last".into(),
+        None => return None,
+    };
+    Some(format!(
+        "a struct among its parameters leaves a gap {place}, which the host cannot know of. Make \
+         the struct begin with its widest field, and fill a multiple of that field's size."
+    ))
+}
+
+fn wrong_type(parameters: &[&Variable], args: &[Arg]) -> Option<String> {
     if parameters.len() != args.len() {
         let names = parameters.iter().map(|parameter| &parameter.name).join(", ");
         let (wanted, given) = (parameters.len(), args.len());

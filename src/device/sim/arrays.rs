@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{buffer::Written, debug_info::Variable, program::Program, shadow::Shadow};
+use super::{buffer::Written, program::Program, shadow::Shadow, variables::Variable};
 use crate::device::{Arg, Launch, Memory, launch::Value};
 
 pub(super) enum Space<'a> {
@@ -61,7 +61,7 @@ pub(super) fn of_launch<'a>(program: &Program, launch: &Launch, args: &'a [Arg])
     let dynamic_bytes = info.dynamic_offset..info.dynamic_offset + launch.shared_bytes;
     arrays.extend(info.dynamic_array.iter().map(|variable| shared(variable, &dynamic_bytes)));
 
-    for (parameter, arg) in info.parameters.iter().zip(args) {
+    for ((parameter, _), arg) in info.parameters.fields.iter().zip(args) {
         let Some(tensor) = arg.tensor() else { continue };
         let Memory::Sim { buffer, offset } = &tensor.memory else { continue };
         let bytes = tensor.bytes();

@@ -50,6 +50,16 @@ impl Buffer {
         all[bytes].to_vec()
     }
 
+    /// The caller has borrowed the tensor that holds these bytes mutably.
+    pub(crate) fn fill(&self, bytes: Range<usize>, word: u32) {
+        let words = vec![word; bytes.len() / 4];
+        // SAFETY: the tensor lies within the buffer, and nobody else can be reading it.
+        unsafe { copy(self.address() + bytes.start, words.as_ptr() as usize, bytes.len()) };
+        if let Some(written) = self.written(0..self.length) {
+            written.mark(bytes);
+        }
+    }
+
     /// The flags for these bytes, unless they all came from the host.
     pub(super) fn written(&self, bytes: Range<usize>) -> Option<Written<'_>> {
         self.written.as_ref().map(|flags| Written(&flags[bytes]))

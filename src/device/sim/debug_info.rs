@@ -2,29 +2,10 @@
 
 use std::{ops::Range, sync::Arc};
 
-use gimli::{AttributeValue, EndianArcSlice, LittleEndian, Reader as _, UnitOffset, constants::*};
+use gimli::{LittleEndian, Reader as _, constants::*};
 use object::{Object, ObjectSection, ObjectSegment, ObjectSymbol, SymbolKind};
 
-type Reader = EndianArcSlice<LittleEndian>;
-type Entry = gimli::DebuggingInformationEntry<Reader>;
-type Unit<'a> = gimli::UnitRef<'a, Reader>;
-type Failure = Box<dyn std::error::Error>;
-
-/// A C++ type, as far as arguments are compared with it.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Type {
-    /// Of the type itself, or of what a pointer points to, or of an array's element.
-    pub(super) name: String,
-    pub(super) bytes: usize,
-    pub(super) is_pointer: bool,
-    pub(super) is_integer: bool,
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Variable {
-    pub(super) name: String,
-    pub(super) kind: Type,
-}
+use super::variables::{Entry, Failure, Parameters, Reader, Type, Unit, Variable, variable};
 
 /// A `__shared__` variable that is not `extern`.
 pub(super) struct StaticArray {
@@ -35,7 +16,7 @@ pub(super) struct StaticArray {
 
 /// All addresses are as in the library's file, before it is loaded.
 pub(super) struct DebugInfo {
-    pub(super) parameters: Vec<Variable>,
+    pub(super) parameters: Parameters,
     pub(super) static_arrays: Vec<StaticArray>,
     pub(super) dynamic_array: Option<Variable>,
     pub(super) dynamic_offset: usize,
@@ -69,7 +50,7 @@ impl DebugInfo {
         };
         let is_copier = |name: &str| COPIERS.iter().any(|mangled| name.contains(mangled));
         let mut info = Self {
-            parameters: Vec::new(),
+            parameters: Parameters::default(),
             static_arrays: Vec::new(),
             dynamic_array: None,
             guards: Vec::new(),
@@ -126,7 +107,7 @@ impl DebugInfo {
                     }
                 }
                 gimli::DW_TAG_formal_parameter if kernel_depth == Some(entry.depth() - 1) => {
-                    self.parameters.push(variable(unit, entry)?);
+                    self.parameters.add(unit, entry)?;
                 }
                 gimli::DW_TAG_variable => {
                     if let Some(offset) = thread_local_offset(entry) {
@@ -158,38 +139,4 @@ fn thread_local_offset(entry: &Entry) -> Option<usize> {
         }
         _ => None,
     }
-}
-
-fn name(unit: Unit, entry: &Entry) -> Result<String, Failure> {
-    let Some(value) = entry.attr_value(DW_AT_name) else { return Ok(String::new()) };
-    Ok(unit.attr_string(value)?.to_string_lossy()?.into_owned())
-}
-
-fn reference(entry: &Entry, attribute: DwAt) -> Option<UnitOffset> {
-    match entry.attr_value(attribute)? {
-        AttributeValue::UnitRef(offset) => Some(offset),
-        _ => None,
-    }
-}
-
-fn variable(unit: Unit, entry: &Entry) -> Result<Variable, Failure> {
-    let mut kind = Type { name: "void".into(), ..Type::default() };
-    let mut next = reference(entry, DW_AT_type);
-    // Through const, restrict, aliases, arrays and pointers, down to what has a name of its own.
-    while let Some(offset) = next {
-        let layer = unit.entry(offset)?;
-        next = reference(&layer, DW_AT_type);
-        kind.is_pointer |= layer.tag() == DW_TAG_pointer_type;
-        if next.is_none()
-            && let Some(bytes) =
-                layer.attr_value(DW_AT_byte_size).and_then(|size| size.udata_value())
-            && layer.tag() != DW_TAG_pointer_type
-        {
-            let encoding = layer.attr_value(DW_AT_encoding);
-            kind.is_integer =
-                encoding.is_some_and(|encoding| encoding != AttributeValue::Encoding(DW_ATE_float));
-            (kind.name, kind.bytes) = (name(unit, &layer)?, bytes as usize);
-        }
-    }
-    Ok(Variable { name: name(unit, entry)?, kind })
 }

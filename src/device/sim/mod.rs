@@ -26,6 +26,7 @@ mod shortcuts;
 mod sites;
 mod stacks;
 mod trace;
+mod variables;
 
 use std::{
     collections::BTreeMap,
@@ -41,7 +42,7 @@ pub use counts::{Counts, Traffic};
 pub use settings::Settings;
 pub use trace::Trace;
 
-use super::{Arg, Card, FaultKind, Kernel, Launch, Memory, Source};
+use super::{Arg, Card, FaultKind, Kernel, Launch, Memory, Source, launch::Packed};
 use crate::{DType, Error, Result};
 use machine::Machine;
 use program::Program;
@@ -120,7 +121,7 @@ impl Simulator {
         let program = &programs[&launch.kernel];
         self.validate(program, launch, args)?;
 
-        let arguments: Vec<u64> = args.iter().map(Arg::bits).collect();
+        let arguments = Packed::new(args).words;
         let elements: usize =
             args.iter().filter_map(Arg::tensor).map(|tensor| tensor.elements()).sum();
         let steps = BASE_STEPS + STEPS_PER_ELEMENT * elements as i64;

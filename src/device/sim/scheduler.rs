@@ -43,6 +43,9 @@ impl<'a, 'm> Scheduler<'a, 'm> {
     pub(super) fn run(mut self, card: &Card, steps: i64) -> Result<()> {
         let (launch, program) = (self.machine.launch, self.machine.program);
         let room = self.resident_clusters(card);
+        if launch.cooperative && launch.grid.volume() > room * launch.cluster {
+            return Err(launch.too_large_to_cooperate());
+        }
         let mut unstarted = self.turn_order(launch.grid.volume() / launch.cluster).into_iter();
         let mut resident = VecDeque::new();
         let mut wants_company = false;

@@ -90,3 +90,18 @@ __global__ void round_trip(const float* in, T* rounded, float* widened) {
     rounded[threadIdx.x] = T(in[threadIdx.x]);
     widened[threadIdx.x] = float(rounded[threadIdx.x]);
 }
+
+struct Pair {
+    const float* inputs[2];
+    float factor;
+};
+
+__global__ void blend(Pair pair, float* out, int shift) {
+    const int i = threadIdx.x;
+    out[i] = pair.inputs[0][i] + pair.factor * pair.inputs[1][i] + shift;
+}
+
+// The host would put `shift` in the padding at the end of the pair.
+__global__ void blend_with_gap(Pair pair, int shift, float* out) {
+    out[threadIdx.x] = pair.factor + shift;
+}

@@ -1,6 +1,6 @@
 //! Small inputs on which real implementations have gone wrong, through the public API.
 
-use day63::GroupNorm;
+use day63::{Gradients, GroupNorm};
 use kernel_days::{DType, DType::F32, Device, Error, HostTensor, Result, Tensor};
 
 fn upload(device: &Device, dtype: DType, shape: &[usize], values: &[f32]) -> Tensor<'static> {
@@ -16,10 +16,20 @@ fn forward(device: &Device, norm: GroupNorm, groups: usize, x: &Tensor) -> Resul
     Ok([y, mean, rstd].map(|tensor| device.download(&tensor).unwrap().values().collect()))
 }
 
+/// y for an `x` with channels first. Channels last must give the same, in its own order.
 fn plain(groups: usize, shape: &[usize], x: &[f32]) -> Result<Vec<f64>> {
-    let device = Device::from_env()?;
-    let [y, ..] =
-        forward(&device, GroupNorm::new(groups), groups, &upload(&device, F32, shape, x))?;
+    let (device, norm) = (Device::from_env()?, GroupNorm::new(groups));
+    let [y, ..] = forward(&device, norm, groups, &upload(&device, F32, shape, x))?;
+
+    let (channels, pixels) = (shape[1], x.len() / shape[1]);
+    let order = || (0..x.len()).map(|index| index % channels * pixels + index / channels);
+    let last: Vec<f32> = order().map(|index| x[index]).collect();
+    let last = upload(&device, F32, &[1, pixels, channels], &last);
+    let [y_last, ..] = forward(&device, norm.channels_last(), groups, &last)?;
+    for (got, wanted) in y_last.into_iter().zip(order().map(|index| y[index])) {
+        let agree = got.is_nan() && wanted.is_nan() || (got - wanted).abs() <= 1e-6 * wanted.abs();
+        assert!(agree, "with channels last, {got} is not {wanted}");
+    }
     Ok(y)
 }
 
@@ -91,6 +101,60 @@ fn weight_and_bias_work_alone_and_together() {
             &[&y[..], &[2.0, 0.5]].concat(),
         );
     }
+}
+
+#[test]
+fn silu_is_right_near_zero_and_far_from_it() {
+    let device = Device::from_env().unwrap();
+    let x = upload(&device, F32, &[1, 4], &[5.0; 4]);
+    let z = upload(&device, F32, &[4], &[-1e30, -1.0, 1.0, 1e30]);
+    let norm = GroupNorm::new(1).bias(&z).silu();
+    let [y, ..] = forward(&device, norm, 1, &x).unwrap();
+    assert_close(&y, &[0.0, -0.26894142, 0.73105858, 1e30]);
+    let [_, _, dbias] = backward(&device, norm, &x, &upload(&device, F32, &[1, 4], &[1.0; 4]));
+    assert_close(&dbias, &[0.0, 0.07232949, 0.92767051, 1.0]);
+}
+
+/// dx, dweight and dbias, for one group of four channels.
+fn backward(device: &Device, norm: GroupNorm, x: &Tensor, dy: &Tensor) -> [Vec<f64>; 3] {
+    let empty = |shape: &[usize]| device.empty(F32, shape).unwrap();
+    let [mut mean, mut rstd] = [(); 2].map(|()| empty(&[x.shape()[0], 1]));
+    norm.forward(device, x, &mut empty(x.shape()), &mut mean, &mut rstd).unwrap();
+    let (mut dx, mut dweight, mut dbias) = (empty(x.shape()), empty(&[4]), empty(&[4]));
+    let gradients = Gradients::new(&mut dx).weight(&mut dweight).bias(&mut dbias);
+    norm.backward(device, x, &mean, &rstd, dy, gradients).unwrap();
+    [dx, dweight, dbias].map(|tensor| device.download(&tensor).unwrap().values().collect())
+}
+
+#[test]
+fn gradients_worked_by_hand() {
+    let device = Device::from_env().unwrap();
+    let x = upload(&device, F32, &[1, 4], &[1.0, 1.0, 3.0, 3.0]);
+    let dy = upload(&device, F32, &[1, 4], &[4.0, 0.0, 0.0, 0.0]);
+    let gradients = backward(&device, GroupNorm::new(1).eps(0.0), &x, &dy);
+    let wanted = [[2.0, -2.0, 0.0, 0.0], [-4.0, 0.0, 0.0, 0.0], [4.0, 0.0, 0.0, 0.0]];
+    assert_close(&gradients.concat(), wanted.as_flattened());
+}
+
+#[test]
+fn the_gradients_of_an_empty_batch_are_zero() {
+    let device = Device::from_env().unwrap();
+    let x = upload(&device, F32, &[0, 4], &[]);
+    assert_eq!(backward(&device, GroupNorm::new(1), &x, &x).concat(), [0.0; 8]);
+}
+
+#[test]
+fn a_gradient_of_the_wrong_shape_is_refused() {
+    let device = Device::from_env().unwrap();
+    let empty = |shape: &[usize]| device.empty(F32, shape).unwrap();
+    let (x, saved, mut dx, mut short) =
+        (empty(&[1, 4]), empty(&[1, 1]), empty(&[1, 4]), empty(&[3]));
+    let message = |dy: &Tensor, gradients: Gradients| {
+        let outcome = GroupNorm::new(1).backward(&device, &x, &saved, &saved, dy, gradients);
+        outcome.unwrap_err().to_string()
+    };
+    assert!(message(&short, Gradients::new(&mut dx)).starts_with("dy must have the shape 1x4"));
+    assert!(message(&x, Gradients::new(&mut dx).bias(&mut short)).starts_with("dbias must have"));
 }
 
 #[test]

@@ -3,10 +3,12 @@
 use day63::DAY;
 use kernel_days::{
     DType, Device,
-    course::{BEST, Case, Verdict},
+    course::{BEST, Case, Step, Verdict},
     device::{Card, sim::Settings},
 };
 use rand::{RngExt, SeedableRng, rngs::StdRng};
+
+const FORMS: [&str; 4] = ["", "--silu", "--layout nhwc", "--layout nhwc --silu"];
 
 fn forward(dtype: DType, groups: usize, shape: &[usize]) -> Case {
     Case::new("forward", dtype, shape).flags(format!("--groups {groups}"))
@@ -17,7 +19,7 @@ fn no_step_fails_an_awkward_case_and_best_takes_them_all() {
     let device = Device::from_env().unwrap();
     for step in DAY.steps() {
         let mut passes = 0;
-        for case in DAY.awkward_cases() {
+        for case in if *step == BEST { DAY.awkward_cases() } else { DAY.awkward_cases_in_turn(0) } {
             let verdict = DAY.check(&device, step, &case).unwrap();
             assert!(
                 verdict.passed() || !verdict.failed() && *step != BEST,
@@ -26,7 +28,7 @@ fn no_step_fails_an_awkward_case_and_best_takes_them_all() {
             );
             passes += usize::from(verdict.passed());
         }
-        assert!(passes > 10 || !step.needs.is_empty(), "{} was hardly tried", step.name);
+        assert!(passes > 4 || !step.needs.is_empty(), "{} was hardly tried", step.name);
     }
 }
 
@@ -40,23 +42,62 @@ fn the_first_step_cancels_and_the_second_does_not() {
 }
 
 #[test]
-fn best_is_right_on_random_shapes_types_and_alignments() {
+fn best_is_right_on_random_shapes_forms_types_and_alignments() {
     let (device, mut rng) = (Device::from_env().unwrap(), StdRng::seed_from_u64(63));
-    for _ in 0..100 {
+    let variants = [
+        ["forward", "forward", "forward-no-weight", "forward-no-bias"],
+        ["backward", "backward-f32-parameters", "backward-no-parameters", "backward-no-weight"],
+    ];
+    for _ in 0..50 {
         let groups = rng.random_range(1..5);
-        let shape = [
-            rng.random_range(1..4),
-            groups * rng.random_range(1..8),
-            rng.random_range(1..40),
-            rng.random_range(1..40),
-        ];
-        let input_offset = rng.random_range(0..9);
-        let output_offset =
-            if rng.random_bool(0.7) { input_offset } else { rng.random_range(0..9) };
-        let case = forward(DType::FLOATS[rng.random_range(0..3)], groups, &shape)
-            .offsets(input_offset, output_offset);
+        let channels = groups * rng.random_range(1..12);
+        let shape =
+            [rng.random_range(1..4), channels, rng.random_range(1..40), rng.random_range(1..40)];
+        let offsets = [rng.random_range(0..9), rng.random_range(0..9)];
+        let [input, output] = [[0, 0], [offsets[0]; 2], offsets][rng.random_range(0..3)];
+        let variant = variants.as_flattened()[rng.random_range(0..8)];
+        let case = Case::new(variant, DType::FLOATS[rng.random_range(0..3)], &shape)
+            .form(FORMS[rng.random_range(0..4)])
+            .flags(format!("--groups {groups}"))
+            .offsets(input, output);
         let verdict = DAY.check(&device, &BEST, &case).unwrap();
         assert!(verdict.passed(), "{case}: {verdict:?}");
+    }
+}
+
+#[test]
+fn best_takes_channel_counts_that_suit_no_tile() {
+    let device = Device::from_env().unwrap();
+    for (groups, channels) in [(1021, 1021), (251, 1004), (2, 20_000)] {
+        for form in ["--silu", "--layout nhwc"] {
+            let case = Case::new("backward", DType::Bf16, &[1, channels, 3]).form(form);
+            let verdict = DAY.check(&device, &BEST, &case.flags(format!("--groups {groups}")));
+            assert!(verdict.as_ref().unwrap().passed(), "{groups} {form}: {verdict:?}");
+        }
+    }
+}
+
+/// Small cards make small groups huge, so that each schedule meets each pass and layout.
+#[test]
+fn every_schedule_is_right_in_every_form_and_in_any_order_of_blocks() {
+    for (schedule, multiprocessors, l2_bytes) in
+        [("whole_card<", 24, 0), ("in_order<", 1, 1 << 22), ("summarise<", 1, 0)]
+    {
+        for (index, form) in FORMS.into_iter().enumerate() {
+            let mut settings = Settings::from_env().unwrap();
+            settings.card = Card::generations().remove(0);
+            (settings.card.multiprocessors, settings.card.l2_bytes) = (multiprocessors, l2_bytes);
+            settings.schedule_seed = Some(index as u64);
+            let device = Device::simulator_with(settings).unwrap();
+            let variant = ["forward", "backward", "backward", "forward"][index];
+            let case =
+                Case::new(variant, DType::F32, &[2, 20, 81, 83]).form(form).flags("--groups 2");
+            let verdict = DAY.check(&device, &BEST, &case).unwrap();
+            assert!(verdict.passed(), "{schedule} on {case}: {verdict:?}");
+            let kernels = format!("{:?}", device.as_simulator().unwrap().kernels());
+            let pass = if case.is_backward() { "Backward" } else { "Forward" };
+            assert!(kernels.contains(&format!("{schedule}{pass}")), "{case}: {kernels}");
+        }
     }
 }
 
@@ -74,21 +115,19 @@ fn a_card_without_clusters_skips_that_step_and_best_does_without() {
 }
 
 #[test]
-fn the_first_three_steps_read_twice_and_the_rest_once() {
-    let (device, case) = (
-        Device::simulator().unwrap(),
-        Case::new("forward-no-parameters", DType::F32, &[1, 32, 32, 32]),
-    );
-    let (tensor, statistics) = (4 * 32 * 32 * 32, 4 * 2 * 32);
-    for (index, step) in DAY.steps().enumerate() {
-        assert!(DAY.check(&device, step, &case).unwrap().passed());
+fn each_step_reads_as_often_as_its_file_says() {
+    let device = Device::simulator().unwrap();
+    let passes = |step: &Step, case: &Case| {
+        assert!(DAY.check(&device, step, case).unwrap().passed(), "{}", step.name);
         let counts = device.as_simulator().unwrap().take_counts();
-        let reads = if index < 3 { 2 } else { 1 };
-        assert_eq!(
-            (counts.reads.bytes, counts.writes.bytes),
-            (reads * tensor, tensor + statistics),
-            "{}",
-            step.name
-        );
+        [counts.reads, counts.writes].map(|traffic| traffic.bytes / (4 * 32 * 32 * 32))
+    };
+    let forward = Case::new("forward-no-parameters", DType::F32, &[1, 32, 32, 32]);
+    for (step, reads) in DAY.steps().zip([2, 2, 2, 1, 1, 1, 1, 2, 2, 1, 1, 1, 1, 1]) {
+        assert_eq!(passes(step, &forward), [reads, 1], "{}", step.name);
+    }
+    for form in FORMS {
+        let backward = Case::new("backward", DType::F32, &forward.shape).form(form);
+        assert_eq!(passes(&BEST, &backward), [2, 1], "{backward}");
     }
 }

@@ -256,6 +256,9 @@ template <typename T>
 void raw_store(T* address, T value) {
     *address = value;
 }
+void raw_copy(void* to, const void* from, size_t bytes) {
+    __real_memmove(to, from, bytes);
+}
 #define RAW_ACCESS(T)                                                                              \
     template T raw_load(const T*);                                                                 \
     template void raw_store(T*, T);

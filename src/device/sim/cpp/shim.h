@@ -177,6 +177,10 @@ T __ldcs(const T* address) {
     return *address;
 }
 template <typename T>
+void __stwb(T* address, T value) {
+    *address = value;
+}
+template <typename T>
 void __stcs(T* address, T value) {
     *address = value;
 }
@@ -257,8 +261,24 @@ T abs(T value) {
 // Twins of the helpers that kernels/common/ writes in PTX.
 float widen_f16(unsigned short bits);
 unsigned short round_to_f16(float value);
+inline float quick_exp2(float x) {
+    return x < -126 ? 0 : exp2f(x);
+}
+inline float quick_reciprocal(float x) {
+    return 1 / x;
+}
 void copy_pack_async(void* to_shared, const void* from_global);
+inline void copy_pack_async_evict_first(void* to_shared, const void* from_global) {
+    copy_pack_async(to_shared, from_global);
+}
 void wait_for_copies();
+inline void add_and_release(int* count, int more) {
+    __threadfence();
+    atomicAdd(count, more);
+}
+inline int load_and_acquire(const int* count) {
+    return *static_cast<const volatile int*>(count);
+}
 void wait_for_cluster_start();
 void cluster_sync();
 namespace kd {
@@ -270,20 +290,25 @@ T* in_block(T* shared, int rank) {
 }
 
 namespace kd {
+void raw_copy(void* to, const void* from, size_t bytes);
+
+// Reads a parameter from the host's arguments, which lie as the fields of a struct do.
 template <typename T>
-T from_bits(u64 bits) {
+T next_parameter(const char*& arguments) {
+    arguments += -u64(arguments) % alignof(T);
     T value;
-    __builtin_memcpy(&value, &bits, sizeof value < sizeof bits ? sizeof value : sizeof bits);
+    raw_copy(&value, arguments, sizeof value);
+    arguments += sizeof value;
     return value;
 }
 
-// Calls the kernel with the host's arguments, each in the low bytes of a word. Braces evaluate
-// their items in order, which a call's parentheses do not promise.
+// Braces evaluate their items in order, which a call's parentheses do not promise.
 template <typename... Parameters>
-void call(void (*kernel)(Parameters...), const u64* arguments) {
+void call(void (*kernel)(Parameters...), const u64* words) {
     struct Call {
         Call(void (*kernel)(Parameters...), Parameters... values) { kernel(values...); }
     };
-    Call{kernel, from_bits<Parameters>(raw_load(arguments++))...};
+    const char* arguments = reinterpret_cast<const char*>(words);
+    Call{kernel, next_parameter<Parameters>(arguments)...};
 }
 }  // namespace kd

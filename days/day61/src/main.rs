@@ -1,0 +1,5 @@
+//! `cargo run -p day61`
+
+fn main() -> std::process::ExitCode {
+    day61::DAY.main()
+}

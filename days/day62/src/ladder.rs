@@ -1,0 +1,225 @@
+//! The steps, and how each is launched.
+
+use kernel_days::{
+    DType, Error, Result, args,
+    course::Step,
+    device::{Card, Feature, Kernel},
+};
+
+use crate::job::{Job, file};
+
+const BLOCK_TREE: Step = Step::new("01_block_tree", "a block a row");
+const SHUFFLES: Step = Step::new("02_shuffles", "one barrier a reduction");
+const ONLINE: Step = Step::new("03_online", "maximum and sum at once");
+const IN_REGISTERS: Step = Step::new("04_in_registers", "read the row once");
+const SHORT_ROWS: Step = Step::new("05_short_rows", "several rows a warp");
+const CLUSTER: Step = Step::new("06_cluster", "several blocks a row").needs(&[Feature::Clusters]);
+const SHARED_MEMORY_TOO: Step = Step::new("07_shared_memory_too", "hold more on chip");
+const RAGGED_ENDS: Step = Step::new("08_ragged_ends", "odd lengths at full width");
+const TINY_ROWS: Step = Step::new("09_tiny_rows", "many rows as one run");
+const ANY_LENGTH: Step = Step::new("10_any_length", "in pieces, read twice");
+
+pub(crate) const STEPS: &[Step] = &[
+    BLOCK_TREE,
+    SHUFFLES,
+    ONLINE,
+    IN_REGISTERS,
+    SHORT_ROWS,
+    CLUSTER,
+    SHARED_MEMORY_TOO,
+    RAGGED_ENDS,
+    TINY_ROWS,
+    ANY_LENGTH,
+];
+
+const WARP: usize = 32;
+const THREADS: usize = 256;
+/// The block that several teams share when each lies within a warp, as in `team.cuh`.
+const SHARED_BLOCK: usize = 128;
+/// How many values a thread holds in steps 4 and 5. Each takes one of its 64 registers.
+const HELD_VALUES: usize = 32;
+/// How many packs it keeps in registers from step 7 on, of all the inputs together.
+const HELD_PACKS: usize = 4;
+/// A block's part of a long row. Three such blocks fit on an H100's multiprocessor, so that some
+/// are always loading while others store.
+const PART_BYTES: usize = 80 << 10;
+/// Below this size, a row's loose ends cost more than a trip through shared memory.
+const TINY_BYTES: usize = 160;
+/// Set aside for the kernels' own small shared arrays.
+const STATIC_SHARED_BYTES: usize = 1 << 10;
+
+pub(crate) fn run(step: &Step, job: Job) -> Result<()> {
+    if job.rows == 0 || job.columns == 0 {
+        return Ok(());
+    }
+    match *step {
+        BLOCK_TREE | SHUFFLES | ONLINE | IN_REGISTERS if job.rows > Card::GRID_BLOCKS => {
+            unsupported("a grid does not have a block for each row".into())
+        }
+        BLOCK_TREE | SHUFFLES | ONLINE => block_per_row(step, &job),
+        IN_REGISTERS => in_registers(&job),
+        SHORT_ROWS => short_rows(&job),
+        CLUSTER => cluster(&job),
+        SHARED_MEMORY_TOO => held(step, &job, job.even_pack()),
+        RAGGED_ENDS => held(step, &job, job.alignment.ragged_pack()),
+        TINY_ROWS => tiny_rows(&job),
+        ANY_LENGTH => in_pieces(&job),
+        _ => best(&job),
+    }
+}
+
+// ANCHOR: best
+fn best(job: &Job) -> Result<()> {
+    let (even, ragged) = (job.even_pack(), job.alignment.ragged_pack());
+    let on_chip = if job.row_bytes() < TINY_BYTES && even * job.dtype.size() < 16 {
+        tiny_rows(job)
+    } else if even < ragged {
+        held(&RAGGED_ENDS, job, ragged)
+    } else {
+        held(&SHARED_MEMORY_TOO, job, even)
+    };
+    match on_chip {
+        Err(Error::Unsupported(_)) => in_pieces(job),
+        outcome => outcome,
+    }
+}
+// ANCHOR_END: best
+
+fn block_per_row(step: &Step, job: &Job) -> Result<()> {
+    let threads = job.columns.next_power_of_two().clamp(WARP, THREADS);
+    let kernel = if *step == ONLINE {
+        job.kernel(step, "softmax", &threads.to_string())
+    } else {
+        let name = if job.is_backward() { "softmax_backward" } else { "softmax" };
+        Kernel::new(file(step), format!("{name}<{}, {}, {threads}>", job.dtype, job.log))
+    };
+    job.launch(&kernel.on(job.rows, threads), args![job.columns as i64])
+}
+
+fn in_registers(job: &Job) -> Result<()> {
+    // ANCHOR: fit
+    // Aim at 128 threads, and then take no more than the packs need.
+    let (columns, n) = (job.columns, job.even_pack());
+    let packs_each = (columns / n).div_ceil(128).min(HELD_VALUES / job.inputs / n);
+    let threads = (columns / n).div_ceil(packs_each);
+    let kernel = job.kernel(&IN_REGISTERS, "softmax", &format!("{columns}, {threads}, {n}"));
+    // ANCHOR_END: fit
+    if threads > Card::BLOCK_THREADS {
+        return too_long(job, "one block's registers");
+    }
+    job.launch(&kernel.on(job.rows, threads), args![])
+}
+
+fn short_rows(job: &Job) -> Result<()> {
+    if job.columns * job.inputs > WARP * HELD_VALUES {
+        return too_long(job, "one warp's registers");
+    }
+    let n = job.even_pack();
+    let lanes = (job.columns / n).next_power_of_two().min(WARP);
+    let packs = (job.columns / n).div_ceil(lanes);
+    let kernel = job.kernel(&SHORT_ROWS, "softmax", &format!("{lanes}, {packs}, {n}"));
+    let blocks = (job.rows * lanes).div_ceil(SHARED_BLOCK);
+    job.launch(&kernel.on(blocks, SHARED_BLOCK), args![job.rows as i64, job.columns as i32])
+}
+
+fn cluster(job: &Job) -> Result<()> {
+    let (n, values) = (job.even_pack(), job.columns * job.inputs);
+    let blocks = fill_the_card(job, values.div_ceil(THREADS * HELD_VALUES).max(2));
+    if values > blocks * THREADS * 2 * HELD_VALUES {
+        return too_long(job, "a cluster's registers");
+    }
+    let packs = (job.columns / n).div_ceil(blocks * THREADS);
+    let kernel = job.kernel(&CLUSTER, "softmax", &format!("{THREADS}, {blocks}, {packs}, {n}"));
+    job.launch(&kernel.on(job.rows * blocks, THREADS).cluster(blocks), args![job.columns as i32])
+}
+
+// ANCHOR: fill
+/// The size of the cluster for a row that needs `blocks` blocks.
+fn fill_the_card(job: &Job, mut blocks: usize) -> usize {
+    let card = job.device.card();
+    while job.rows * blocks < 2 * card.multiprocessors && job.row_bytes() / blocks >= 16 << 10 {
+        blocks *= 2;
+    }
+    blocks.next_power_of_two().min(card.cluster_blocks)
+}
+// ANCHOR_END: fill
+
+// ANCHOR: team
+/// A row's team: how many threads in each of how many blocks.
+fn team(job: &Job, packs: usize) -> (usize, usize) {
+    // A cluster's blocks wait for each other, so do without one while two rows fit side by side.
+    let two_fit = job.row_bytes() <= job.device.card().shared_bytes / 2 + (16 << 10);
+    let blocks = fill_the_card(job, if two_fit { 1 } else { job.row_bytes().div_ceil(PART_BYTES) });
+    let most_threads = if job.row_bytes() / blocks <= PART_BYTES { THREADS } else { 2 * THREADS };
+    // Enough to keep the row in registers. In a short row, a lane for every two packs, and no fewer
+    // than the two that it takes to fill a sector.
+    let threads = (packs * job.inputs)
+        .div_ceil(blocks * HELD_PACKS)
+        .max(packs.div_ceil(2).min(16))
+        .max(packs.min(2));
+    (threads.next_power_of_two().min(most_threads), blocks)
+}
+// ANCHOR_END: team
+
+/// Steps 7 and 8, with packs of `n`.
+fn held(step: &Step, job: &Job, n: usize) -> Result<()> {
+    let packs = job.columns / n;
+    let (threads, blocks) = team(job, packs);
+    let block = if threads <= WARP { SHARED_BLOCK } else { threads };
+    let packs_each = packs.div_ceil(threads * blocks);
+    let in_registers = packs_each.clamp(1, HELD_PACKS / job.inputs);
+    let stashed = packs_each.saturating_sub(in_registers) * job.inputs * block;
+    let stash_bytes = stashed * n * job.dtype.size();
+    if stash_bytes + STATIC_SHARED_BYTES > job.device.card().shared_bytes {
+        return too_long(job, "a team's registers and shared memory");
+    }
+    let constants = format!("Team<{threads}, {blocks}>, {in_registers}, {}, {n}", stashed > 0);
+    let grid = (job.rows * threads * blocks).div_ceil(block);
+    let launch = job.kernel(step, "softmax", &constants).on(grid, block);
+    job.launch(
+        &launch.cluster(blocks).shared_bytes(stash_bytes),
+        args![job.rows as i64, job.columns as i32],
+    )
+}
+
+fn tiny_rows(job: &Job) -> Result<()> {
+    if job.row_bytes() > 3 * TINY_BYTES {
+        return too_long(job, "one thread's part of shared memory");
+    }
+    // A row a thread, or several if that would give a block too little to move.
+    let block_rows = SHARED_BLOCK * 64usize.div_ceil(job.row_bytes());
+    let kernel =
+        job.kernel(&TINY_ROWS, "softmax", &job.alignment.even_pack(block_rows).to_string());
+    let launch = kernel.on(job.rows.div_ceil(block_rows), SHARED_BLOCK);
+    job.launch(
+        &launch.shared_bytes(block_rows * job.row_bytes()),
+        args![job.rows as i64, job.columns as i32, block_rows as i32],
+    )
+}
+
+fn in_pieces(job: &Job) -> Result<()> {
+    let (n, packs) = (job.alignment.ragged_pack(), HELD_PACKS / job.inputs);
+    let (rows, pieces) = (job.rows, job.columns.div_ceil(packs * THREADS * n));
+    if rows * pieces > Card::GRID_BLOCKS {
+        return unsupported("a grid does not have a block for each piece".into());
+    }
+    let (summary, floats) = if job.is_backward() { ("Sum", 1) } else { ("Online", 2) };
+    let mut of_piece = job.device.scratch(DType::F32, &[rows, pieces, floats])?;
+    let mut of_row = job.device.scratch(DType::F32, &[rows, floats])?;
+    let over_pieces =
+        |name| job.kernel(&ANY_LENGTH, name, &format!("{packs}, {n}")).on(rows * pieces, THREADS);
+    let merge = Kernel::new(file(&ANY_LENGTH), format!("merge_pieces<{summary}>"));
+
+    let (columns, pieces) = (job.columns as i64, pieces as i32);
+    job.launch(&over_pieces("summarise"), args![&mut of_piece, columns, pieces])?;
+    job.device.launch(&merge.on(rows, THREADS), args![&of_piece, &mut of_row, pieces])?;
+    job.launch(&over_pieces("finish"), args![&of_row, columns, pieces])
+}
+
+fn too_long(job: &Job, place: &str) -> Result<()> {
+    unsupported(format!("a row of {} elements does not fit in {place}", job.columns))
+}
+
+fn unsupported(reason: String) -> Result<()> {
+    Err(Error::Unsupported(reason))
+}

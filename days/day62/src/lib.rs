@@ -1,0 +1,37 @@
+//! Day 62: softmax and log-softmax, forward and backward, at the speed of a copy.
+//!
+//! ```
+//! use day62::Softmax;
+//! use kernel_days::{DType, Device, HostTensor};
+//!
+//! let device = Device::from_env()?;
+//! let upload = |values| device.upload(&HostTensor::new(DType::F32, &[1, 2], values)?);
+//! let (x, dy) = (upload(&[7.0, 7.0])?, upload(&[4.0, 0.0])?);
+//! let mut y = device.empty(DType::F32, &[1, 2])?;
+//! let mut dx = device.empty(DType::F32, &[1, 2])?;
+//!
+//! Softmax::new().forward(&device, &x, &mut y)?;
+//! Softmax::new().backward(&device, &y, &dy, &mut dx)?;
+//! assert!(device.download(&y)?.values().eq([0.5, 0.5]));
+//! assert!(device.download(&dx)?.values().eq([1.0, -1.0]));
+//! # Ok::<(), kernel_days::Error>(())
+//! ```
+//!
+//! To work on your own cudarc buffers and stream, see
+//! [`Device::from_stream`](kernel_days::Device::from_stream) and
+//! [`Device::borrow`](kernel_days::Device::borrow).
+
+mod cases;
+mod job;
+mod ladder;
+mod operator;
+mod reference;
+mod softmax;
+
+use kernel_days::course::Day;
+
+pub use softmax::Softmax;
+
+/// The day as the course runs it.
+pub const DAY: Day = Day::new::<operator::Options>("day62", "Softmax", ladder::STEPS, cases::suite)
+    .reads(&["x"], &["dy"]);

@@ -1,0 +1,103 @@
+// Merging what each thread has found, tier by tier: warp, block, cluster. Day 62 explains the tiers
+// in steps 2, 5 and 6.
+//
+// They work on any summary: a struct of floats with a function merge(a, b), and with
+// Summary::empty() for the summary of no values at all.
+#pragma once
+#include "cluster.cuh"
+#include "types.cuh"
+
+// ANCHOR: summaries
+struct Sum {
+    float value;
+    __device__ static Sum empty() { return {0}; }
+};
+__device__ inline Sum merge(Sum a, Sum b) {
+    return {a.value + b.value};
+}
+// ANCHOR_END: summaries
+
+// A shuffle moves one word, so a summary goes float by float.
+template <typename Summary, typename Shuffle>
+__device__ Summary shuffled(Summary summary, Shuffle shuffle) {
+    float* words = reinterpret_cast<float*>(&summary);
+    for (int i = 0; i < sizeof(Summary) / sizeof(float); ++i) words[i] = shuffle(words[i]);
+    return summary;
+}
+
+// ANCHOR: warp
+// Splits the warp into runs of LANES lanes, a power of two, and gives each lane its run's summary.
+template <int LANES = WARP, typename Summary>
+__device__ Summary warp_merge(Summary mine) {
+    for (int offset = LANES / 2; offset > 0; offset /= 2) {
+        const auto down = [=](float x) { return __shfl_down_sync(ALL_LANES, x, offset, LANES); };
+        mine = merge(mine, shuffled(mine, down));
+    }
+    return shuffled(mine, [](float x) { return __shfl_sync(ALL_LANES, x, 0, LANES); });
+}
+// ANCHOR_END: warp
+
+// ANCHOR: block
+// Gives the block's summary to all its threads. THREADS is a power of two. A kernel may call it
+// once for each type of summary: a second call would write the array while some still read it.
+template <int THREADS, typename Summary>
+__device__ Summary block_merge(Summary mine) {
+    if constexpr (THREADS <= WARP) {
+        return warp_merge<THREADS>(mine);
+    } else {
+        constexpr int WARPS = THREADS / WARP;
+        __shared__ Summary of_warp[WARPS];
+        mine = warp_merge(mine);
+        if (threadIdx.x % WARP == 0) of_warp[threadIdx.x / WARP] = mine;
+        __syncthreads();  // every warp's entry is written
+        return warp_merge<WARPS>(of_warp[threadIdx.x % WARPS]);
+    }
+}
+// ANCHOR_END: block
+
+// Gives the cluster's summary to all its threads. Call it once, after wait_for_cluster_start().
+template <int THREADS, int BLOCKS, typename Summary>
+__device__ Summary cluster_merge(Summary mine) {
+    mine = block_merge<THREADS>(mine);
+    if constexpr (BLOCKS > 1) {
+        __shared__ Summary of_block[BLOCKS];
+        if (threadIdx.x < BLOCKS) *in_block(&of_block[blockIdx.x % BLOCKS], threadIdx.x) = mine;
+        cluster_sync();  // every block's entry has arrived
+        mine = warp_merge<BLOCKS>(of_block[threadIdx.x % BLOCKS]);
+    }
+    return mine;
+}
+
+__device__ constexpr int power_of_two_within(int most) {
+    return most < 2 ? 1 : 2 * power_of_two_within(most / 2);
+}
+
+// The merge of entry(first), entry(first + step), ... below `count`. Entries that come from memory
+// are best asked for several at once, so that the thread waits once for them all.
+template <int AT_ONCE, typename Summary, typename Index, typename Entry>
+__device__ Summary merge_every(int step, Index first, Index count, Entry entry) {
+    Summary mine = Summary::empty();
+    for (Index k = first; k < count; k += AT_ONCE * step) {
+        Summary entries[AT_ONCE];
+        for (int j = 0; j < AT_ONCE; ++j)
+            entries[j] = k + j * step < count ? entry(k + j * step) : Summary::empty();
+        for (int j = 0; j < AT_ONCE; ++j) mine = merge(mine, entries[j]);
+    }
+    return mine;
+}
+
+// Many merges side by side, each by as many lanes as the block can spare: results[r] becomes the
+// merge of entry(r, 0) to entry(r, count - 1). The whole block calls it.
+template <int THREADS, int RESULTS, int AT_ONCE = 1, typename Summary, typename Entry>
+__device__ void merge_many(Summary* results, int count, Entry entry) {
+    constexpr int LANES = power_of_two_within(THREADS / RESULTS < WARP ? THREADS / RESULTS : WARP);
+    const int lane = threadIdx.x % LANES, team = threadIdx.x / LANES;
+    // A warp goes round as one, for the shuffles, and only while it has something to do.
+    for (int r = team; r - team % (WARP / LANES) < RESULTS; r += THREADS / LANES) {
+        const auto of_result = [&](int k) { return entry(r, k); };
+        const Summary whole = warp_merge<LANES>(
+            merge_every<AT_ONCE, Summary>(LANES, lane, r < RESULTS ? count : 0, of_result));
+        if (r < RESULTS && lane == 0) results[r] = whole;
+    }
+    __syncthreads();  // every result is written, and every entry read
+}

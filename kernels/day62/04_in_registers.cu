@@ -1,0 +1,61 @@
+// Step 4: read the row once, into registers, with a kernel that is compiled for its length.
+// Thread t owns packs t, t + THREADS, ... of N neighbouring elements. The host picks N and THREADS
+// from the length, so THREADS need not be a whole number of warps.
+// Traffic: one read of each input and one write, which is the floor.
+#include "../common/softmax.cuh"
+
+// ANCHOR: partial
+// Gives the summary of the first `lanes` lanes to each of them. The others need not exist.
+template <typename Summary>
+__device__ Summary merge_first_lanes(Summary mine, int lanes, u32 present) {
+    for (int offset = WARP / 2; offset > 0; offset /= 2) {
+        const auto down = [=](float x) { return __shfl_down_sync(present, x, offset); };
+        const Summary other = shuffled(mine, down);
+        if (threadIdx.x % WARP + offset < lanes) mine = merge(mine, other);  // or it is garbage
+    }
+    return shuffled(mine, [=](float x) { return __shfl_sync(present, x, 0); });
+}
+
+template <int THREADS, typename Summary>
+__device__ Summary any_block_merge(Summary mine) {
+    constexpr int WARPS = (THREADS + WARP - 1) / WARP;
+    const int warp = threadIdx.x / WARP, lanes = min(WARP, THREADS - warp * WARP);
+    mine = merge_first_lanes(mine, lanes, ALL_LANES >> (WARP - lanes));
+
+    __shared__ Summary of_warp[WARPS];
+    if (threadIdx.x % WARP == 0) of_warp[warp] = mine;
+    __syncthreads();  // every warp's entry is written
+    // The last warp may have too few lanes to take an entry each.
+    Summary whole = of_warp[0];
+    for (int other = 1; other < WARPS; ++other) whole = merge(whole, of_warp[other]);
+    return whole;
+}
+// ANCHOR_END: partial
+
+// ANCHOR: kernel
+template <typename Pass, int COLUMNS, int THREADS, int N>
+__global__ void __launch_bounds__(THREADS) softmax(Pass pass) {
+    constexpr int STRIDE = THREADS * N, PACKS = (COLUMNS + STRIDE - 1) / STRIDE;
+    const i64 first = blockIdx.x * i64(COLUMNS) + threadIdx.x * N;
+    // When the threads divide the row evenly, the compiler can see that this is always true.
+    const auto owns = [](int k) {
+        return COLUMNS % STRIDE == 0 || threadIdx.x * N + k * STRIDE < COLUMNS;
+    };
+
+    // Registers have no addresses, so each index must be known when compiling: hence the unrolling.
+    Pack<N> held[PACKS][Pass::INPUTS];
+#pragma unroll
+    for (int k = 0; k < PACKS; ++k)
+        if (owns(k)) load_packs(held[k], pass.inputs, first + k * STRIDE);
+
+    auto mine = Pass::Summary::empty();
+#pragma unroll
+    for (int k = 0; k < PACKS; ++k)
+        if (owns(k)) mine = Pass::absorb(mine, held[k]);
+    const auto whole = any_block_merge<THREADS>(mine);
+
+#pragma unroll
+    for (int k = 0; k < PACKS; ++k)
+        if (owns(k)) store_pack(pass.output + first + k * STRIDE, Pass::finish(whole, held[k]));
+}
+// ANCHOR_END: kernel

@@ -1,0 +1,32 @@
+// Step 5: give a short row to a few lanes, so that a warp takes several rows and a block many.
+// A team of LANES lanes owns a row, and its member m owns packs m, m + LANES, ... A team lies
+// within one warp, so it needs no shared memory and no barrier.
+// Traffic: one read of each input and one write.
+#include "../common/softmax.cuh"
+
+// ANCHOR: team
+template <typename Pass, int LANES, int PACKS, int N>
+__global__ void softmax(Pass pass, i64 rows, int columns) {
+    constexpr int STRIDE = LANES * N;
+    const i64 row = (u64(blockIdx.x) * blockDim.x + threadIdx.x) / LANES;
+    const int member = threadIdx.x % LANES;
+    const i64 first = row * columns + member * N;
+    // A team past the last row owns nothing. It stays, for the shuffles take the whole warp.
+    const auto owns = [=](int k) { return row < rows && member * N + k * STRIDE < columns; };
+    // ANCHOR_END: team
+
+    Pack<N> held[PACKS][Pass::INPUTS];
+#pragma unroll
+    for (int k = 0; k < PACKS; ++k)
+        if (owns(k)) load_packs(held[k], pass.inputs, first + k * STRIDE);
+
+    auto mine = Pass::Summary::empty();
+#pragma unroll
+    for (int k = 0; k < PACKS; ++k)
+        if (owns(k)) mine = Pass::absorb(mine, held[k]);
+    const auto whole = warp_merge<LANES>(mine);
+
+#pragma unroll
+    for (int k = 0; k < PACKS; ++k)
+        if (owns(k)) store_pack(pass.output + first + k * STRIDE, Pass::finish(whole, held[k]));
+}

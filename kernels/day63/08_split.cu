@@ -1,0 +1,141 @@
+// Step 8: split a huge group over the whole card, and let launches be the barriers.
+// A block owns a tile, and a thread keeps to one channel of it. The first launch summarises each
+// tile's channels, the second merges them into groups, and the third reads the tiles again.
+// Traffic: two reads and one write, for any shape on any card.
+#include "../common/moments.cuh"
+#include "../common/tile.cuh"
+
+// ANCHOR: layout
+// A column is one channel. Its pixels are a run, which its lanes share as they shared a row on
+// day 62.
+template <typename Tiling, bool RAGGED>
+struct ChannelsFirst : Tiling {
+    using Tiling::CHANNELS, Tiling::LANES, Tiling::N;
+    static constexpr int WIDTH = 1;              // channels in a column
+    static constexpr int THREADS_TO_FIT = 1024;  // on a multiprocessor, with 64 registers each
+
+    __device__ static int column() { return threadIdx.x / LANES; }
+    __device__ static int lane() { return threadIdx.x % LANES; }
+    __device__ static int thread(int column, int lane) { return column * LANES + lane; }
+
+    __device__ static i64 place(i64 sample, i64 channel, i64 pixel, i64 pixels) {
+        return (sample * CHANNELS + channel) * pixels + pixel;
+    }
+
+    template <typename T>
+    __device__ static auto share(int length, const T* start) {
+        if constexpr (RAGGED) {
+            return ragged_share<N, LANES>(lane(), length, start);
+        } else {
+            return even_share<N, LANES>(lane(), length);
+        }
+    }
+};
+// ANCHOR_END: layout
+
+// What follows the normalisation, and its derivative. For now, nothing does.
+struct Identity {
+    __device__ static float value(float z) { return z; }
+    __device__ static float slope(float) { return 1; }
+};
+
+// A weight or a bias, either of which may be null.
+template <typename W>
+__device__ float parameter(const W* values, i64 channel, float if_absent) {
+    return values ? float(values[channel]) : if_absent;
+}
+
+// ANCHOR: forward
+template <typename T, typename W, typename Activation>
+struct Forward {
+    using Summary = Moments;
+    const T* inputs[1];  // x
+    const W *weight, *bias;
+    T* output;  // y
+    float *mean, *rstd;
+    float eps;
+
+    struct Channel {
+        float mean, scale, shift;
+    };
+    __device__ Channel open(i64 channel, i64) const {
+        return {0, parameter(weight, channel, 1), parameter(bias, channel, 0)};
+    }
+
+    // Item i of a pack is in the thread's channel i % WIDTH.
+    template <int WIDTH, int N>
+    __device__ static void absorb(Moments (&mine)[WIDTH], const Channel (&)[WIDTH],
+                                  const Pack<N> (&packs)[1]) {
+        const auto& [x] = packs;
+        if constexpr (WIDTH == 1) {
+            mine[0] = merge(mine[0], moments_of(x));
+        } else {
+            add_one_to_each(mine, x);
+        }
+    }
+
+    // What a channel adds to its group's summary, and what is kept of that.
+    __device__ Moments weigh(Moments of_channel, i64) const { return of_channel; }
+    __device__ void save(Moments whole, i64 group) const {
+        mean[group] = whole.mean;
+        rstd[group] = rsqrtf(whole.variance + eps);
+    }
+
+    __device__ void close(Channel& channel, Moments whole, float) const {
+        channel.mean = whole.mean;
+        channel.scale *= rsqrtf(whole.variance + eps);
+    }
+
+    template <int WIDTH, int N>
+    __device__ static Pack<N> finish(const Channel (&channels)[WIDTH], const Pack<N> (&packs)[1]) {
+        const auto& [x] = packs;
+        Pack<N> y;
+        for (int i = 0; i < N; ++i) {
+            const auto [mean, scale, shift] = channels[i % WIDTH];
+            y.item[i] = Activation::value((x.item[i] - mean) * scale + shift);
+        }
+        return y;
+    }
+};
+// ANCHOR_END: forward
+
+// ANCHOR: kernels
+// A band has `cut.chunks` blocks here, each of which takes every `cut.chunks`-th chunk.
+template <typename Pass, typename Layout, typename Me = Worker<Pass, Layout>>
+__global__ void __launch_bounds__(Me::THREADS, Me::BLOCKS_TO_FIT)
+    summarise(Pass pass, Cut cut, typename Pass::Summary* of_tile) {
+    const int first = blockIdx.x % cut.chunks;
+    Me me(pass, cut, blockIdx.x / cut.chunks);
+    me.open();
+    for (i64 chunk = first; chunk * cut.length < cut.pixels; chunk += cut.chunks)
+        me.absorb(me.load(chunk));
+    me.post(me.merge_lanes(), of_tile, first);
+}
+
+// A block for each group.
+template <typename Pass, typename Layout, int THREADS = 256>
+__global__ void merge_tiles(Pass pass, Cut cut, const typename Pass::Summary* of_tile,
+                            typename Pass::Summary* of_group) {
+    constexpr i64 GROUP_CHANNELS = Layout::GROUP_CHANNELS;
+    const i64 sample = blockIdx.x / Layout::GROUPS, group = blockIdx.x % Layout::GROUPS;
+    const auto entry = [&](i64 k) {
+        const i64 row = sample * cut.chunks + k / GROUP_CHANNELS;
+        const i64 channel = group * GROUP_CHANNELS + k % GROUP_CHANNELS;
+        return pass.weigh(of_tile[row * Layout::CHANNELS + channel], channel);
+    };
+    const auto mine = block_merge<THREADS>(merge_every<4, typename Pass::Summary, i64>(
+        THREADS, threadIdx.x, cut.chunks * GROUP_CHANNELS, entry));
+    if (threadIdx.x == 0) pass.save(of_group[blockIdx.x] = mine, blockIdx.x);
+}
+
+// A block for each tile. They go backwards, because the last to be read are still in the L2 cache.
+template <typename Pass, typename Layout, typename Me = Worker<Pass, Layout>>
+__global__ void __launch_bounds__(Me::THREADS, Me::BLOCKS_TO_FIT)
+    finish(Pass pass, Cut cut, const typename Pass::Summary* of_group) {
+    const u32 tile = gridDim.x - 1 - blockIdx.x;
+    Me me(pass, cut, tile / cut.chunks);
+    const auto held = me.template load<Cache::EvictFirst>(tile % cut.chunks);
+    me.open();
+    me.finish(held, of_group + me.first_group());
+}
+// ANCHOR_END: kernels

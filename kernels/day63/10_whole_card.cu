@@ -1,0 +1,22 @@
+// Step 10: hold a huge group in the registers and shared memory of the whole card.
+// A block keeps its tile while it waits for the rest of the band, so all the blocks must be running
+// at once. The host asks for a cooperative launch, which promises that or fails.
+// Traffic: one read and one write.
+#include "../day63/09_in_order.cu"
+
+// ANCHOR: kernel
+// The grid has at least as many blocks as a band has chunks, so no block waits for itself.
+template <typename Pass, typename Layout, typename Me = Worker<Pass, Layout>>
+__global__ void __launch_bounds__(Me::THREADS, Me::BLOCKS_TO_FIT)
+    whole_card(Pass pass, Cut cut, Board<typename Pass::Summary> board, int tiles) {
+    for (u32 tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
+        const u32 band = tile / cut.chunks, chunk = tile % cut.chunks;
+        Me me(pass, cut, band);
+        const auto held = me.load(chunk);
+        me.open();
+        me.absorb(held);
+        board.announce(me, band, chunk);
+        board.finish(me, held, band, chunk);
+    }
+}
+// ANCHOR_END: kernel

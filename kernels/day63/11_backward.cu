@@ -1,0 +1,117 @@
+// Step 11: the backward pass, as a second Pass for the same tiles, and held on chip if it fits.
+// A thread keeps to one channel, so its two sums serve both its group and the channel's parameters.
+// They are merged in a fixed order, with no float atomics, so the bits repeat.
+// Traffic: one read of x and dy and one write, and two floats for each channel of each tile.
+#include "../day63/10_whole_card.cu"
+
+// ANCHOR: backward
+// With z = normal * weight + bias, and dz the gradient by z: the sums of dz and of dz * normal.
+struct Sums {
+    float dz, dz_normal;
+    __device__ static Sums empty() { return {0, 0}; }
+};
+__device__ Sums merge(Sums a, Sums b) {
+    return {a.dz + b.dz, a.dz_normal + b.dz_normal};
+}
+
+template <typename T, typename W, typename Activation>
+struct Backward {
+    using Summary = Sums;
+    const T* inputs[2];  // x and dy
+    const W *weight, *bias;
+    T* output;  // dx
+    const float *mean, *rstd;
+
+    struct Channel {
+        float mean, rstd, weight, bias;
+        Sums average;  // over its group
+
+        __device__ float normal(float x) const { return (x - mean) * rstd; }
+        __device__ float dz(float normal, float dy) const {
+            return dy * Activation::slope(normal * weight + bias);
+        }
+    };
+    __device__ Channel open(i64 channel, i64 group) const {
+        return {mean[group], rstd[group], parameter(weight, channel, 1),
+                parameter(bias, channel, 0)};
+    }
+
+    template <int WIDTH, int N>
+    __device__ static void absorb(Sums (&mine)[WIDTH], const Channel (&channels)[WIDTH],
+                                  const Pack<N> (&packs)[2]) {
+        const auto& [x, dy] = packs;
+        for (int i = 0; i < N; ++i) {
+            const Channel& channel = channels[i % WIDTH];
+            const float normal = channel.normal(x.item[i]), dz = channel.dz(normal, dy.item[i]);
+            mine[i % WIDTH] = merge(mine[i % WIDTH], {dz, dz * normal});
+        }
+    }
+
+    __device__ Sums weigh(Sums sums, i64 channel) const {
+        const float factor = parameter(weight, channel, 1);
+        return {factor * sums.dz, factor * sums.dz_normal};
+    }
+    __device__ void save(Sums, i64) const {}
+
+    __device__ void close(Channel& channel, Sums whole, float size) const {
+        channel.average = {__fdividef(whole.dz, size), __fdividef(whole.dz_normal, size)};
+    }
+
+    template <int WIDTH, int N>
+    __device__ static Pack<N> finish(const Channel (&channels)[WIDTH], const Pack<N> (&packs)[2]) {
+        const auto& [x, dy] = packs;
+        Pack<N> dx;
+        for (int i = 0; i < N; ++i) {
+            const Channel& channel = channels[i % WIDTH];
+            const float normal = channel.normal(x.item[i]), dz = channel.dz(normal, dy.item[i]);
+            const float shared = channel.average.dz + normal * channel.average.dz_normal;
+            dx.item[i] = channel.rstd * (channel.weight * dz - shared);
+        }
+        return dx;
+    }
+};
+// ANCHOR_END: backward
+
+// ANCHOR: on_chip
+// A cluster for each band, with a block for each of its BLOCKS chunks. `of_tile` may be null.
+template <typename Pass, typename Layout, int BLOCKS, typename Me = Worker<Pass, Layout>>
+__global__ void __launch_bounds__(Me::THREADS, Me::BLOCKS_TO_FIT)
+    on_chip(Pass pass, Cut cut, typename Pass::Summary* of_tile) {
+    constexpr int GROUPS = Me::BAND_GROUPS;
+    const int rank = blockIdx.x % BLOCKS;
+    Me me(pass, cut, blockIdx.x / BLOCKS);
+    const auto held = me.load(rank);
+    me.open();
+    if constexpr (BLOCKS > 1) wait_for_cluster_start();
+
+    me.absorb(held);
+    const auto* of_channel = me.merge_lanes();
+    auto* of_group = me.merge_channels(of_channel);
+    if constexpr (BLOCKS > 1) {
+        __shared__ typename Pass::Summary of_block[GROUPS][BLOCKS];
+        for (int k = threadIdx.x; k < GROUPS * BLOCKS; k += Me::THREADS)
+            *in_block(&of_block[k / BLOCKS][rank], k % BLOCKS) = of_group[k / BLOCKS];
+        cluster_sync();  // every block's entries have arrived
+        merge_many<Me::THREADS, GROUPS>(of_group, BLOCKS,
+                                        [](int g, int block) { return of_block[g][block]; });
+    }
+
+    me.finish(held, of_group);
+    if (of_tile) me.post(of_channel, of_tile, rank);
+    if (rank == 0) me.save(of_group);
+}
+// ANCHOR_END: on_chip
+
+// ANCHOR: parameters
+// Adds up what every tile has posted, with a warp for each channel. Either output may be null.
+template <int THREADS>
+__global__ void parameter_gradients(const Sums* of_tile, float* dweight, float* dbias, i64 rows,
+                                    i64 channels) {
+    const i64 channel = (i64(blockIdx.x) * THREADS + threadIdx.x) / WARP;
+    if (channel >= channels) return;  // the whole warp does, so nobody waits for it
+    const auto entry = [=](i64 row) { return of_tile[row * channels + channel]; };
+    const Sums mine = warp_merge(merge_every<16, Sums, i64>(WARP, threadIdx.x % WARP, rows, entry));
+    if (threadIdx.x % WARP == 0 && dweight) dweight[channel] = mine.dz_normal;
+    if (threadIdx.x % WARP == 0 && dbias) dbias[channel] = mine.dz;
+}
+// ANCHOR_END: parameters

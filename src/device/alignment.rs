@@ -1,0 +1,35 @@
+//! How wide an access some tensors allow, going by where they begin.
+
+use crate::Tensor;
+
+const PACK_BYTES: usize = 16;
+
+/// Of tensors of one type that a kernel goes through side by side. A pack is up to 16 bytes of
+/// neighbouring elements, and must begin at a multiple of its own size.
+#[derive(Clone, Copy, Debug)]
+pub struct Alignment {
+    /// In elements, with the bits of every address, and of every distance between two, ORed.
+    addresses: usize,
+    distances: usize,
+}
+
+impl Alignment {
+    /// The inputs have the output's type.
+    pub fn new(inputs: &[&Tensor], output: &Tensor) -> Self {
+        let size = output.dtype().size();
+        let (full, first) = (PACK_BYTES / size, output.address() as usize / size);
+        let others = inputs.iter().map(|input| input.address() as usize / size);
+        let distances = others.fold(full, |all, other| all | other.abs_diff(first));
+        Self { addresses: distances | first, distances }
+    }
+
+    /// The most elements in a pack if each run of `length` is to be whole packs.
+    pub fn even_pack(self, length: usize) -> usize {
+        1 << (self.addresses | length).trailing_zeros()
+    }
+
+    /// The most if runs may have loose ends, so that the tensors need only lie alike.
+    pub fn ragged_pack(self) -> usize {
+        1 << self.distances.trailing_zeros()
+    }
+}
