@@ -92,8 +92,9 @@ template <int THREADS, int RESULTS, int AT_ONCE = 1, typename Summary, typename 
 __device__ void merge_many(Summary* results, int count, Entry entry) {
     constexpr int LANES = power_of_two_within(THREADS / RESULTS < WARP ? THREADS / RESULTS : WARP);
     const int lane = threadIdx.x % LANES, team = threadIdx.x / LANES;
-    // A warp goes round as one, for the shuffles, and only while it has something to do.
-    for (int r = team; r - team % (WARP / LANES) < RESULTS; r += THREADS / LANES) {
+    // A warp goes round as one, for the shuffles, and only while its first team has a result.
+    const int teams_before = team % (WARP / LANES);
+    for (int r = team; r - teams_before < RESULTS; r += THREADS / LANES) {
         const auto of_result = [&](int k) { return entry(r, k); };
         const Summary whole = warp_merge<LANES>(
             merge_every<AT_ONCE, Summary>(LANES, lane, r < RESULTS ? count : 0, of_result));

@@ -12,6 +12,8 @@ struct Moments {
 
 // ANCHOR: merge
 __device__ inline Moments merge(Moments a, Moments b) {
+    // Or the mean would come from b's times a share that is only nearly 1.
+    if (a.count == 0) a.mean = b.mean;
     const float count = a.count + b.count;
     // An exact division is a dozen instructions and a branch. This is one, and good to 1e-7.
     const float each = quick_reciprocal(fmaxf(count, 1.0f));

@@ -19,10 +19,11 @@ struct Tiling {
     static constexpr bool STASH = STASH_;
 };
 
-// What is not: a band's pixels are cut into `chunks` chunks of `length`.
+// What is not: a band's pixels are cut into chunks of `length`, and it has `blocks` blocks. That is
+// one for each chunk, except in step 8's first two launches.
 struct Cut {
     i64 pixels;
-    int length, chunks;
+    int length, blocks;
 };
 // ANCHOR_END: tiling
 
@@ -100,6 +101,7 @@ struct Worker {
     // ANCHOR_END: work
 
     // The summary of each of the band's channels, in shared memory. The whole block calls it.
+    // The host allows for these arrays in `Tiling::blocks_that_fit`.
     __device__ const Summary* merge_lanes() const {
         __shared__ Summary of_thread[WIDTH][THREADS], of_channel[BAND];
         for (int c = 0; c < WIDTH; ++c) of_thread[c][threadIdx.x] = mine[c];
@@ -126,9 +128,9 @@ struct Worker {
             pass.save(of_group[g], first_group() + g);
     }
 
-    // `of_tile` is [samples, chunks, channels].
+    // `of_tile` is [samples, blocks, channels].
     __device__ void post(const Summary* of_channel, Summary* of_tile, int chunk) const {
-        of_tile += (sample * cut.chunks + chunk) * Layout::CHANNELS + band_start;
+        of_tile += (sample * cut.blocks + chunk) * Layout::CHANNELS + band_start;
         for (int c = threadIdx.x; c < BAND && band_start + c < Layout::CHANNELS; c += THREADS)
             of_tile[c] = of_channel[c];
     }

@@ -1,7 +1,7 @@
 // Step 6: give a long row to a cluster of BLOCKS blocks, which pool their registers.
 // The team is now all the threads of the cluster, and its member m owns packs m, m + TEAM, ... The
 // blocks write their summaries into each other's shared memory.
-// Traffic: one read of each input and one write, for rows up to sixteen times as long.
+// Traffic: one read of each input and one write, for rows up to eight times as long as step 4 took.
 #include "../common/softmax.cuh"
 
 // ANCHOR: team

@@ -1,5 +1,5 @@
 // Step 7: hold the row in shared memory as well as in registers, and hold it as it was stored.
-// Member m of a team owns packs m, m + TEAM, ..., as before, but up to sixteen of them. The team
+// Member m of a team owns packs m, m + TEAM, ..., as before, but many more of them. The team
 // may be of any size, so this one kernel does the work of steps 4, 5 and 6.
 // Traffic: one read of each input and one write.
 #include "../common/held.cuh"

@@ -1,6 +1,6 @@
 // Step 8: keep full packs when rows do not begin on 16-byte boundaries.
-// The aligned body of a row is shared out as in step 7. The loose elements before and after it go
-// one to a member. All the tensors must lie equally far past a pack's boundary.
+// The aligned body of a row is shared out as in step 7. The loose elements before and after it are
+// dealt out singly. All the tensors must lie equally far past a pack's boundary.
 // Traffic: one read of each input and one write.
 #include "../common/held.cuh"
 #include "../common/softmax.cuh"

@@ -100,14 +100,14 @@ struct Forward {
 // ANCHOR_END: forward
 
 // ANCHOR: kernels
-// A band has `cut.chunks` blocks here, each of which takes every `cut.chunks`-th chunk.
+// A band's blocks take its chunks in turn, so that there are few summaries to merge.
 template <typename Pass, typename Layout, typename Me = Worker<Pass, Layout>>
 __global__ void __launch_bounds__(Me::THREADS, Me::BLOCKS_TO_FIT)
     summarise(Pass pass, Cut cut, typename Pass::Summary* of_tile) {
-    const int first = blockIdx.x % cut.chunks;
-    Me me(pass, cut, blockIdx.x / cut.chunks);
+    const int first = blockIdx.x % cut.blocks;
+    Me me(pass, cut, blockIdx.x / cut.blocks);
     me.open();
-    for (i64 chunk = first; chunk * cut.length < cut.pixels; chunk += cut.chunks)
+    for (i64 chunk = first; chunk * cut.length < cut.pixels; chunk += cut.blocks)
         me.absorb(me.load(chunk));
     me.post(me.merge_lanes(), of_tile, first);
 }
@@ -119,12 +119,12 @@ __global__ void merge_tiles(Pass pass, Cut cut, const typename Pass::Summary* of
     constexpr i64 GROUP_CHANNELS = Layout::GROUP_CHANNELS;
     const i64 sample = blockIdx.x / Layout::GROUPS, group = blockIdx.x % Layout::GROUPS;
     const auto entry = [&](i64 k) {
-        const i64 row = sample * cut.chunks + k / GROUP_CHANNELS;
+        const i64 row = sample * cut.blocks + k / GROUP_CHANNELS;
         const i64 channel = group * GROUP_CHANNELS + k % GROUP_CHANNELS;
         return pass.weigh(of_tile[row * Layout::CHANNELS + channel], channel);
     };
     const auto mine = block_merge<THREADS>(merge_every<4, typename Pass::Summary, i64>(
-        THREADS, threadIdx.x, cut.chunks * GROUP_CHANNELS, entry));
+        THREADS, threadIdx.x, cut.blocks * GROUP_CHANNELS, entry));
     if (threadIdx.x == 0) pass.save(of_group[blockIdx.x] = mine, blockIdx.x);
 }
 
@@ -133,8 +133,8 @@ template <typename Pass, typename Layout, typename Me = Worker<Pass, Layout>>
 __global__ void __launch_bounds__(Me::THREADS, Me::BLOCKS_TO_FIT)
     finish(Pass pass, Cut cut, const typename Pass::Summary* of_group) {
     const u32 tile = gridDim.x - 1 - blockIdx.x;
-    Me me(pass, cut, tile / cut.chunks);
-    const auto held = me.template load<Cache::EvictFirst>(tile % cut.chunks);
+    Me me(pass, cut, tile / cut.blocks);
+    const auto held = me.template load<Cache::EvictFirst>(tile % cut.blocks);
     me.open();
     me.finish(held, of_group + me.first_group());
 }

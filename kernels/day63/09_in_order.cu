@@ -11,14 +11,14 @@ template <typename Summary>
 struct Board {
     Summary* of_tile;   // as in step 8, or null if nobody needs it
     Summary* of_part;   // [groups, chunks]
-    Counter* counters;  // zeros at first: one for each band, and one to spare
+    Counter* counters;  // zeros at first: one for each band, and a last one for the tickets
 
     template <typename Me>
     __device__ void announce(const Me& me, u32 band, int chunk) const {
         const Summary* of_channel = me.merge_lanes();
         const Summary* of_group = me.merge_channels(of_channel);
         for (int g = threadIdx.x; g < Me::BAND_GROUPS; g += Me::THREADS)
-            of_part[(me.first_group() + g) * me.cut.chunks + chunk] = of_group[g];
+            of_part[(me.first_group() + g) * me.cut.blocks + chunk] = of_group[g];
         counters[band].count_in();
         if (of_tile) me.post(of_channel, of_tile, chunk);
     }
@@ -26,10 +26,10 @@ struct Board {
     // Every block merges the parts for itself, which is quicker than waiting for one to do it.
     template <typename Me, typename Held>
     __device__ void finish(Me& me, const Held& held, u32 band, int chunk) const {
-        counters[band].wait_for(me.cut.chunks);
+        counters[band].wait_for(me.cut.blocks);
         __shared__ Summary of_group[Me::BAND_GROUPS];
-        merge_many<Me::THREADS, Me::BAND_GROUPS, 4>(of_group, me.cut.chunks, [&](int g, int part) {
-            return of_part[(me.first_group() + g) * me.cut.chunks + part];
+        merge_many<Me::THREADS, Me::BAND_GROUPS, 4>(of_group, me.cut.blocks, [&](int g, int part) {
+            return of_part[(me.first_group() + g) * me.cut.blocks + part];
         });
         me.finish(held, of_group);
         if (chunk == 0) me.save(of_group);
@@ -44,9 +44,10 @@ __global__ void __launch_bounds__(Me::THREADS, Me::BLOCKS_TO_FIT)
     in_order(Pass pass, Cut cut, Board<typename Pass::Summary> board, int tiles) {
     // Blocks may start in any order, but whoever holds an earlier ticket is certainly running.
     __shared__ u32 ticket;
-    if (threadIdx.x == 0) ticket = atomicAdd(&board.counters[tiles / cut.chunks].count, 1);
+    Counter& tickets = board.counters[tiles / cut.blocks];
+    if (threadIdx.x == 0) ticket = atomicAdd(&tickets.count, 1);
     __syncthreads();  // the ticket is written
-    const u32 band = ticket / cut.chunks, chunk = ticket % cut.chunks;
+    const u32 band = ticket / cut.blocks, chunk = ticket % cut.blocks;
 
     if (ticket < tiles) {
         Me me(pass, cut, band);

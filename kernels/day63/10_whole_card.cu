@@ -10,7 +10,7 @@ template <typename Pass, typename Layout, typename Me = Worker<Pass, Layout>>
 __global__ void __launch_bounds__(Me::THREADS, Me::BLOCKS_TO_FIT)
     whole_card(Pass pass, Cut cut, Board<typename Pass::Summary> board, int tiles) {
     for (u32 tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
-        const u32 band = tile / cut.chunks, chunk = tile % cut.chunks;
+        const u32 band = tile / cut.blocks, chunk = tile % cut.blocks;
         Me me(pass, cut, band);
         const auto held = me.load(chunk);
         me.open();

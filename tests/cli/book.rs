@@ -57,9 +57,9 @@ fn every_link_and_picture_is_there() {
 fn every_step_is_in_its_chapter() {
     for kernel in files(checkout(), "kernels/day*/*.cu") {
         let path = kernel.strip_prefix(checkout()).unwrap();
-        let day = path.parent().unwrap().file_name().unwrap();
-        let chapter =
-            fs::read_to_string(checkout().join("book").join(day).with_extension("md")).unwrap();
+        let day = path.parent().unwrap().file_name().unwrap().display();
+        let pages = files(checkout(), &format!("book/{day}*.md"));
+        let chapter: String = pages.iter().map(|page| fs::read_to_string(page).unwrap()).collect();
         assert!(
             chapter.contains(&format!("{{{{#include ../{}", path.display())),
             "{}",

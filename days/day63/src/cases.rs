@@ -29,7 +29,8 @@ pub(crate) fn suite() -> Suite {
     let suite = Suite::new(forward(&[1, 64, 64, 64]), forward(&LARGE[0]))
         .headline([forward(&LARGE[1]), forward(&[32, 320, 63, 63]), forward(&LARGE[2])])
         .headline(LARGE.map(|shape| backward(&shape)))
-        .headline(LARGE.map(|shape| forward(&shape).form(NHWC)));
+        .headline(LARGE.map(|shape| forward(&shape).form(NHWC)))
+        .headline(LARGE.map(|shape| forward(&shape).form(NHWC_SILU)));
     let [plain, plain_backward, fused, fused_backward] = KINDS;
     suite
         .contest("large", KINDS.iter().flat_map(|kind| LARGE.map(|shape| kind(&shape))))

@@ -162,7 +162,8 @@ impl<'a> GroupNorm<'a> {
         for (name, gradient) in [("dweight", &dweight), ("dbias", &dbias)] {
             gradient.iter().try_for_each(|it| it.require(name, DType::F32, &[sizes.channels()]))?;
         }
-        let job = Job::new(device, self, sizes, &[x, dy], &mut dx, [mean.into(), rstd.into()]);
+        let mut job = Job::new(device, self, sizes, &[x, dy], &mut dx, [mean.into(), rstd.into()]);
+        job.sums_channels = dweight.is_some() || dbias.is_some();
         ladder::backward(step, &job, dweight.as_mut(), dbias.as_mut())
     }
 

@@ -38,6 +38,8 @@ pub(crate) struct Job<'a> {
     pub(crate) dtype: DType,
     /// 1 forward and 2 backward.
     pub(crate) inputs: usize,
+    /// Whether the parameters' gradients are wanted.
+    pub(crate) sums_channels: bool,
     /// Of the inputs and the output.
     pub(crate) alignment: Alignment,
     /// The inputs, weight, bias, output, mean and rstd, which is how every kernel's arguments begin.
@@ -57,7 +59,16 @@ impl<'a> Job<'a> {
         let tensors = inputs.iter().map(|&input| input.into());
         let tensors = tensors.chain([norm.weight.into(), norm.bias.into(), output.into()]);
         let tensors = tensors.chain(statistics).collect();
-        Self { device, norm, sizes, dtype, inputs: inputs.len(), alignment, tensors }
+        Self {
+            device,
+            norm,
+            sizes,
+            dtype,
+            inputs: inputs.len(),
+            sums_channels: false,
+            alignment,
+            tensors,
+        }
     }
 
     pub(crate) fn is_backward(&self) -> bool {

@@ -83,7 +83,7 @@ pub(crate) fn backward<'a>(
     }
     let step = if *step == BEST { &SILU } else { step };
     match in_tiles(step, job)? {
-        Some(posted) if dweight.is_some() || dbias.is_some() => {
+        Some(posted) if job.sums_channels => {
             parameter_gradients(step, job, &posted, dweight, dbias)
         }
         _ => Ok(()),

@@ -8,7 +8,7 @@ use kernel_days::{
 
 use crate::{
     job::{Job, unsupported},
-    tiling::Tiling,
+    tiling::{Tiling, Wish},
 };
 
 const WARP: usize = 32;
@@ -20,7 +20,8 @@ const COUNTER_WORDS: usize = 32;
 pub(crate) type Posted<'a> = Option<Tensor<'a>>;
 
 pub(crate) fn split<'a>(step: &Step, job: &Job<'a>) -> Result<Posted<'a>> {
-    let tiling = Tiling::new(job, 256).in_registers(8).in_packs(8, THREADS / 2);
+    let tiling =
+        Tiling::sized(job, Wish { band_bytes: 256, threads: 128, packs: 8, in_registers: 8 });
     // Enough blocks to fill the card, and no more: each leaves a summary to be merged.
     let chunks = tiling.chunks();
     let blocks = (room(job, &tiling) / tiling.bands()).clamp(1, chunks);
@@ -38,10 +39,8 @@ pub(crate) fn split<'a>(step: &Step, job: &Job<'a>) -> Result<Posted<'a>> {
 }
 
 pub(crate) fn in_order<'a>(step: &Step, job: &Job<'a>) -> Result<Posted<'a>> {
-    let tiling = match job.norm.channels_last {
-        true => Tiling::new(job, 128).in_packs(16, THREADS),
-        false => Tiling::new(job, 128).in_packs(8, 2 * THREADS),
-    };
+    let (threads, packs) = if job.norm.channels_last { (256, 16) } else { (512, 8) };
+    let tiling = Tiling::sized(job, Wish { band_bytes: 128, threads, packs, in_registers: 4 });
     // The cache must also hold the next band as it comes in, and what is waiting to be written.
     if !tiling.has_whole_groups() || tiling.band_bytes() > job.device.card().l2_bytes / 3 {
         return unsupported("a band of whole groups is too large for a tile or for the L2 cache");
@@ -52,10 +51,11 @@ pub(crate) fn in_order<'a>(step: &Step, job: &Job<'a>) -> Result<Posted<'a>> {
 
 pub(crate) fn whole_card<'a>(step: &Step, job: &Job<'a>) -> Result<Posted<'a>> {
     // With channels last a thread has eight times the summaries to merge, so it needs more to do.
-    let tiling = match job.norm.channels_last {
-        true => Tiling::new(job, 128).in_registers(8).in_packs(24, THREADS * job.inputs / 2),
-        false => Tiling::new(job, 128).in_packs(16, THREADS),
+    let wish = match job.norm.channels_last {
+        true => Wish { band_bytes: 128, threads: 128 * job.inputs, packs: 24, in_registers: 8 },
+        false => Wish { band_bytes: 128, threads: 256, packs: 16, in_registers: 4 },
     };
+    let tiling = Tiling::sized(job, wish);
     // ANCHOR: room
     let room = room(job, &tiling);
     if !tiling.has_whole_groups() || tiling.chunks() > room {
@@ -78,7 +78,7 @@ pub(crate) fn on_chip<'a>(step: &Step, job: &Job<'a>) -> Result<Posted<'a>> {
     let kernel = kernel(step, "on_chip", &format!("{}, {blocks}", tiling.types()));
     let kernel = kernel.on(grid(tiling.bands() * blocks)?, tiling.threads());
     let kernel = kernel.cluster(blocks).shared_bytes(tiling.stash_bytes());
-    let mut of_tile = job.is_backward().then(|| of_tile(job, blocks)).transpose()?;
+    let mut of_tile = job.sums_channels.then(|| of_tile(job, blocks)).transpose()?;
     launch(job, &kernel, &tiling, blocks, args![of_tile.as_mut()])?;
     Ok(of_tile)
 }
@@ -120,7 +120,7 @@ pub(crate) fn parameter_gradients(
 /// Launches a kernel whose tiles meet through a `Board`.
 fn with_board<'a>(job: &Job<'a>, tiling: &Tiling, kernel: &Launch) -> Result<Posted<'a>> {
     let chunks = tiling.chunks();
-    let mut of_tile = job.is_backward().then(|| of_tile(job, chunks)).transpose()?;
+    let mut of_tile = job.sums_channels.then(|| of_tile(job, chunks)).transpose()?;
     let mut of_part = summaries(job, job.sizes.all_groups(), chunks)?;
     let mut counters = job.device.scratch(DType::I32, &[tiling.bands() + 1, COUNTER_WORDS])?;
     job.device.fill(&mut counters, 0.0)?;

@@ -25,7 +25,18 @@ pub(crate) struct Tiling<'a> {
     /// Pixels in a tile.
     pub(crate) length: usize,
     /// The most packs that a thread keeps in registers, of all the inputs together.
-    registers: usize,
+    in_registers: usize,
+}
+
+/// What a schedule would like its tiles to be.
+#[derive(Clone, Copy)]
+pub(crate) struct Wish {
+    /// The least width of a band, if the channels are last.
+    pub(crate) band_bytes: usize,
+    pub(crate) threads: usize,
+    /// For each thread, of all the inputs together. Both are multiples of 4.
+    pub(crate) packs: usize,
+    pub(crate) in_registers: usize,
 }
 
 impl<'a> Tiling<'a> {
@@ -38,7 +49,7 @@ impl<'a> Tiling<'a> {
     /// The same with short packs and bands that may split a sector, for many threads with little
     /// to do.
     pub(crate) fn narrow(job: &'a Job<'a>) -> Self {
-        Self::with_band(job, SECTOR_BYTES, SECTOR_BYTES / 2, 4).in_registers(8)
+        Self { in_registers: 8, ..Self::with_band(job, SECTOR_BYTES, SECTOR_BYTES / 2, 4) }
     }
 
     fn with_band(job: &'a Job<'a>, band_bytes: usize, grain: usize, most_in_pack: usize) -> Self {
@@ -64,7 +75,7 @@ impl<'a> Tiling<'a> {
         let whole_groups = bands.clone().find(|&band| is_enough(band)).or(bands.max());
         // ANCHOR_END: band
         let band = whole_groups.unwrap_or(channels.min(WARP * width));
-        Self { job, n, band, lanes: 1, length: pixels, registers: 4 }
+        Self { job, n, band, lanes: 1, length: pixels, in_registers: 4 }
     }
 
     pub(crate) fn has_whole_groups(&self) -> bool {
@@ -74,24 +85,23 @@ impl<'a> Tiling<'a> {
 
     /// Cuts each band into at most this many chunks, for blocks of about `threads`.
     pub(crate) fn in_chunks(self, chunks: usize, threads: usize) -> Self {
-        // Whole cache lines, so that no two blocks write to the same.
-        let line = if self.job.norm.channels_last { 1 } else { 8 * self.n };
-        let length = self.job.sizes.pixels.div_ceil(chunks).next_multiple_of(line);
-        Self { length: length.min(self.job.sizes.pixels), ..self }.for_threads(threads)
+        // A long chunk is whole cache lines, so that blocks seldom write to the same.
+        let (pixels, pack) = (self.job.sizes.pixels, self.n / self.width());
+        let is_long = !self.job.norm.channels_last && pixels / chunks >= 64 * pack;
+        let length =
+            pixels.div_ceil(chunks).next_multiple_of(if is_long { 8 * pack } else { pack });
+        Self { length: length.min(pixels), ..self }.for_threads(threads)
     }
 
-    /// Cuts each band into chunks that give a thread about this many packs, of all the inputs together.
-    /// On a card with little shared memory they are shorter, so that two blocks still fit.
-    pub(crate) fn in_packs(self, packs: usize, threads: usize) -> Self {
-        let whole = self.for_threads(threads);
-        let chunks = whole.column_packs().div_ceil(whole.lanes * packs / self.job.inputs);
-        let tiling = self.in_chunks(chunks, threads);
-        let is_crowded = tiling.blocks_that_fit(1) < 2 && packs > self.registers;
-        if is_crowded { self.in_packs(packs - 4, threads) } else { tiling }
-    }
-
-    pub(crate) fn in_registers(self, registers: usize) -> Self {
-        Self { registers, ..self }
+    /// Tiles of a fixed size, however many that makes. On a card with little shared memory they
+    /// are shorter than `wish`, so that two blocks still fit.
+    pub(crate) fn sized(job: &'a Job<'a>, wish: Wish) -> Self {
+        let Wish { band_bytes, threads, packs, in_registers } = wish;
+        let whole = Self { in_registers, ..Self::new(job, band_bytes) }.for_threads(threads);
+        let chunks = whole.column_packs().div_ceil(whole.lanes * packs / job.inputs);
+        let tiling = whole.in_chunks(chunks, threads);
+        let is_crowded = tiling.blocks_that_fit(1) < 2 && packs > in_registers;
+        if is_crowded { Self::sized(job, Wish { packs: packs - 4, ..wish }) } else { tiling }
     }
 
     fn for_threads(self, threads: usize) -> Self {
@@ -129,7 +139,9 @@ impl<'a> Tiling<'a> {
     /// How many blocks a multiprocessor is sure to hold at once, if a cluster has this many.
     pub(crate) fn blocks_that_fit(&self, cluster: usize) -> usize {
         let groups = self.band.div_ceil(self.job.sizes.group_channels);
-        let summaries = self.width() * self.threads() + self.band + groups * (1 + cluster);
+        // The kernels' shared arrays: of_thread, of_channel, of_group, and of_block or a second
+        // of_group.
+        let summaries = self.width() * self.threads() + self.band + groups + groups * cluster;
         let static_bytes = 4 * self.job.summary_floats() * summaries + 64;
         if static_bytes > STATIC_SHARED_BYTES {
             return 0;
@@ -176,6 +188,6 @@ impl<'a> Tiling<'a> {
     }
 
     fn register_packs(&self) -> usize {
-        self.thread_packs().min(self.registers / self.job.inputs)
+        self.thread_packs().min(self.in_registers / self.job.inputs)
     }
 }

@@ -64,8 +64,12 @@ fn a_mean_that_dwarfs_the_spread() {
 
 #[test]
 fn a_constant_group_is_exactly_zero() {
-    for size in [3, 1024, 1025, 30_001] {
-        assert_eq!(plain(1, &[1, 1, size], &vec![16.1; size]).unwrap(), vec![0.0; size]);
+    // 41 times the f32 nearest to 1/41 is not 1.
+    for (channels, pixels) in [(1, 3), (1, 1024), (1, 1025), (1, 30_001), (4, 41)] {
+        for value in [16.1, 1e6] {
+            let x = vec![value; channels * pixels];
+            assert_eq!(plain(1, &[1, channels, pixels], &x).unwrap(), vec![0.0; x.len()]);
+        }
     }
 }
 

@@ -67,10 +67,15 @@ fn best_is_right_on_random_shapes_forms_types_and_alignments() {
 
 #[test]
 fn best_takes_channel_counts_that_suit_no_tile() {
-    let device = Device::from_env().unwrap();
-    for (groups, channels) in [(1021, 1021), (251, 1004), (2, 20_000)] {
+    // On the card with the least shared memory.
+    let mut settings = Settings::from_env().unwrap();
+    settings.card = Card::generations().remove(0);
+    let device = Device::simulator_with(settings).unwrap();
+    for (groups, channels, pixels) in
+        [(1021, 1021, 3), (251, 1004, 3), (2, 20_000, 3), (1, 1000, 72)]
+    {
         for form in ["--silu", "--layout nhwc"] {
-            let case = Case::new("backward", DType::Bf16, &[1, channels, 3]).form(form);
+            let case = Case::new("backward", DType::Bf16, &[1, channels, pixels]).form(form);
             let verdict = DAY.check(&device, &BEST, &case.flags(format!("--groups {groups}")));
             assert!(verdict.as_ref().unwrap().passed(), "{groups} {form}: {verdict:?}");
         }
