@@ -30,8 +30,8 @@ struct Counter {
     }
 
     __device__ void wait_for(int blocks) const {
-        while (threadIdx.x == 0 && load_and_acquire(&count) < blocks) __nanosleep(50);
-        __syncthreads();  // the others wait here
+        // One thread looks, and the barrier tells the others what it saw.
+        while (__syncthreads_or(threadIdx.x == 0 && load_and_acquire(&count) < blocks)) continue;
     }
 };
 // ANCHOR_END: counter

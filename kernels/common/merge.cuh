@@ -81,7 +81,9 @@ __device__ Summary merge_every(int step, Index first, Index count, Entry entry) 
         Summary entries[AT_ONCE];
         for (int j = 0; j < AT_ONCE; ++j)
             entries[j] = k + j * step < count ? entry(k + j * step) : Summary::empty();
-        for (int j = 0; j < AT_ONCE; ++j) mine = merge(mine, entries[j]);
+        // The first is taken as it is: a merge into an empty summary might round it.
+        mine = k == first ? entries[0] : merge(mine, entries[0]);
+        for (int j = 1; j < AT_ONCE; ++j) mine = merge(mine, entries[j]);
     }
     return mine;
 }

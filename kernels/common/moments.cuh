@@ -12,8 +12,6 @@ struct Moments {
 
 // ANCHOR: merge
 __device__ inline Moments merge(Moments a, Moments b) {
-    // Or the mean would come from b's times a share that is only nearly 1.
-    if (a.count == 0) a.mean = b.mean;
     const float count = a.count + b.count;
     // An exact division is a dozen instructions and a branch. This is one, and good to 1e-7.
     const float each = quick_reciprocal(fmaxf(count, 1.0f));
@@ -45,8 +43,9 @@ __device__ void add_one_to_each(Moments (&moments)[N], const Pack<N>& pack) {
     const float count = moments[0].count + 1;
     const float share = quick_reciprocal(count), rest = moments[0].count * share;
     for (int i = 0; i < N; ++i) {
-        const float gap = pack.item[i] - moments[i].mean, step = share * gap;
-        moments[i] = {count, moments[i].mean + step, rest * (moments[i].variance + step * gap)};
+        const auto [_, mean, variance] = moments[i];
+        const float gap = pack.item[i] - mean;
+        moments[i] = {count, mean + share * gap, variance + share * (rest * gap * gap - variance)};
     }
 }
 // ANCHOR_END: each

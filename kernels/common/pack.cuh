@@ -58,24 +58,23 @@ __device__ void load_packs(Pack<N> (&packs)[TENSORS], T* const (&tensors)[TENSOR
     for (int t = 0; t < TENSORS; ++t) packs[t] = load_pack<N>(tensors[t] + at);
 }
 
-// EvictFirst marks what an access brings into the L2 cache as the first to go when room is needed.
-enum class Cache { Normal, EvictFirst };
+// How an access to global memory goes through the L2 cache.
+enum class Cache {
+    Normal,
+    // The same, but spelt out. In day 63's tiles the compiler splits a plain store into four.
+    WriteBack,
+    // What it brings in is the first to go when room is needed.
+    EvictFirst,
+};
 
-// A pack of several elements must go to global memory.
 template <Cache CACHE = Cache::Normal, int N, typename T>
 __device__ void store_pack(T* to, const Pack<N>& pack) {
     using Bits = typename Word<N * sizeof(T)>::Type;
-    Bits bits;
+    Bits bits, *place = reinterpret_cast<Bits*>(to);
     for (int i = 0; i < N; ++i) reinterpret_cast<T*>(&bits)[i] = T(pack.item[i]);
-    if constexpr (N == 1) {
-        *reinterpret_cast<Bits*>(to) = bits;
-    } else if constexpr (CACHE == Cache::EvictFirst) {
-        __stcs(reinterpret_cast<Bits*>(to), bits);
-    } else {
-        // An ordinary store, but one that the compiler cannot split into four, as it sometimes
-        // does.
-        __stwb(reinterpret_cast<Bits*>(to), bits);
-    }
+    if constexpr (CACHE == Cache::Normal) *place = bits;
+    if constexpr (CACHE == Cache::WriteBack) __stwb(place, bits);
+    if constexpr (CACHE == Cache::EvictFirst) __stcs(place, bits);
 }
 
 // Elements in the widest pack.

@@ -65,7 +65,7 @@ struct Worker {
 
     // ANCHOR: work
     // Starts loading this thread's share of a chunk.
-    template <Cache CACHE = Cache::Normal>
+    template <Cache CACHE = Cache::WriteBack>
     __device__ auto load(i64 chunk) const {
         const i64 pixel = chunk * cut.length;
         const i64 start = Layout::place(sample, channel, pixel, cut.pixels);

@@ -22,9 +22,10 @@ pub(crate) type Posted<'a> = Option<Tensor<'a>>;
 pub(crate) fn split<'a>(step: &Step, job: &Job<'a>) -> Result<Posted<'a>> {
     let tiling =
         Tiling::sized(job, Wish { band_bytes: 256, threads: 128, packs: 8, in_registers: 8 });
-    // Enough blocks to fill the card, and no more: each leaves a summary to be merged.
+    // Only enough blocks to fill the card, for each leaves a summary to be merged. But none takes
+    // so many chunks that its threads' roundings add up.
     let chunks = tiling.chunks();
-    let blocks = (room(job, &tiling) / tiling.bands()).clamp(1, chunks);
+    let blocks = (room(job, &tiling) / tiling.bands()).clamp(chunks.div_ceil(64), chunks);
     let summarise = over_tiles(step, "summarise", &tiling, tiling.bands() * blocks)?;
     let merge = kernel(step, "merge_tiles", &tiling.types());
     let merge = merge.on(grid(job.sizes.all_groups())?, THREADS);
