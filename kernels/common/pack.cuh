@@ -61,7 +61,7 @@ __device__ void load_packs(Pack<N> (&packs)[TENSORS], T* const (&tensors)[TENSOR
 // How an access to global memory goes through the L2 cache.
 enum class Cache {
     Normal,
-    // The same, but spelt out. In day 63's tiles the compiler splits a plain store into four.
+    // The same, but spelt out. In some kernels the compiler splits a plain store into four.
     WriteBack,
     // What it brings in is the first to go when room is needed.
     EvictFirst,

@@ -43,7 +43,7 @@ __global__ void finish(Pass pass, const typename Pass::Summary* of_row, i64 colu
     const auto held = hold_piece<PACKS, N>(pass, piece, pieces, columns);
     const auto whole = of_row[piece / pieces];
     held.for_each([&](int i, const auto& packs) {
-        store_pack(pass.output + held.start + i, Pass::finish(whole, packs));
+        store_pack<Cache::WriteBack>(pass.output + held.start + i, Pass::finish(whole, packs));
     });
 }
 // ANCHOR_END: kernels
