@@ -178,10 +178,11 @@ pub(super) fn lines(
         Measure::Error if y.fract() == 0.0 => format!("1e{y}"),
         Measure::Error => String::new(),
     };
+    let longest_label = lines.iter().map(|line| line.label.len().min(40)).max().unwrap_or(0);
     figure(title, subtitle, 370, |root| {
         let mut chart = ChartBuilder::on(root)
             .margin_top(HEADER + 8)
-            .margin_right(160)
+            .margin_right(longest_label as u32 * 8 + 24)
             .x_label_area_size(54)
             .y_label_area_size(62)
             .build_cartesian_2d((left / 1.1..right * 1.1).log_scale(), y_range)?;

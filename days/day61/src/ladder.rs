@@ -93,3 +93,23 @@ fn cover(step: &Step, columns: usize) -> Result<(usize, usize)> {
         ))),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use kernel_days::HostTensor;
+
+    use super::*;
+
+    #[test]
+    fn the_steps_that_declare_a_weakness_have_it_and_the_last_does_not() {
+        let (device, mut row) = (Device::from_env().unwrap(), vec![-17.0; 131_072]);
+        row[0] = 0.0;
+        let x = device.upload(&HostTensor::new(DType::F32, &[row.len()], &row).unwrap()).unwrap();
+        for step in STEPS {
+            let mut y = device.empty(DType::F32, x.shape()).unwrap();
+            run(step, &device, &x, &mut y).unwrap();
+            let error = device.download(&y).unwrap().values().next().unwrap() - 0.99460303;
+            assert_eq!(error.abs() > 1e-5, step.weakness.is_some(), "{}: {error}", step.name);
+        }
+    }
+}

@@ -31,13 +31,6 @@ fn small_rows() {
 }
 
 #[test]
-fn many_small_terms_count_beside_one_large() {
-    let mut x = vec![-17.0; 131_072];
-    x[0] = 0.0;
-    assert_close(&softmax(&Device::from_env().unwrap(), &x)[..1], &[0.99460303], 1e-5);
-}
-
-#[test]
 fn the_classic_mistakes_show_on_negative_rows() {
     let mut device = Device::from_env().unwrap();
     let file = Path::new("../../kernels/day61/mistakes/zero_and_epsilon.cu");
