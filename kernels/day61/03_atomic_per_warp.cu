@@ -22,8 +22,8 @@ __device__ float warp_sum(float mine) {
 template <typename T>
 __global__ void find_max(const T* x, float* max, i64 columns) {
     const i64 row = blockIdx.x, column = blockIdx.y * blockDim.x + threadIdx.x;
-    // A lane past the end may not return, for the others would wait for it. It brings a value that
-    // changes nothing.
+    // A lane past the end may not return, for the others would read garbage from it. It brings a
+    // value that changes nothing.
     const float mine = column < columns ? float(x[row * columns + column]) : -INFINITY;
     const float of_warp = warp_max(mine);
     if (threadIdx.x % WARP == 0) atomic_max(&max[row], of_warp);

@@ -24,7 +24,7 @@ pub(crate) struct Standing {
     /// The fewest bytes that the job must move, over the time.
     gb_per_s: Option<f64>,
     pub(crate) share_of_limit: Option<f64>,
-    /// Over the nearest step before it that ran.
+    /// Over the nearest step before it that was timed.
     gain: Option<f64>,
     #[serde(skip)]
     pub(super) party: Party,

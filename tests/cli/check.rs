@@ -4,7 +4,7 @@ use std::fs;
 
 use tempfile::TempDir;
 
-use crate::{Expect, checkout, day63, folder};
+use crate::{Expect, checkout, day62, day63, folder};
 
 const STEP: &str = "01_block_per_group.cu";
 
@@ -15,6 +15,18 @@ fn edited(name: &str, from: &str, to: &str) -> (TempDir, usize) {
     let folder = folder();
     fs::write(folder.path().join(name), text.replacen(from, to, 1)).unwrap();
     (folder, line)
+}
+
+#[test]
+fn a_stash_that_is_not_waited_for_is_found_through_the_readers_header() {
+    let folder = folder();
+    let copy = |from: &str, to: &str| {
+        let text = std::fs::read_to_string(checkout().join("kernels").join(from)).unwrap();
+        std::fs::write(folder.path().join(to), text.replace("wait_for_copies()", "")).unwrap();
+    };
+    copy("day62/07_shared_memory_too.cu", "mine.cu");
+    copy("common/held.cuh", "held.cuh");
+    day62(&folder, "check mine.cu --as 7").exits(1, &["stash_packs"]);
 }
 
 #[test]

@@ -101,12 +101,20 @@ fn a_trace_says_who_touched_what_in_which_phase() {
 #[test]
 #[ignore = "needs both g++ and clang++"]
 fn both_compilers_give_the_same_counts() {
+    // Each step on the last awkward case that it takes.
     let counts = |compiler: &str| {
         let device = simulator_where(|settings| settings.compiler = Some(compiler.into()));
         let mut counts = Vec::new();
-        for case in day63::DAY.awkward_cases().iter().filter(|case| case.dtype == DType::Bf16) {
-            for step in day63::DAY.steps() {
-                assert!(!day63::DAY.check(&device, step, case).unwrap().failed());
+        for day in [day61::DAY, day62::DAY, day63::DAY] {
+            for step in day.steps() {
+                let passes = |case: &_| {
+                    day.check(&device, step, case).map(|verdict| {
+                        assert!(!verdict.failed(), "{} under {compiler}: {verdict:?}", step.name);
+                        verdict.passed()
+                    })
+                };
+                let mut cases = day.awkward_cases_in_turn(0).into_iter();
+                let case = cases.rfind(|case| passes(case).unwrap()).unwrap();
                 counts.push((format!("{} on {case}", step.name), take(&device)));
             }
         }
