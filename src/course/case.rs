@@ -117,7 +117,7 @@ pub struct Suite {
     pub(crate) headline: Vec<Case>,
     pub(crate) awkward: Vec<Case>,
     pub(crate) contests: Vec<(&'static str, Vec<Case>)>,
-    pub(crate) speed: Vec<(&'static str, Sweep)>,
+    pub(crate) speed: Sweep,
     pub(crate) error: Sweep,
 }
 
@@ -148,9 +148,8 @@ impl Suite {
     }
 
     /// The same, for a line plot.
-    pub fn speed_sweep(mut self, name: &'static str, sweep: Sweep) -> Self {
-        self.speed.push((name, sweep));
-        self
+    pub fn speed_sweep(self, speed: Sweep) -> Self {
+        Self { speed, ..self }
     }
 
     /// Cases on which every step's error is recorded.
@@ -158,11 +157,11 @@ impl Suite {
         Self { error, ..self }
     }
 
-    /// Every case that is timed, once: the headline cases, and then the contests and sweeps.
+    /// Every case that is timed, once: the headline cases, and then the contests and the sweep.
     pub(crate) fn timed(&self) -> impl Iterator<Item = &Case> {
         let contests = self.contests.iter().flat_map(|(_, cases)| cases);
-        let sweeps = self.speed.iter().flat_map(|(_, sweep)| &sweep.points).map(|(_, case)| case);
-        self.headline.iter().chain(contests).chain(sweeps).unique_by(ToString::to_string)
+        let sweep = self.speed.points.iter().map(|(_, case)| case);
+        self.headline.iter().chain(contests).chain(sweep).unique_by(ToString::to_string)
     }
 
     /// The first timed case of the same form and pass.

@@ -60,9 +60,8 @@ impl Tensors {
         &mut self,
         names: [&str; N],
     ) -> Result<[&mut Tensor<'static>; N]> {
-        let places = names.map(|name| self.0.iter().position(|(other, _)| *other == name));
-        let found = self.0.get_disjoint_mut(places.map(|place| place.unwrap_or(usize::MAX)));
-        Ok(found.map_err(|_| missing(&names.join(" or ")))?.map(|(_, tensor)| tensor))
+        let found: Option<Vec<_>> = self.optional_mut(names).into_iter().collect();
+        found.and_then(|found| found.try_into().ok()).ok_or_else(|| missing(&names.join(" or ")))
     }
 
     /// The same for tensors that may be left out.

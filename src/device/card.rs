@@ -64,6 +64,24 @@ impl Card {
         }
     }
 
+    // ANCHOR: cluster
+    /// The size of the cluster for each of `count` rows or groups, if one has `bytes` and needs
+    /// `blocks` blocks. A few of them would leave most of the card idle, and are split further.
+    pub fn cluster_for(&self, count: usize, bytes: usize, blocks: usize) -> usize {
+        let mut blocks = blocks.max(1);
+        while count * blocks < 2 * self.multiprocessors && bytes / blocks >= 16 << 10 {
+            blocks *= 2;
+        }
+        blocks.next_power_of_two().min(self.cluster_blocks)
+    }
+    // ANCHOR_END: cluster
+
+    /// The most bytes that a block can hold, in shared memory and a few registers a thread, with
+    /// two such blocks on a multiprocessor.
+    pub fn bytes_when_two_fit(&self) -> usize {
+        self.shared_bytes / 2 + (16 << 10)
+    }
+
     /// The name that NVRTC compiles for. Hopper's own instructions need the `a`.
     pub(crate) fn architecture(&self) -> String {
         format!("sm_{}{}", self.capability, if self.capability == 90 { "a" } else { "" })

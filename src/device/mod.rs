@@ -18,6 +18,7 @@ mod source;
 use std::{collections::HashMap, path::Path, sync::Arc};
 
 use cudarc::driver::{CudaStream, DevicePtr, DevicePtrMut};
+use itertools::Itertools;
 
 pub use alignment::Alignment;
 pub use card::{Card, Feature};
@@ -166,7 +167,7 @@ impl Device {
         match &tensor.memory {
             Memory::Sim { buffer, offset } => {
                 let starts = (0..runs).map(|run| offset + run * stride);
-                Ok(starts.flat_map(|start| buffer.read(start..start + width)).collect())
+                Ok(starts.map(|start| buffer.read(start..start + width)).concat())
             }
             Memory::Cuda { address, .. } => self.gpu()?.download(*address, width, runs, stride),
         }

@@ -32,9 +32,9 @@ pub(crate) fn pages(day: &Day, results: &Results) -> Result<Vec<Page>> {
         pages.push((format!("{name}.svg"), contest_plot(day, results, &cases)?));
     }
     pages.push(("times.md".into(), text));
-    for (name, sweep) in &suite.speed {
-        let points = sweep.points.iter().map(|(x, case)| (*x, standings(case))).collect_vec();
-        pages.push((format!("{name}.svg"), speed_plot(day, results, sweep.axis, &points)?));
+    if !suite.speed.points.is_empty() {
+        let points = suite.speed.points.iter().map(|(x, case)| (*x, standings(case))).collect_vec();
+        pages.push(("speed.svg".into(), speed_plot(day, results, suite.speed.axis, &points)?));
     }
     if !suite.error.points.is_empty() {
         pages.push(("error.svg".into(), error_plot(day, results, &suite.error)?));

@@ -43,7 +43,7 @@ impl<'a> Timer<'a> {
                 "timing needs a GPU: the simulator's run time says nothing of a kernel's".into(),
             )
         })?;
-        Stopwatch::new(gpu).map(Self)
+        Stopwatch::new(gpu, device.card().l2_bytes).map(Self)
     }
 
     /// The step must have passed its check on this trial.

@@ -31,7 +31,7 @@ pub(crate) fn suite() -> Suite {
         ])
         .contest("contest", contest())
         .awkward(awkward())
-        .speed_sweep("speed", speed_sweep())
+        .speed_sweep(speed_sweep())
         .error_sweep(error_sweep())
 }
 

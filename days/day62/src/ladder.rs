@@ -124,7 +124,8 @@ fn short_rows(job: &Job) -> Result<()> {
 
 fn cluster(job: &Job) -> Result<()> {
     let (n, values) = (job.even_pack(), job.columns * job.inputs);
-    let blocks = fill_the_card(job, values.div_ceil(THREADS * HELD_VALUES).max(2));
+    let needed = values.div_ceil(THREADS * HELD_VALUES).max(2);
+    let blocks = job.device.card().cluster_for(job.rows, job.row_bytes(), needed);
     if values > blocks * THREADS * 2 * HELD_VALUES {
         return too_long(job, "a cluster's registers");
     }
@@ -133,24 +134,14 @@ fn cluster(job: &Job) -> Result<()> {
     job.launch(&kernel.on(job.rows * blocks, THREADS).cluster(blocks), args![job.columns as i32])
 }
 
-// ANCHOR: fill
-/// The size of the cluster for a row that needs `blocks` blocks.
-fn fill_the_card(job: &Job, mut blocks: usize) -> usize {
-    let card = job.device.card();
-    while job.rows * blocks < 2 * card.multiprocessors && job.row_bytes() / blocks >= 16 << 10 {
-        blocks *= 2;
-    }
-    blocks.next_power_of_two().min(card.cluster_blocks)
-}
-// ANCHOR_END: fill
-
 // ANCHOR: team
 /// A row's team: how many threads in each of how many blocks.
 fn team(job: &Job, packs: usize) -> (usize, usize) {
     // A cluster's blocks wait for each other, so do without one while two rows fit side by side.
-    let two_fit = job.row_bytes() <= job.device.card().shared_bytes / 2 + (16 << 10);
-    let blocks = fill_the_card(job, if two_fit { 1 } else { job.row_bytes().div_ceil(PART_BYTES) });
-    let most_threads = if job.row_bytes() / blocks <= PART_BYTES { THREADS } else { 2 * THREADS };
+    let (card, bytes) = (job.device.card(), job.row_bytes());
+    let needed = if bytes <= card.bytes_when_two_fit() { 1 } else { bytes.div_ceil(PART_BYTES) };
+    let blocks = card.cluster_for(job.rows, bytes, needed);
+    let most_threads = if bytes / blocks <= PART_BYTES { THREADS } else { 2 * THREADS };
     // Enough to keep the row in registers. In a short row, a lane for every two packs, and no fewer
     // than the two that it takes to fill a sector.
     let threads = (packs * job.inputs)

@@ -40,7 +40,7 @@ pub(crate) fn suite() -> Suite {
         .contest("small-fused-backward", stable_diffusion(fused_backward))
         .awkward(awkward())
         .awkward(awkward_in_tiles())
-        .speed_sweep("speed", speed_sweep())
+        .speed_sweep(speed_sweep())
         .error_sweep(error_sweep())
 }
 

@@ -85,18 +85,6 @@ impl<'a> Job<'a> {
         if self.is_backward() { 2 } else { 3 }
     }
 
-    // ANCHOR: blocks
-    /// The cluster for each of `count` groups or bands, if a block should take about `part_bytes`.
-    pub(crate) fn cluster_blocks(&self, count: usize, bytes: usize, part_bytes: usize) -> usize {
-        let (card, mut blocks) = (self.device.card(), bytes.div_ceil(part_bytes).max(1));
-        // A few of them would leave most of the card idle: split them further.
-        while count * blocks < 2 * card.multiprocessors && bytes / blocks >= 16 << 10 {
-            blocks *= 2;
-        }
-        blocks.next_power_of_two().min(card.cluster_blocks)
-    }
-    // ANCHOR_END: blocks
-
     /// The kernels' `T, W`.
     pub(crate) fn types(&self) -> String {
         format!("{}, {}", self.dtype, self.norm.parameter_dtype(self.dtype))

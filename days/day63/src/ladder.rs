@@ -83,10 +83,8 @@ pub(crate) fn backward<'a>(
     }
     let step = if *step == BEST { &SILU } else { step };
     match in_tiles(step, job)? {
-        Some(posted) if job.sums_channels => {
-            parameter_gradients(step, job, &posted, dweight, dbias)
-        }
-        _ => Ok(()),
+        Some(posted) => parameter_gradients(step, job, &posted, dweight, dbias),
+        None => Ok(()),
     }
 }
 

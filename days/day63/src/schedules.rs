@@ -16,7 +16,7 @@ const THREADS: usize = 256;
 /// In a `Counter`.
 const COUNTER_WORDS: usize = 32;
 
-/// The summaries that the tiles have posted, if they have: `[samples × chunks, channels, floats]`.
+/// The tiles' summaries, if the job sums its channels: `[samples × blocks, channels, floats]`.
 pub(crate) type Posted<'a> = Option<Tensor<'a>>;
 
 pub(crate) fn split<'a>(step: &Step, job: &Job<'a>) -> Result<Posted<'a>> {
@@ -36,7 +36,7 @@ pub(crate) fn split<'a>(step: &Step, job: &Job<'a>) -> Result<Posted<'a>> {
     launch(job, &summarise, &tiling, blocks, args![&mut of_tile])?;
     launch(job, &merge, &tiling, blocks, args![&of_tile, &mut of_group])?;
     launch(job, &finish, &tiling, chunks, args![&of_group])?;
-    Ok(Some(of_tile))
+    Ok(job.sums_channels.then_some(of_tile))
 }
 
 pub(crate) fn in_order<'a>(step: &Step, job: &Job<'a>) -> Result<Posted<'a>> {
@@ -95,7 +95,8 @@ fn in_cluster<'a>(job: &'a Job) -> Tiling<'a> {
     if is_tiny && whole.bands() <= multiprocessors && whole.band_bytes() <= TILE_BYTES {
         return whole.in_chunks(1, 2 * THREADS);
     }
-    let blocks = job.cluster_blocks(whole.bands(), whole.band_bytes(), TILE_BYTES);
+    let needed = whole.band_bytes().div_ceil(TILE_BYTES);
+    let blocks = job.device.card().cluster_for(whole.bands(), whole.band_bytes(), needed);
     let is_alone = whole.bands() * blocks <= multiprocessors;
     let is_large = whole.band_bytes() / blocks > TILE_BYTES;
     whole.in_chunks(blocks, if is_alone || is_large { THREADS } else { THREADS / 2 })

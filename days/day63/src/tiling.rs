@@ -72,7 +72,7 @@ impl<'a> Tiling<'a> {
             .filter(|&count| groups.is_multiple_of(count))
             .map(|count| count * group_channels)
             .filter(|band| band.is_multiple_of(width));
-        let whole_groups = bands.clone().find(|&band| is_enough(band)).or(bands.max());
+        let whole_groups = bands.clone().find(|&band| is_enough(band)).or_else(|| bands.max());
         // ANCHOR_END: band
         let band = whole_groups.unwrap_or(channels.min(WARP * width));
         Self { job, n, band, lanes: 1, length: pixels, in_registers: 4 }

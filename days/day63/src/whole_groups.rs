@@ -82,19 +82,15 @@ fn plan(step: &Step, job: &Job) -> Result<Launch> {
 
 /// Whether a group is so large that a block of its cluster would have a multiprocessor to itself.
 pub(crate) fn is_huge(job: &Job) -> bool {
-    job.bytes(job.sizes.group()) > job.device.card().cluster_blocks * two_fit(job)
-}
-
-/// The most bytes that a block can hold with two such blocks on a multiprocessor.
-fn two_fit(job: &Job) -> usize {
-    job.device.card().shared_bytes / 2 + (16 << 10)
+    let card = job.device.card();
+    job.bytes(job.sizes.group()) > card.cluster_blocks * card.bytes_when_two_fit()
 }
 
 fn blocks_per_group(job: &Job) -> usize {
     // A cluster's blocks wait for each other, so do without one while two whole groups fit.
-    let bytes = job.bytes(job.sizes.group());
-    let part_bytes = if bytes <= two_fit(job) { two_fit(job) } else { PART_BYTES };
-    job.cluster_blocks(job.sizes.all_groups(), bytes, part_bytes)
+    let (card, bytes) = (job.device.card(), job.bytes(job.sizes.group()));
+    let needed = if bytes <= card.bytes_when_two_fit() { 1 } else { bytes.div_ceil(PART_BYTES) };
+    card.cluster_for(job.sizes.all_groups(), bytes, needed)
 }
 
 fn threads_per_block(job: &Job, blocks: usize) -> usize {

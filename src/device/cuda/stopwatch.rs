@@ -2,10 +2,7 @@
 
 use std::time::Duration;
 
-use cudarc::driver::{
-    CudaSlice, result,
-    sys::{CUdevice_attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, CUevent_flags::CU_EVENT_DEFAULT},
-};
+use cudarc::driver::{CudaSlice, result, sys::CUevent_flags::CU_EVENT_DEFAULT};
 
 use super::Gpu;
 use crate::Result;
@@ -17,8 +14,7 @@ pub(crate) struct Stopwatch<'a> {
 }
 
 impl<'a> Stopwatch<'a> {
-    pub(crate) fn new(gpu: &'a Gpu) -> Result<Self> {
-        let l2_bytes = gpu.stream.context().attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)? as usize;
+    pub(crate) fn new(gpu: &'a Gpu, l2_bytes: usize) -> Result<Self> {
         Ok(Self { gpu, flush: gpu.stream.alloc_zeros((4 * l2_bytes).max(256 << 20))? })
     }
 
