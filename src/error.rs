@@ -46,6 +46,11 @@ impl Error {
     }
 }
 
+/// [`Error::Unsupported`], with which a step declines a job.
+pub fn unsupported<T>(reason: impl Into<String>) -> Result<T> {
+    Err(Error::Unsupported(reason.into()))
+}
+
 /// Returns [`Error::Input`] with a formatted message unless the condition holds.
 #[macro_export]
 macro_rules! require {

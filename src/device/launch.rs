@@ -99,6 +99,12 @@ impl Launch {
         Self { cooperative: true, ..self }
     }
 
+    /// Whether a block of `card` has room for its dynamic shared memory, with 1 KiB set aside for
+    /// the kernel's own small arrays.
+    pub fn fits(&self, card: &Card) -> bool {
+        self.shared_bytes + (1 << 10) <= card.shared_bytes
+    }
+
     pub(crate) fn too_large_to_cooperate(&self) -> Error {
         Error::Unsupported(format!(
             "the device cannot run {} such blocks at once",

@@ -14,6 +14,7 @@ mod launch;
 mod memory;
 pub mod sim;
 mod source;
+mod team;
 
 use std::{collections::HashMap, path::Path, sync::Arc};
 
@@ -27,6 +28,7 @@ pub use fault::{Fault, FaultKind};
 pub use launch::{Arg, Dim3, Kernel, Launch};
 pub(crate) use memory::Memory;
 pub(crate) use source::Source;
+pub use team::{Holding, Load, Team};
 
 use crate::{DType, Element, Error, HostTensor, Result, Shape, Tensor, require};
 use cuda::Gpu;

@@ -2,8 +2,8 @@
 
 use kernel_days::{
     DType, Error, Result, args,
-    course::Step,
-    device::{Card, Feature, Kernel},
+    course::{Step, unsupported},
+    device::{Card, Feature, Kernel, Load, Team},
 };
 
 use crate::job::{Job, file};
@@ -34,19 +34,10 @@ pub(crate) const STEPS: &[Step] = &[
 
 const WARP: usize = 32;
 const THREADS: usize = 256;
-/// The block that several teams share when each lies within a warp, as in `team.cuh`.
-const SHARED_BLOCK: usize = 128;
 /// How many values a thread holds in steps 4 and 5. Each takes one of its 64 registers.
 const HELD_VALUES: usize = 32;
-/// How many packs it keeps in registers from step 7 on, of all the inputs together.
-const HELD_PACKS: usize = 4;
-/// A block's part of a long row. Three such blocks fit on an H100's multiprocessor, so that some
-/// are always loading while others store.
-const PART_BYTES: usize = 80 << 10;
 /// Below this size, a row's loose ends cost more than a trip through shared memory.
 const TINY_BYTES: usize = 160;
-/// Set aside for the kernels' own small shared arrays.
-const STATIC_SHARED_BYTES: usize = 1 << 10;
 
 pub(crate) fn run(step: &Step, job: Job) -> Result<()> {
     if job.rows == 0 || job.columns == 0 {
@@ -54,7 +45,7 @@ pub(crate) fn run(step: &Step, job: Job) -> Result<()> {
     }
     match *step {
         BLOCK_TREE | SHUFFLES | ONLINE | IN_REGISTERS if job.rows > Card::GRID_BLOCKS => {
-            unsupported("a grid does not have a block for each row".into())
+            unsupported("a grid does not have a block for each row")
         }
         BLOCK_TREE | SHUFFLES | ONLINE => block_per_row(step, &job),
         IN_REGISTERS => in_registers(&job),
@@ -118,8 +109,8 @@ fn short_rows(job: &Job) -> Result<()> {
     let lanes = (job.columns / n).next_power_of_two().min(WARP);
     let packs = (job.columns / n).div_ceil(lanes);
     let kernel = job.kernel(&SHORT_ROWS, "softmax", &format!("{lanes}, {packs}, {n}"));
-    let blocks = (job.rows * lanes).div_ceil(SHARED_BLOCK);
-    job.launch(&kernel.on(blocks, SHARED_BLOCK), args![job.rows as i64, job.columns as i32])
+    let blocks = (job.rows * lanes).div_ceil(Team::SHARED_BLOCK);
+    job.launch(&kernel.on(blocks, Team::SHARED_BLOCK), args![job.rows as i64, job.columns as i32])
 }
 
 fn cluster(job: &Job) -> Result<()> {
@@ -134,43 +125,17 @@ fn cluster(job: &Job) -> Result<()> {
     job.launch(&kernel.on(job.rows * blocks, THREADS).cluster(blocks), args![job.columns as i32])
 }
 
-// ANCHOR: team
-/// A row's team: how many threads in each of how many blocks.
-fn team(job: &Job, packs: usize) -> (usize, usize) {
-    // A cluster's blocks wait for each other, so do without one while two rows fit side by side.
-    let (card, bytes) = (job.device.card(), job.row_bytes());
-    let needed = if bytes <= card.bytes_when_two_fit() { 1 } else { bytes.div_ceil(PART_BYTES) };
-    let blocks = card.cluster_for(job.rows, bytes, needed);
-    let most_threads = if bytes / blocks <= PART_BYTES { THREADS } else { 2 * THREADS };
-    // Enough to keep the row in registers. In a short row, a lane for every two packs, and no fewer
-    // than the two that it takes to fill a sector.
-    let threads = (packs * job.inputs)
-        .div_ceil(blocks * HELD_PACKS)
-        .max(packs.div_ceil(2).min(16))
-        .max(packs.min(2));
-    (threads.next_power_of_two().min(most_threads), blocks)
-}
-// ANCHOR_END: team
-
 /// Steps 7 and 8, with packs of `n`.
 fn held(step: &Step, job: &Job, n: usize) -> Result<()> {
-    let packs = job.columns / n;
-    let (threads, blocks) = team(job, packs);
-    let block = if threads <= WARP { SHARED_BLOCK } else { threads };
-    let packs_each = packs.div_ceil(threads * blocks);
-    let in_registers = packs_each.clamp(1, HELD_PACKS / job.inputs);
-    let stashed = packs_each.saturating_sub(in_registers) * job.inputs * block;
-    let stash_bytes = stashed * n * job.dtype.size();
-    if stash_bytes + STATIC_SHARED_BYTES > job.device.card().shared_bytes {
+    let card = job.device.card();
+    let load =
+        Load { packs: job.columns / n, pack_bytes: n * job.dtype.size(), inputs: job.inputs };
+    let holding = Team::for_rows(card, job.rows, load).holding(load);
+    let launch = holding.launch(job.kernel(step, "softmax", &format!("{holding}, {n}")), job.rows);
+    if !launch.fits(card) {
         return too_long(job, "a team's registers and shared memory");
     }
-    let constants = format!("Team<{threads}, {blocks}>, {in_registers}, {}, {n}", stashed > 0);
-    let grid = (job.rows * threads * blocks).div_ceil(block);
-    let launch = job.kernel(step, "softmax", &constants).on(grid, block);
-    job.launch(
-        &launch.cluster(blocks).shared_bytes(stash_bytes),
-        args![job.rows as i64, job.columns as i32],
-    )
+    job.launch(&launch, args![job.rows as i64, job.columns as i32])
 }
 
 fn tiny_rows(job: &Job) -> Result<()> {
@@ -178,10 +143,10 @@ fn tiny_rows(job: &Job) -> Result<()> {
         return too_long(job, "one thread's part of shared memory");
     }
     // A row a thread, or several if that would give a block too little to move.
-    let block_rows = SHARED_BLOCK * 64usize.div_ceil(job.row_bytes());
+    let block_rows = Team::SHARED_BLOCK * 64usize.div_ceil(job.row_bytes());
     let kernel =
         job.kernel(&TINY_ROWS, "softmax", &job.alignment.even_pack(block_rows).to_string());
-    let launch = kernel.on(job.rows.div_ceil(block_rows), SHARED_BLOCK);
+    let launch = kernel.on(job.rows.div_ceil(block_rows), Team::SHARED_BLOCK);
     job.launch(
         &launch.shared_bytes(block_rows * job.row_bytes()),
         args![job.rows as i64, job.columns as i32, block_rows as i32],
@@ -189,10 +154,10 @@ fn tiny_rows(job: &Job) -> Result<()> {
 }
 
 fn in_pieces(job: &Job) -> Result<()> {
-    let (n, packs) = (job.alignment.ragged_pack(), HELD_PACKS / job.inputs);
+    let (n, packs) = (job.alignment.ragged_pack(), Team::HELD_PACKS / job.inputs);
     let (rows, pieces) = (job.rows, job.columns.div_ceil(packs * THREADS * n));
     if rows * pieces > Card::GRID_BLOCKS {
-        return unsupported("a grid does not have a block for each piece".into());
+        return unsupported("a grid does not have a block for each piece");
     }
     let (summary, floats) = if job.is_backward() { ("Sum", 1) } else { ("Online", 2) };
     let mut of_piece = job.device.scratch(DType::F32, &[rows, pieces, floats])?;
@@ -209,8 +174,4 @@ fn in_pieces(job: &Job) -> Result<()> {
 
 fn too_long(job: &Job, place: &str) -> Result<()> {
     unsupported(format!("a row of {} elements does not fit in {place}", job.columns))
-}
-
-fn unsupported(reason: String) -> Result<()> {
-    Err(Error::Unsupported(reason))
 }

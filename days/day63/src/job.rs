@@ -1,7 +1,7 @@
 //! One pass over some samples, as far as choosing a launch depends on it.
 
 use kernel_days::{
-    DType, Device, Error, Result, Tensor,
+    DType, Device, Result, Tensor,
     device::{Alignment, Arg, Launch},
 };
 
@@ -93,8 +93,4 @@ impl<'a> Job<'a> {
     pub(crate) fn launch(&self, launch: &Launch, more: &[Arg]) -> Result<()> {
         self.device.launch(launch, &[&self.tensors, more].concat())
     }
-}
-
-pub(crate) fn unsupported<T>(reason: impl Into<String>) -> Result<T> {
-    Err(Error::Unsupported(reason.into()))
 }

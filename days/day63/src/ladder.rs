@@ -2,12 +2,12 @@
 
 use kernel_days::{
     Error, Result, Tensor,
-    course::{BEST, Step},
+    course::{BEST, Step, unsupported},
     device::Feature,
 };
 
 use crate::{
-    job::{Job, unsupported},
+    job::Job,
     schedules::{Posted, in_order, on_chip, parameter_gradients, split, whole_card},
     whole_groups,
 };

@@ -2,12 +2,12 @@
 
 use kernel_days::{
     DType, Result, Tensor, args,
-    course::Step,
+    course::{Step, unsupported},
     device::{Arg, Card, Kernel, Launch},
 };
 
 use crate::{
-    job::{Job, unsupported},
+    job::Job,
     tiling::{Tiling, Wish},
 };
 

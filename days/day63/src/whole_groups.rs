@@ -2,26 +2,17 @@
 
 use kernel_days::{
     Result, args,
-    course::Step,
-    device::{Card, Kernel, Launch},
+    course::{Step, unsupported},
+    device::{Card, Kernel, Launch, Load, Team},
 };
 
 use crate::{
-    job::{Job, Sizes, unsupported},
+    job::{Job, Sizes},
     ladder::{BLOCK_PER_GROUP, CLUSTER, ONE_READ, RAGGED_ENDS, REGISTERS_TOO, WIDE_ACCESS},
 };
 
 const PACK_BYTES: usize = 16;
 const WARP: usize = 32;
-/// The block that several teams share when each lies within a warp, as in `team.cuh`.
-const SHARED_BLOCK: usize = 128;
-/// How many packs each thread keeps in registers, from step 6 on.
-const IN_REGISTERS: usize = 4;
-/// A block's part of a large group. Three such blocks fit on an H100's multiprocessor, so that
-/// some are always loading while others store.
-const PART_BYTES: usize = 80 << 10;
-/// Set aside for the kernels' own small shared arrays.
-const STATIC_SHARED_BYTES: usize = 1 << 10;
 
 pub(crate) fn run(step: &Step, job: &Job) -> Result<()> {
     let Sizes { groups, group_channels, pixels, .. } = job.sizes;
@@ -63,18 +54,19 @@ fn plan(step: &Step, job: &Job) -> Result<Launch> {
             let cluster = if *step == CLUSTER { format!(", {blocks}") } else { String::new() };
             let launch =
                 kernel(step, job, &format!(", {threads}{cluster}")).on(groups * blocks, threads);
-            with_stash(job, launch, blocks, stashed)
+            let launch = launch.cluster(blocks).shared_bytes(stashed * PACK_BYTES);
+            if_it_fits(job, launch, blocks)
         }
         REGISTERS_TOO | RAGGED_ENDS => {
             let blocks = blocks_per_group(job);
-            let threads = threads_per_block(job, blocks);
-            let block = if threads <= WARP { SHARED_BLOCK } else { threads };
-            let packs_each = packs(job).div_ceil(threads * blocks);
-            let in_registers = packs_each.clamp(1, IN_REGISTERS);
-            let stashed = packs_each.saturating_sub(in_registers) * block;
-            let constants = format!(", Team<{threads}, {blocks}>, {in_registers}, {}", stashed > 0);
-            let grid = (groups * threads * blocks).div_ceil(block);
-            with_stash(job, kernel(step, job, &constants).on(grid, block), blocks, stashed)
+            let team = Team { threads: threads_per_block(job, blocks), blocks };
+            let holding =
+                team.holding(Load { packs: packs(job), pack_bytes: PACK_BYTES, inputs: 1 });
+            if_it_fits(
+                job,
+                holding.launch(kernel(step, job, &format!(", {holding}")), groups),
+                blocks,
+            )
         }
         _ => Ok(kernel(step, job, "").on(groups, 256)),
     }
@@ -87,10 +79,7 @@ pub(crate) fn is_huge(job: &Job) -> bool {
 }
 
 fn blocks_per_group(job: &Job) -> usize {
-    // A cluster's blocks wait for each other, so do without one while two whole groups fit.
-    let (card, bytes) = (job.device.card(), job.bytes(job.sizes.group()));
-    let needed = if bytes <= card.bytes_when_two_fit() { 1 } else { bytes.div_ceil(PART_BYTES) };
-    card.cluster_for(job.sizes.all_groups(), bytes, needed)
+    Team::blocks_for(job.device.card(), job.sizes.all_groups(), job.bytes(job.sizes.group()))
 }
 
 fn threads_per_block(job: &Job, blocks: usize) -> usize {
@@ -99,16 +88,16 @@ fn threads_per_block(job: &Job, blocks: usize) -> usize {
     // But a small group still needs a few lanes, and a small job all the threads that it can get.
     let spare = 1024 * job.device.card().multiprocessors / (job.sizes.all_groups() * blocks);
     let threads = packs.div_ceil(16).max(packs.div_ceil(2).min(16.max(spare / 2)));
-    threads.next_power_of_two().min(if packs * PACK_BYTES <= PART_BYTES { 256 } else { 512 })
+    threads.next_power_of_two().min(if packs * PACK_BYTES <= Team::PART_BYTES { 256 } else { 512 })
 }
 
-fn with_stash(job: &Job, launch: Launch, blocks: usize, packs: usize) -> Result<Launch> {
-    if packs * PACK_BYTES + STATIC_SHARED_BYTES > job.device.card().shared_bytes {
+fn if_it_fits(job: &Job, launch: Launch, blocks: usize) -> Result<Launch> {
+    if !launch.fits(job.device.card()) {
         let place = if blocks == 1 { "one block".into() } else { format!("{blocks} blocks") };
         let kib = job.bytes(job.sizes.group()) >> 10;
         return unsupported(format!("a group of {kib} KiB does not fit in {place}"));
     }
-    Ok(launch.cluster(blocks).shared_bytes(packs * PACK_BYTES))
+    Ok(launch)
 }
 
 /// In a group.
