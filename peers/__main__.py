@@ -12,7 +12,7 @@ import torch
 import torch._functorch.config
 
 from peers.job import Case, Job, Work
-from peers.timing import time_ms
+from peers.timing import peak_bytes, time_ms
 
 # Of the largest value. It only has to tell a wrong answer from a few roundings in 16 bits.
 TOLERANCE = 0.02
@@ -27,7 +27,7 @@ def measure(get_ready: Callable[[], Work], expected: torch.Tensor) -> dict[str, 
         return {"note": f"{type(failure).__name__}: {failure}"[:200]}
     if not error <= TOLERANCE:
         return {"note": f"its result is off by {error:.1e} of the largest value"}
-    return {**time_ms(work)}
+    return {**time_ms(work), "peak_bytes": peak_bytes(work)}
 
 
 def main() -> None:
@@ -40,8 +40,6 @@ def main() -> None:
         sys.exit("this PyTorch sees no GPU")
     torch.cuda.set_device(request["device"])
     torch.manual_seed(0)
-    # A compiled backward pass may otherwise overwrite what was saved, and so run only once.
-    torch._functorch.config.donated_buffer = False
     make_job: Callable[[Case], Job] = importlib.import_module(f"peers.{request['day']}").job
 
     rows = []
@@ -50,6 +48,8 @@ def main() -> None:
         print(f"peers {number}/{len(request['cases'])}: {case.name}", file=sys.stderr)
         # After a few shapes, torch.compile would otherwise give up and run eagerly.
         torch.compiler.reset()
+        # A backward pass that is timed alone runs many times, so it may not overwrite what was saved.
+        torch._functorch.config.donated_buffer = case.variant != "backward"
         job = make_job(case)
         for name, peer in job.peers.items():
             rows.append({"case": case.name, "impl": f"peer:{name}", **measure(peer, job.expected)})

@@ -54,3 +54,24 @@ class Case:
             peers={name: partial(ready, operator, inputs) for name, operator in peers.items()},
             expected=ready(exact, [tensor.float() for tensor in inputs])(),
         )
+
+    def loss_job(
+        self,
+        peers: Mapping[str, Operator],
+        exact: Operator,
+        scores: torch.Tensor,
+        target: torch.Tensor,
+    ) -> Job:
+        """Each peer's loss, and its gradient by `scores` unless this case is the loss alone."""
+
+        def ready(operator: Operator, scores: torch.Tensor) -> Work:
+            if self.variant == "loss":
+                return partial(operator, scores, target)
+            # A copy, because a peer may write its gradient over it.
+            leaf = scores.clone().requires_grad_()
+            return lambda: torch.autograd.grad(operator(leaf, target), leaf)[0]
+
+        return Job(
+            peers={name: partial(ready, operator, scores) for name, operator in peers.items()},
+            expected=ready(exact, scores.float())(),
+        )

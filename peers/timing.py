@@ -1,4 +1,4 @@
-"""Device time, taken the way the Rust side takes it."""
+"""Device time and memory, taken the way the Rust side takes them."""
 
 from collections.abc import Callable
 
@@ -28,3 +28,11 @@ def time_ms(work: Callable[[], object]) -> dict[str, float]:
     times = sorted(start.elapsed_time(end) for start, end in spans[WARM_UP_RUNS:])
     percents = {"median_ms": 50, "p10_ms": 10, "p90_ms": 90}
     return {name: round(times[(RUNS - 1) * at // 100], 6) for name, at in percents.items()}
+
+
+def peak_bytes(work: Callable[[], object]) -> int:
+    """The most memory that one run holds beside its inputs."""
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_allocated()
+    work()
+    return torch.cuda.max_memory_allocated() - before

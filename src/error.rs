@@ -14,6 +14,12 @@ pub enum Error {
     /// A tensor, option or file that makes no sense.
     #[error("{0}")]
     Input(String),
+    /// A label is out of range. [`Device::check_labels`](crate::Device::check_labels) gives this.
+    #[error("the label of row {row} is neither a class, counted from 0, nor the ignore index")]
+    Label {
+        /// The first such row, counted from 0 over all the leading axes.
+        row: usize,
+    },
     /// A valid job that this step or this card does not take.
     #[error("{0}")]
     Unsupported(String),

@@ -1,8 +1,9 @@
 //! What the days of the Kernel Days CUDA course share.
 //!
 //! To call a day's operator from your own program you need only what is at the top of this crate:
-//! a [`Device`], and [`Tensor`]s on it. [`device`] launches kernels, and [`course`] turns an
-//! operator into a day, with its checks, timings, plots and command line.
+//! a [`Device`], and [`Tensor`]s on it. [`device`] launches kernels, [`loss`] has what the losses
+//! share, and [`course`] turns an operator into a day, with its checks, timings, plots and command
+//! line.
 //!
 //! ```
 //! use kernel_days::{DType, Device, HostTensor};
@@ -19,10 +20,11 @@ pub mod device;
 mod error;
 mod figures;
 mod files;
+pub mod loss;
 mod measure;
 mod tensor;
 
 pub use cli::gallery::main as gallery_main;
 pub use device::Device;
 pub use error::{Error, Result};
-pub use tensor::{DType, Element, HostTensor, Shape, Tensor};
+pub use tensor::{DType, Element, HostTensor, Rows, Shape, Tensor};

@@ -12,14 +12,18 @@ const BACKWARD: &str = "backward";
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Case {
-    /// Which pass, `forward` or `backward`. A day may add words of its own after it.
+    /// Which pass, such as `forward`, `backward` or `loss-grad`.
     pub variant: &'static str,
     /// The type of the main input.
     pub dtype: DType,
     /// The shape of the main input.
     pub shape: Vec<usize>,
-    /// The main input's mean. Its spread is about 1.
+    /// The main input's mean.
     pub mean: f32,
+    /// How far its values, or whatever the day says, spread: usually 1.
+    pub spread: f32,
+    extras: Vec<&'static str>,
+    implied: &'static str,
     pub(crate) form: String,
     pub(crate) flags: String,
     pub(crate) input_offset: usize,
@@ -35,6 +39,9 @@ impl Case {
             dtype,
             shape,
             mean: 0.0,
+            spread: 1.0,
+            extras: Vec::new(),
+            implied: "",
             form: String::new(),
             flags: String::new(),
             input_offset: 0,
@@ -46,6 +53,11 @@ impl Case {
     /// variant: `--layout nhwc --silu` names a case `nhwc-silu-forward`.
     pub fn form(self, form: impl Into<String>) -> Self {
         Self { form: form.into(), ..self }
+    }
+
+    /// Another pass, which takes these options. Its name says it all, so they are not shown.
+    pub fn pass(self, variant: &'static str, implied: &'static str) -> Self {
+        Self { variant, implied, ..self }
     }
 
     /// The operator's other options, as on the command line: `--groups 2`.
@@ -63,7 +75,23 @@ impl Case {
         Self { mean, ..self }
     }
 
-    /// Whether it asks for gradients.
+    /// Sets [`Self::spread`](#structfield.spread).
+    pub fn spread(self, spread: f32) -> Self {
+        Self { spread, ..self }
+    }
+
+    /// Asks the day for something more in the inputs, in its own words: `ignored rows`.
+    pub fn with(mut self, extra: &'static str) -> Self {
+        self.extras.push(extra);
+        self
+    }
+
+    /// Whether [`Self::with`] asked for this.
+    pub fn has(&self, extra: &str) -> bool {
+        self.extras.contains(&extra)
+    }
+
+    /// Whether it is a backward pass.
     pub fn is_backward(&self) -> bool {
         self.variant.starts_with(BACKWARD)
     }
@@ -75,7 +103,7 @@ impl Case {
     }
 
     pub(crate) fn options(&self) -> impl Iterator<Item = &str> {
-        self.form.split_whitespace().chain(self.flags.split_whitespace())
+        [self.implied, &self.form, &self.flags].into_iter().flat_map(str::split_whitespace)
     }
 }
 
@@ -88,6 +116,12 @@ impl fmt::Display for Case {
         }
         if self.mean != 0.0 {
             write!(f, " around {}", self.mean)?;
+        }
+        if self.spread != 1.0 {
+            write!(f, " spread {}", self.spread)?;
+        }
+        if !self.extras.is_empty() {
+            write!(f, " with {}", self.extras.join(" and "))?;
         }
         if (self.input_offset, self.output_offset) != (0, 0) {
             write!(f, " offset by {} and {}", self.input_offset, self.output_offset)?;
@@ -117,6 +151,7 @@ pub struct Suite {
     pub(crate) headline: Vec<Case>,
     pub(crate) awkward: Vec<Case>,
     pub(crate) contests: Vec<(&'static str, Vec<Case>)>,
+    pub(crate) weighed: Vec<Case>,
     pub(crate) speed: Sweep,
     pub(crate) error: Sweep,
 }
@@ -124,8 +159,8 @@ pub struct Suite {
 impl Suite {
     /// The ladder runs on `small` on the simulator, and on `large` on a GPU.
     pub fn new(small: Case, large: Case) -> Self {
-        let (awkward, contests, speed, error) = Default::default();
-        Self { small, headline: vec![large], awkward, contests, speed, error }
+        let (awkward, contests, weighed, speed, error) = Default::default();
+        Self { small, headline: vec![large], awkward, contests, weighed, speed, error }
     }
 
     /// More cases on which every step is timed.
@@ -150,6 +185,11 @@ impl Suite {
     /// The same, for a line plot.
     pub fn speed_sweep(self, speed: Sweep) -> Self {
         Self { speed, ..self }
+    }
+
+    /// Timed cases whose peak memory is plotted too.
+    pub fn weighed(self, cases: impl IntoIterator<Item = Case>) -> Self {
+        Self { weighed: cases.into_iter().collect(), ..self }
     }
 
     /// Cases on which every step's error is recorded.

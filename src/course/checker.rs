@@ -1,8 +1,9 @@
 //! Compares a step's outputs with an f64 reference.
 
-use std::collections::BTreeSet;
+use std::{array, collections::BTreeSet};
 
 use rand::{rngs::StdRng, seq::index};
+use rayon::prelude::*;
 
 use super::{Places, Tensors};
 use crate::{Device, HostTensor, Result, Tensor};
@@ -14,6 +15,10 @@ const SAMPLE_ELEMENTS: usize = 1 << 22;
 const SAMPLE_UNITS: usize = 4096;
 /// Outputs are scanned for poison in pieces, so that the host never holds a huge one.
 const SCAN_ELEMENTS: usize = 1 << 22;
+/// How many elements a core takes at a time when every row is worked out.
+const BATCH_ELEMENTS: usize = 1 << 18;
+/// The output whose value, or total, reports show beside the reference's.
+const LOSS: &str = "loss";
 
 /// The right value of one output element.
 #[derive(Clone, Copy, Debug)]
@@ -49,6 +54,7 @@ pub(super) struct Comparison {
     pub(super) error: f64,
     /// The first element that is too far off, in words.
     pub(super) mismatch: Option<String>,
+    pub(super) loss: Option<f64>,
 }
 
 impl<'a> Reference<'a> {
@@ -74,6 +80,28 @@ impl<'a> Reference<'a> {
         Ok(HostTensor::from_bytes(tensor.dtype(), &[width * runs], bytes)?.values().collect())
     }
 
+    /// What `work` makes of each row's number and of that row in each of `tensors`, which have one
+    /// shape. This is for a sum, which no sample can check, and it uses every core.
+    pub fn every_row<T: Send, const N: usize>(
+        &self,
+        tensors: [&Tensor; N],
+        work: impl Fn(usize, [&[f64]; N]) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let (rows, columns) = tensors.first().map_or((0, 0), |it| it.shape().rows_and_columns());
+        let at_a_time = BATCH_ELEMENTS.div_ceil(columns.max(1));
+        let batches = (0..rows).into_par_iter().step_by(at_a_time).map(|first| {
+            let end = rows.min(first + at_a_time);
+            let read = |tensor: &&Tensor| self.read(tensor, first * columns..end * columns);
+            let values = tensors.iter().map(read).collect::<Result<Vec<_>>>()?;
+            let row_of =
+                |row: usize, tensor: usize| &values[tensor][(row - first) * columns..][..columns];
+            Ok((first..end)
+                .map(|row| work(row, array::from_fn(|tensor| row_of(row, tensor))))
+                .collect())
+        });
+        Ok(batches.collect::<Result<Vec<Vec<T>>>>()?.into_iter().flatten().collect())
+    }
+
     /// Says what `output` should hold at these places, with one value for each.
     pub fn expect(
         &mut self,
@@ -93,6 +121,11 @@ impl<'a> Reference<'a> {
         }
     }
 
+    pub(super) fn loss(&self) -> Option<f64> {
+        let run = self.runs.iter().find(|run| run.output == LOSS)?;
+        Some(run.expected.iter().map(|expected| expected.value).sum())
+    }
+
     pub(super) fn compare(&self, outputs: &Tensors) -> Result<Comparison> {
         let (mut largest_error, mut largest_value, mut mismatch) = (0f64, 0f64, None);
         for Run { output, places, expected } in &self.runs {
@@ -104,7 +137,9 @@ impl<'a> Reference<'a> {
                 let error = distance(got, value);
                 let slack = ARITHMETIC * scale;
                 let tolerance = slack + tensor.dtype().rounding(value.abs() + slack);
-                if (error > tolerance || error.is_infinite()) && mismatch.is_none() {
+                // Put this way round, a tolerance that is NaN lets no error pass.
+                let is_close = error == 0.0 || error.is_finite() && error <= tolerance;
+                if !is_close && mismatch.is_none() {
                     mismatch = Some(if got.is_nan() {
                         poisoned(output, index)
                     } else {
@@ -122,7 +157,8 @@ impl<'a> Reference<'a> {
         }
         let error = largest_error / if largest_value.is_normal() { largest_value } else { 1.0 };
         let mismatch = if mismatch.is_some() { mismatch } else { self.find_poison(outputs)? };
-        Ok(Comparison { error, mismatch })
+        let loss = outputs.optional(LOSS).map(|loss| self.device.download(loss)).transpose()?;
+        Ok(Comparison { error, mismatch, loss: loss.map(|loss| loss.values().sum()) })
     }
 
     /// Looks at every element that was not compared.

@@ -3,6 +3,7 @@
 use rand::{RngExt, rngs::StdRng};
 use rand_distr::StandardNormal;
 
+use super::Tensors;
 use crate::{DType, Device, HostTensor, Result, Shape, Tensor};
 
 /// A larger tensor repeats this many values, copied on the device. The number is prime, so no two
@@ -15,43 +16,98 @@ pub struct Spec {
     pub(super) name: &'static str,
     dtype: DType,
     shape: Vec<usize>,
-    mean: f32,
-    spread: f32,
+    values: Values,
+    /// A share of the elements, and what they hold instead.
+    holes: Option<(f64, f64)>,
+    overwrites: Option<&'static str>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Values {
+    Normal { mean: f32, spread: f32 },
+    NearPrevious { distance: f32 },
+    Classes(usize),
 }
 
 impl Spec {
     /// As an input, it holds random values around 0 with a spread of about 1.
     pub fn new(name: &'static str, dtype: DType, shape: &[usize]) -> Self {
-        Self { name, dtype, shape: shape.to_vec(), mean: 0.0, spread: 1.0 }
+        let values = Values::Normal { mean: 0.0, spread: 1.0 };
+        Self { name, dtype, shape: shape.to_vec(), values, holes: None, overwrites: None }
     }
 
     /// Gives its random values this mean and spread instead.
     pub fn values(self, mean: f32, spread: f32) -> Self {
-        Self { mean, spread, ..self }
+        Self { values: Values::Normal { mean, spread }, ..self }
     }
 
-    pub(super) fn poisoned(&self, device: &Device, offset: usize) -> Result<Tensor<'static>> {
-        self.allocate(device, offset, None)
+    /// Makes it the input before it, which has the same shape, plus noise of this size.
+    pub fn near_previous(self, distance: f32) -> Self {
+        Self { values: Values::NearPrevious { distance }, ..self }
     }
 
-    pub(super) fn random(
+    /// Makes it whole numbers from 0 up to, and without, `count`.
+    pub fn classes(self, count: usize) -> Self {
+        Self { values: Values::Classes(count), ..self }
+    }
+
+    /// Puts `value` in this share of its elements, from 0 to 1.
+    pub fn holes(self, share: f64, value: f64) -> Self {
+        Self { holes: (share > 0.0).then_some((share, value)), ..self }
+    }
+
+    /// As an output, it is written over this input, and so begins as a copy of it.
+    pub fn overwrites(self, input: &'static str) -> Self {
+        Self { overwrites: Some(input), ..self }
+    }
+
+    pub(super) fn is_in_place(&self) -> bool {
+        self.overwrites.is_some()
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.shape.iter().product::<usize>() * self.dtype.size()
+    }
+
+    pub(super) fn output(
         &self,
         device: &Device,
+        inputs: &Tensors,
         offset: usize,
-        rng: &mut StdRng,
     ) -> Result<Tensor<'static>> {
-        let count = (Shape::new(&self.shape)?.elements() + offset).min(PERIOD);
-        let mut values = Vec::with_capacity(count);
-        // Normal values in patches, each with a mean and spread of its own: with one distribution
-        // throughout, a kernel that used its neighbour's statistics would pass.
-        while values.len() < count {
-            let length = (1 << rng.random_range(4..14)).min(count - values.len());
-            let (mean, spread) = (rng.random_range(-0.5..0.5), rng.random_range(0.6..1.3));
-            let patch = (0..length).map(|_| mean + spread * rng.sample::<f32, _>(StandardNormal));
-            values.extend(patch.map(|value: f32| self.mean + self.spread * value));
+        let mut output = self.allocate(device, offset, None)?;
+        if let Some(input) = self.overwrites {
+            device.copy(inputs.get(input)?, &mut output)?;
         }
-        let pattern = HostTensor::new(self.dtype, &[count], &values)?;
-        self.allocate(device, offset, Some(pattern.bytes()))
+        Ok(output)
+    }
+
+    fn draw(&self, count: usize, previous: &[f64], rng: &mut StdRng) -> Vec<f64> {
+        let mut values: Vec<f64> = match self.values {
+            Values::Normal { mean, spread } => {
+                let values = patches(count, rng).into_iter();
+                values.map(|value| (mean + spread * value).into()).collect()
+            }
+            Values::NearPrevious { distance } => {
+                previous.iter().map(|value| value + f64::from(distance * normal(rng))).collect()
+            }
+            Values::Classes(classes) => {
+                (0..count).map(|_| rng.random_range(0..classes.max(1)) as f64).collect()
+            }
+        };
+        if let Some((share, hole)) = self.holes {
+            values.iter_mut().filter(|_| rng.random::<f64>() < share).for_each(|it| *it = hole);
+        }
+        values
+    }
+
+    fn round(&self, values: &[f64]) -> Result<HostTensor> {
+        let shape = [values.len()];
+        match self.dtype {
+            DType::I32 => HostTensor::from_elements(&shape, &convert(values, |it| it as i32)),
+            DType::I64 => HostTensor::from_elements(&shape, &convert(values, |it| it as i64)),
+            float => HostTensor::new(float, &shape, &convert(values, |it| it as f32)),
+        }
     }
 
     fn allocate(
@@ -63,4 +119,40 @@ impl Spec {
         let elements = Shape::new(&self.shape)?.elements();
         device.allocate(self.dtype, &[offset + elements], pattern)?.narrow(offset, &self.shape)
     }
+}
+
+/// The inputs that `specs` describe, each `offset` elements past an aligned address.
+pub(super) fn random(
+    device: &Device,
+    specs: &[Spec],
+    offset: usize,
+    rng: &mut StdRng,
+) -> Result<Tensors> {
+    let (mut tensors, mut values) = (Tensors::default(), Vec::new());
+    for spec in specs {
+        let count = (Shape::new(&spec.shape)?.elements() + offset).min(PERIOD);
+        values = spec.draw(count, &values, rng);
+        tensors.add(spec.name, spec.allocate(device, offset, Some(spec.round(&values)?.bytes()))?);
+    }
+    Ok(tensors)
+}
+
+/// Normal values in patches, each with a mean and spread of its own: with one distribution
+/// throughout, a kernel that used its neighbour's statistics would pass.
+fn patches(count: usize, rng: &mut StdRng) -> Vec<f32> {
+    let mut values = Vec::with_capacity(count);
+    while values.len() < count {
+        let length = (1 << rng.random_range(4..14)).min(count - values.len());
+        let (mean, spread): (f32, f32) = (rng.random_range(-0.5..0.5), rng.random_range(0.6..1.3));
+        values.extend((0..length).map(|_| mean + spread * normal(rng)));
+    }
+    values
+}
+
+fn normal(rng: &mut StdRng) -> f32 {
+    rng.sample(StandardNormal)
+}
+
+fn convert<T>(values: &[f64], one: impl Fn(f64) -> T) -> Vec<T> {
+    values.iter().copied().map(one).collect()
 }

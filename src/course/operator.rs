@@ -29,9 +29,9 @@ pub trait Operator {
     /// Works out in f64 what the outputs should be.
     fn reference(&self, inputs: &Tensors, reference: &mut Reference) -> Result<()>;
 
-    /// Its options as [`Case::form`] takes them.
-    fn form(&self) -> String {
-        String::new()
+    /// Names `case` after its options, with [`Case::form`] or [`Case::pass`].
+    fn describe(&self, case: Case) -> Case {
+        case
     }
 
     /// Whether a step's declared weakness may show on `case`.

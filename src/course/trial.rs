@@ -1,10 +1,13 @@
 //! One case on one device: its data and its reference, ready for any step.
 
-use std::rc::Rc;
+use std::{
+    rc::Rc,
+    time::{Duration, Instant},
+};
 
 use rand::{SeedableRng, rngs::StdRng};
 
-use super::{Case, Operator, Reference, Step, Tensors};
+use super::{Case, Operator, Reference, Spec, Step, Tensors, inputs};
 use crate::{Device, Error, Result};
 
 /// What came of checking a step on a case. An `error` is the main output's largest error over its
@@ -67,6 +70,7 @@ pub(crate) struct Trial<'a> {
     operator: Rc<dyn Operator>,
     inputs: Tensors,
     reference: Reference<'a>,
+    reference_time: Duration,
 }
 
 impl<'a> Trial<'a> {
@@ -77,19 +81,24 @@ impl<'a> Trial<'a> {
         seed: u64,
     ) -> Result<Self> {
         let mut rng = StdRng::seed_from_u64(seed);
-        let mut inputs = Tensors::default();
-        for spec in operator.inputs(case)? {
-            inputs.0.push((spec.name, spec.random(device, case.input_offset, &mut rng)?));
-        }
+        let mut inputs =
+            inputs::random(device, &operator.inputs(case)?, case.input_offset, &mut rng)?;
         operator.outputs(&inputs)?;
         operator.prepare(device, &mut inputs)?;
         if let Some(simulator) = device.as_simulator() {
             simulator.take_counts();
             simulator.take_traces();
         }
-        let mut reference = Reference::new(device, rng);
+        let (mut reference, start) = (Reference::new(device, rng), Instant::now());
         operator.reference(&inputs, &mut reference)?;
-        Ok(Self { device, case: case.clone(), operator, inputs, reference })
+        Ok(Self {
+            device,
+            case: case.clone(),
+            operator,
+            inputs,
+            reference,
+            reference_time: start.elapsed(),
+        })
     }
 
     pub(crate) fn poisoned_outputs(&self) -> Result<Tensors> {
@@ -101,24 +110,42 @@ impl<'a> Trial<'a> {
     }
 
     pub(crate) fn check(&self, step: &Step) -> Result<Verdict> {
+        Ok(self.examine(step)?.0)
+    }
+
+    /// The verdict, and the loss that the step gave, if the operator has one.
+    pub(crate) fn examine(&self, step: &Step) -> Result<(Verdict, Option<f64>)> {
         let mut outputs = self.poisoned_outputs()?;
         let comparison =
             match self.run(step, &mut outputs).and_then(|()| self.reference.compare(&outputs)) {
                 Ok(comparison) => comparison,
-                Err(Error::Unsupported(reason)) => return Ok(Verdict::Skipped { reason }),
+                Err(Error::Unsupported(reason)) => return Ok((Verdict::Skipped { reason }, None)),
                 Err(fault @ (Error::Fault(_) | Error::Compile(_))) => {
-                    return Ok(Verdict::Failed { error: None, reason: fault.to_string() });
+                    return Ok((Verdict::Failed { error: None, reason: fault.to_string() }, None));
                 }
                 Err(other) => return Err(other),
             };
+        self.device.check_labels()?;
         let error = comparison.error;
-        Ok(match (comparison.mismatch, step.weakness) {
+        let verdict = match (comparison.mismatch, step.weakness) {
             (None, _) => Verdict::Passed { error },
             (Some(mismatch), Some(weakness)) if self.operator.is_hard(&self.case) => {
                 Verdict::Weak { error, reason: format!("{weakness}: {mismatch}") }
             }
             (Some(reason), _) => Verdict::Failed { error: Some(error), reason },
-        })
+        };
+        Ok((verdict, comparison.loss))
+    }
+
+    /// The reference's loss, if the operator has one, and how long the reference took.
+    pub(crate) fn reference_loss(&self) -> Option<(f64, Duration)> {
+        Some((self.reference.loss()?, self.reference_time))
+    }
+
+    /// The bytes of the outputs that need memory of their own.
+    pub(crate) fn output_bytes(&self) -> Result<usize> {
+        let outputs = self.operator.outputs(&self.inputs)?;
+        Ok(outputs.iter().filter(|spec| !spec.is_in_place()).map(Spec::bytes).sum())
     }
 
     /// The size of the main input, which traffic is given in passes over.
@@ -140,7 +167,7 @@ pub(super) fn poisoned_outputs(
 ) -> Result<Tensors> {
     let specs = operator.outputs(inputs)?.into_iter();
     specs
-        .map(|spec| Ok((spec.name, spec.poisoned(device, offset)?)))
+        .map(|spec| Ok((spec.name, spec.output(device, inputs, offset)?)))
         .collect::<Result<_>>()
         .map(Tensors)
 }

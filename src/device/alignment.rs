@@ -1,6 +1,6 @@
 //! How wide an access some tensors allow, going by where they begin.
 
-use crate::Tensor;
+use crate::{Rows, Tensor};
 
 const PACK_BYTES: usize = 16;
 
@@ -21,6 +21,14 @@ impl Alignment {
         let others = inputs.iter().map(|input| input.address() as usize / size);
         let distances = others.fold(full, |all, other| all | other.abs_diff(first));
         Self { addresses: distances | first, distances }
+    }
+
+    /// The same for rows that may lie apart, each tensor's at its own stride.
+    pub fn of_rows(first: &Rows, others: &[&Rows]) -> Self {
+        let spans: Vec<_> = others.iter().map(|rows| &rows.span).collect();
+        let Self { addresses, distances } = Self::new(&spans, &first.span);
+        let drift = others.iter().fold(0, |all, rows| all | rows.stride().abs_diff(first.stride()));
+        Self { addresses: addresses | drift | first.stride(), distances: distances | drift }
     }
 
     /// The most elements in a pack if each run of `length` is to be whole packs.

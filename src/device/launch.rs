@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Card, Fault, FaultKind};
-use crate::{Error, Tensor};
+use crate::{Error, Result, Rows, Tensor, require};
 
 /// One instantiation of a `__global__` function.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -230,6 +230,25 @@ impl<'a, 'b: 'a> From<&'a Tensor<'b>> for Arg<'a> {
 impl<'a, 'b: 'a> From<&'a mut Tensor<'b>> for Arg<'a> {
     fn from(tensor: &'a mut Tensor<'b>) -> Self {
         Self(Value::Output(tensor))
+    }
+}
+
+impl Rows<'_> {
+    /// The two fields of the kernels' `Rows<const T>`.
+    pub fn input(&self) -> [Arg<'_>; 2] {
+        [(&self.span).into(), (self.stride() as i64).into()]
+    }
+
+    /// The two fields of the kernels' `Rows<T>`. A kernel that works in place gets them twice.
+    pub fn output(&mut self) -> Result<[Arg<'_>; 2]> {
+        require!(self.span.writable, "an output is read-only: pass it as &mut, or use columns_mut");
+        let stride = self.stride() as i64;
+        Ok([(&mut self.span).into(), stride.into()])
+    }
+
+    /// The same for an output that is not wanted.
+    pub fn absent() -> [Arg<'static>; 2] {
+        [Arg(Value::Null), 0i64.into()]
     }
 }
 

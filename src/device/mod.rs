@@ -14,9 +14,14 @@ mod launch;
 mod memory;
 pub mod sim;
 mod source;
+mod status;
 mod team;
 
-use std::{collections::HashMap, path::Path, sync::Arc};
+use std::{
+    collections::HashMap,
+    path::Path,
+    sync::{Arc, Mutex},
+};
 
 use cudarc::driver::{CudaStream, DevicePtr, DevicePtrMut};
 use itertools::Itertools;
@@ -41,6 +46,8 @@ pub struct Device {
     card: Card,
     /// Readers' files, by the name of the course's file that each stands in for.
     substitutes: HashMap<String, Source>,
+    /// Made when a kernel first needs it.
+    status: Mutex<Option<Tensor<'static>>>,
 }
 
 enum Backend {
@@ -63,7 +70,7 @@ impl Device {
     /// A device that puts all its work on your own cudarc stream.
     pub fn from_stream(stream: Arc<CudaStream>) -> Result<Self> {
         let card = cuda::describe(stream.context())?;
-        Ok(Self { backend: Backend::Cuda(Gpu::new(stream)?), card, substitutes: HashMap::new() })
+        Ok(Self::new(Backend::Cuda(Gpu::new(stream)?), card))
     }
 
     /// The simulator, with an H100's limits.
@@ -74,8 +81,11 @@ impl Device {
     /// The simulator, set up as you like.
     pub fn simulator_with(settings: sim::Settings) -> Result<Self> {
         let card = settings.card.clone();
-        let backend = Backend::Sim(Box::new(Simulator::new(settings)?));
-        Ok(Self { backend, card, substitutes: HashMap::new() })
+        Ok(Self::new(Backend::Sim(Box::new(Simulator::new(settings)?)), card))
+    }
+
+    fn new(backend: Backend, card: Card) -> Self {
+        Self { backend, card, substitutes: HashMap::new(), status: Mutex::new(None) }
     }
 
     /// The card, or the one that the simulator stands in for.
@@ -122,8 +132,22 @@ impl Device {
             other => return Err(Error::Input(format!("fill takes f32 or i32, not {other}"))),
         };
         match &tensor.memory {
-            Memory::Sim { buffer, offset } => buffer.fill(*offset..offset + tensor.bytes(), word),
+            Memory::Sim { buffer, offset } => {
+                buffer.write(*offset, &word.to_ne_bytes().repeat(tensor.elements()));
+            }
             Memory::Cuda { address, .. } => self.gpu()?.fill(*address, tensor.elements(), word)?,
+        }
+        Ok(())
+    }
+
+    /// Copies one of this device's tensors over another of the same size.
+    pub(crate) fn copy(&self, from: &Tensor, to: &mut Tensor) -> Result<()> {
+        to.require("a copy", from.dtype, &from.shape)?;
+        match &to.memory {
+            Memory::Sim { buffer, offset } => buffer.write(*offset, self.download(from)?.bytes()),
+            Memory::Cuda { address, .. } => {
+                self.gpu()?.copy(from.address(), *address, to.bytes())?
+            }
         }
         Ok(())
     }

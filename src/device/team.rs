@@ -82,11 +82,15 @@ impl Team {
 }
 
 impl Holding {
+    pub(crate) fn team_size(self) -> usize {
+        self.team.threads * self.team.blocks
+    }
+
     /// The launch of `kernel` with this many teams.
     pub fn launch(self, kernel: Kernel, teams: usize) -> Launch {
-        let (Team { threads, blocks }, block) = (self.team, self.team.block());
-        let launch = kernel.on((teams * threads * blocks).div_ceil(block), block);
-        launch.cluster(blocks).shared_bytes(self.stash_bytes)
+        let block = self.team.block();
+        let launch = kernel.on((teams * self.team_size()).div_ceil(block), block);
+        launch.cluster(self.team.blocks).shared_bytes(self.stash_bytes)
     }
 }
 

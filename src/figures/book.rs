@@ -26,6 +26,10 @@ pub(crate) fn pages(day: &Day, results: &Results) -> Result<Vec<Page>> {
     for (case, standings) in &headline {
         pages.push((format!("{}.svg", slug(&case.to_string())), standings.plot()?));
     }
+    for case in &suite.weighed {
+        let name = format!("memory-{}.svg", slug(&case.to_string()));
+        pages.push((name, standings(case).memory_plot()?));
+    }
     for (name, cases) in &suite.contests {
         let cases = cases.iter().map(|case| (case, standings(case))).collect_vec();
         text += &anchored(name, &against_peers(&cases));

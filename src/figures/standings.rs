@@ -26,6 +26,7 @@ pub(crate) struct Standing {
     pub(crate) share_of_limit: Option<f64>,
     /// Over the nearest step before it that was timed.
     gain: Option<f64>,
+    peak_bytes: Option<usize>,
     #[serde(skip)]
     pub(super) party: Party,
 }
@@ -68,6 +69,7 @@ impl Standings {
                     } else {
                         None
                     },
+                    peak_bytes: row.peak_bytes,
                     party,
                 }
             })
@@ -109,6 +111,28 @@ impl Standings {
         });
         plot::bars(&self.case, &share_subtitle(&self.gpu), &bars.collect::<Vec<_>>())
     }
+
+    pub(crate) fn memory_plot(&self) -> Result<String> {
+        let most = self.rows.iter().filter_map(|standing| standing.peak_bytes).fold(1, usize::max);
+        let bars = self.rows.iter().filter_map(|standing| {
+            let bytes = standing.peak_bytes?;
+            Some(Bar {
+                label: standing.name.clone(),
+                percent: 100.0 * bytes as f64 / most as f64,
+                note: size(bytes),
+                party: standing.party,
+            })
+        });
+        let subtitle = format!("Peak memory beside the inputs, outputs included ({})", self.gpu);
+        plot::bars(&self.case, &subtitle, &bars.collect::<Vec<_>>())
+    }
+}
+
+fn size(bytes: usize) -> String {
+    match bytes.div_ceil(1 << 10) {
+        kib @ ..10_000 => format!("{kib} KiB"),
+        kib => format!("{} MiB", (kib + 512) >> 10),
+    }
 }
 
 pub(super) fn share_subtitle(gpu: &str) -> String {
@@ -119,7 +143,7 @@ pub(super) fn percent(share: f64) -> String {
     format!("{:.0}%", 100.0 * share)
 }
 
-fn time(ms: f64) -> String {
+pub(crate) fn time(ms: f64) -> String {
     if ms < 1.0 { format!("{:.1} µs", 1e3 * ms) } else { format!("{ms:.2} ms") }
 }
 

@@ -3,7 +3,7 @@
 mod numpy;
 mod safetensors;
 
-use std::{collections::BTreeMap, fs, io::Write, path::Path};
+use std::{collections::BTreeMap, fmt::Display, fs, io::Write, path::Path};
 
 use itertools::Itertools;
 
@@ -55,13 +55,28 @@ impl Contents {
         self.tensors.insert(name.into(), HostTensor::new(DType::F32, shape, &narrowed)?);
         Ok(())
     }
+
+    /// Labels come in many widths, and i64 holds them all.
+    fn insert_integers<T: Copy + TryInto<i64> + Display>(
+        &mut self,
+        name: &str,
+        shape: &[usize],
+        values: &[T],
+    ) -> Result<(), Problem> {
+        let widen = |&value: &T| {
+            value.try_into().map_err(|_| format!("{name} holds {value}, which is too large"))
+        };
+        let widened: Vec<i64> = values.iter().map(widen).try_collect()?;
+        self.tensors.insert(name.into(), HostTensor::from_elements(shape, &widened)?);
+        Ok(())
+    }
 }
 
 /// What is wrong with a file, before its name is put in front.
 type Problem = Box<dyn std::error::Error>;
 
 fn unusable_type(name: &str, stored: &str) -> Problem {
-    format!("{name} holds {stored}: save it as float32, float16, bfloat16 or float64").into()
+    format!("{name} holds {stored}: save it as float32, float16, bfloat16 or float64, or labels as integers").into()
 }
 
 /// Reads the named tensors and ignores any others. A `.npy` file holds the first required one.

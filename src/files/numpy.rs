@@ -3,11 +3,15 @@
 use std::io::{Cursor, Read, Write};
 
 use half::f16;
-use npyz::{AutoSerialize, NpyFile, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
+use npyz::{
+    AutoSerialize, NpyFile, NpyHeader, Order,
+    TypeChar::{Float, Int, Uint},
+    WriteOptions, WriterBuilder,
+};
 use zip::{CompressionMethod, ZipArchive, ZipWriter, write::SimpleFileOptions};
 
 use super::{Contents, Problem, unusable_type};
-use crate::{DType, Element, HostTensor, Shape};
+use crate::{DType, HostTensor, Shape};
 
 pub(super) fn read_npy(bytes: &[u8], name: &str) -> Result<Contents, Problem> {
     let mut contents = Contents { names: vec![name.into()], ..Contents::default() };
@@ -37,14 +41,17 @@ pub(super) fn read_npz(bytes: &[u8], wanted: &[&str]) -> Result<Contents, Proble
 fn read_array(mut bytes: &[u8], name: &str, contents: &mut Contents) -> Result<(), Problem> {
     let header = NpyHeader::from_reader(&mut bytes)
         .map_err(|error| format!("{name} is not a NumPy array ({error})"))?;
-    let size = match header.dtype() {
-        npyz::DType::Plain(plain)
-            if plain.type_char() == TypeChar::Float && plain.size_field() <= 8 =>
-        {
-            plain.size_field() as usize
+    let stored = header.dtype();
+    let unusable = || unusable_type(name, &format!("NumPy's type {}", stored.descr()));
+    let (kind, size) = match &stored {
+        npyz::DType::Plain(plain) if plain.size_field() <= 8 => {
+            (plain.type_char(), plain.size_field() as usize)
         }
-        other => return Err(unusable_type(name, &format!("NumPy's type {}", other.descr()))),
+        _ => return Err(unusable()),
     };
+    if !matches!(kind, Float | Int | Uint) {
+        return Err(unusable());
+    }
     let shape = Shape::new(&header.shape().iter().map(|&axis| axis as usize).collect::<Vec<_>>())?;
     if shape.elements() * size > bytes.len() {
         let (needed, left) = (shape.elements() * size, bytes.len());
@@ -54,17 +61,27 @@ fn read_array(mut bytes: &[u8], name: &str, contents: &mut Contents) -> Result<(
         .into());
     }
     let file = NpyFile::with_header(header, bytes);
-    let tensor = match size {
-        2 => tensor_of(&shape, &row_major::<f16>(file, &shape)?)?,
-        4 => tensor_of(&shape, &row_major::<f32>(file, &shape)?)?,
-        _ => return contents.insert_f64(name, &shape, row_major::<f64>(file, &shape)?.into_iter()),
+    let tensor = match (kind, size) {
+        (Float, 2) => HostTensor::from_elements(&shape, &row_major::<f16>(file, &shape)?)?,
+        (Float, 4) => HostTensor::from_elements(&shape, &row_major::<f32>(file, &shape)?)?,
+        (Int, 4) => HostTensor::from_elements(&shape, &row_major::<i32>(file, &shape)?)?,
+        (Float, _) => {
+            return contents.insert_f64(name, &shape, row_major(file, &shape)?.into_iter());
+        }
+        (Int, 1) => return contents.insert_integers::<i8>(name, &shape, &row_major(file, &shape)?),
+        (Int, 2) => {
+            return contents.insert_integers::<i16>(name, &shape, &row_major(file, &shape)?);
+        }
+        (Int, _) => {
+            return contents.insert_integers::<i64>(name, &shape, &row_major(file, &shape)?);
+        }
+        (_, 1) => return contents.insert_integers::<u8>(name, &shape, &row_major(file, &shape)?),
+        (_, 2) => return contents.insert_integers::<u16>(name, &shape, &row_major(file, &shape)?),
+        (_, 4) => return contents.insert_integers::<u32>(name, &shape, &row_major(file, &shape)?),
+        (_, _) => return contents.insert_integers::<u64>(name, &shape, &row_major(file, &shape)?),
     };
     contents.tensors.insert(name.into(), tensor);
     Ok(())
-}
-
-fn tensor_of<T: Element>(shape: &Shape, values: &[T]) -> crate::Result<HostTensor> {
-    HostTensor::from_bytes(T::DTYPE, shape, bytemuck::cast_slice(values).to_vec())
 }
 
 fn row_major<T: npyz::Deserialize + Copy>(
@@ -104,6 +121,7 @@ pub(super) fn write_npy(tensor: &HostTensor) -> Result<Vec<u8>, Problem> {
         DType::F16 => write(shape, values.map(f16::from_f64)),
         DType::F32 | DType::Bf16 => write(shape, values.map(|value| value as f32)),
         DType::I32 => write(shape, values.map(|value| value as i32)),
+        DType::I64 => write(shape, values.map(|value| value as i64)),
     }
 }
 

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     Device, Error, Result,
     course::{BEST, Day, Step, Trial, Verdict},
-    device::cuda::{self, Nvrtc},
+    device::cuda::{self, Gpu, Nvrtc},
 };
 
 /// Checks a step, and times it only if it passed.
@@ -21,7 +21,10 @@ pub(crate) fn step_row(
     step: &Step,
     timer: Option<&mut Timer>,
 ) -> Result<(Verdict, Row)> {
-    let verdict = trial.check(step)?;
+    let scratch_peak = || trial.device.as_gpu().map_or(0, Gpu::take_scratch_peak);
+    scratch_peak();
+    let (verdict, loss) = trial.examine(step)?;
+    let peak_bytes = scratch_peak() + trial.output_bytes()?;
     let timing =
         timer.filter(|_| verdict.passed()).map(|timer| timer.step(trial, step)).transpose()?;
     let row = Row {
@@ -30,6 +33,8 @@ pub(crate) fn step_row(
             .error()
             .filter(|error| error.is_finite())
             .and_then(|error| format!("{error:.2e}").parse().ok()),
+        peak_bytes: timing.and(Some(peak_bytes)),
+        loss,
         note: verdict.reason().map(str::to_owned),
         ..Row::new(&day.case_name(&trial.case), step.name, timing)
     };

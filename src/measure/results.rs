@@ -41,6 +41,11 @@ pub(crate) struct Row {
     /// On the limit's row: the fewest bytes that the case must move.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) bytes: Option<usize>,
+    /// The most device memory in use beside the inputs: the outputs and any working memory.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) peak_bytes: Option<usize>,
+    #[serde(skip)]
+    pub(crate) loss: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) error: Option<f64>,
     /// Why it has no time.

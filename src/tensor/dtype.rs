@@ -4,6 +4,8 @@ use std::fmt;
 
 use half::{bf16, f16};
 
+use crate::{Result, require};
+
 /// The type of a tensor's elements. It prints as the name that kernels know it by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum)]
 #[non_exhaustive]
@@ -17,6 +19,9 @@ pub enum DType {
     /// A signed 32-bit integer.
     #[value(skip)]
     I32,
+    /// A signed 64-bit integer.
+    #[value(skip)]
+    I64,
 }
 
 impl DType {
@@ -26,9 +31,21 @@ impl DType {
     /// Bytes in one element.
     pub const fn size(self) -> usize {
         match self {
+            Self::I64 => 8,
             Self::F32 | Self::I32 => 4,
             Self::F16 | Self::Bf16 => 2,
         }
+    }
+
+    /// Fails, calling the tensor `name`, unless this is one of [`Self::FLOATS`].
+    pub fn require_float(self, name: &str) -> Result<()> {
+        require!(Self::FLOATS.contains(&self), "{name} must be f32, f16 or bf16, but it is {self}");
+        Ok(())
+    }
+
+    /// The distance from 1 to the next value, or 0 for integers.
+    pub fn epsilon(self) -> f64 {
+        2.0 * self.rounding(1.0)
     }
 
     /// The most that rounding `value` to this type can move it.
@@ -37,7 +54,7 @@ impl DType {
             Self::F32 => (f32::EPSILON.into(), f32::MIN_POSITIVE.into()),
             Self::F16 => (f16::EPSILON.to_f64(), f16::MIN_POSITIVE.to_f64()),
             Self::Bf16 => (bf16::EPSILON.to_f64(), bf16::MIN_POSITIVE.to_f64()),
-            Self::I32 => return 0.0,
+            Self::I32 | Self::I64 => return 0.0,
         };
         value.abs().max(least_normal) * epsilon / 2.0
     }
@@ -50,11 +67,12 @@ impl fmt::Display for DType {
             Self::F16 => "f16",
             Self::Bf16 => "bf16",
             Self::I32 => "i32",
+            Self::I64 => "i64",
         })
     }
 }
 
-/// A Rust type that tensors can hold: `f32`, `half::f16`, `half::bf16` or `i32`.
+/// A Rust type that tensors can hold: `f32`, `half::f16`, `half::bf16`, `i32` or `i64`.
 pub trait Element: sealed::Sealed + bytemuck::Pod {
     /// Its [`DType`].
     const DTYPE: DType;
@@ -73,4 +91,4 @@ macro_rules! elements {
     )+};
 }
 
-elements!(f32 => F32, f16 => F16, bf16 => Bf16, i32 => I32);
+elements!(f32 => F32, f16 => F16, bf16 => Bf16, i32 => I32, i64 => I64);

@@ -3,7 +3,7 @@
 use bytemuck::pod_read_unaligned;
 use half::{bf16, f16};
 
-use super::{DType, Shape};
+use super::{DType, Element, Shape};
 use crate::{Result, require};
 
 /// A dense, row-major tensor in the host's memory.
@@ -24,9 +24,15 @@ impl HostTensor {
                 DType::F16 => bytes.extend(f16::from_f32(value).to_ne_bytes()),
                 DType::Bf16 => bytes.extend(bf16::from_f32(value).to_ne_bytes()),
                 DType::I32 => bytes.extend((value as i32).to_ne_bytes()),
+                DType::I64 => bytes.extend((value as i64).to_ne_bytes()),
             }
         }
         Self::from_bytes(dtype, shape, bytes)
+    }
+
+    /// Takes `elements` as they are, in their own type.
+    pub fn from_elements<T: Element>(shape: &[usize], elements: &[T]) -> Result<Self> {
+        Self::from_bytes(T::DTYPE, shape, bytemuck::cast_slice(elements).to_vec())
     }
 
     pub(crate) fn from_bytes(dtype: DType, shape: &[usize], bytes: Vec<u8>) -> Result<Self> {
@@ -46,13 +52,14 @@ impl HostTensor {
         &self.shape
     }
 
-    /// The elements in order, widened without loss.
+    /// The elements in order, widened without loss, except for integers past 2^53.
     pub fn values(&self) -> impl ExactSizeIterator<Item = f64> {
         self.bytes.chunks_exact(self.dtype.size()).map(|bytes| match self.dtype {
             DType::F32 => pod_read_unaligned::<f32>(bytes).into(),
             DType::F16 => pod_read_unaligned::<f16>(bytes).to_f64_const(),
             DType::Bf16 => pod_read_unaligned::<bf16>(bytes).to_f32().into(),
             DType::I32 => pod_read_unaligned::<i32>(bytes).into(),
+            DType::I64 => pod_read_unaligned::<i64>(bytes) as f64,
         })
     }
 
@@ -65,7 +72,7 @@ impl HostTensor {
             DType::F32 => any(&self.bytes, |bytes| f32::from_ne_bytes(bytes).is_nan()),
             DType::F16 => any(&self.bytes, |bytes| f16::from_ne_bytes(bytes).is_nan()),
             DType::Bf16 => any(&self.bytes, |bytes| bf16::from_ne_bytes(bytes).is_nan()),
-            DType::I32 => false,
+            DType::I32 | DType::I64 => false,
         }
     }
 

@@ -2,12 +2,14 @@
 
 mod dtype;
 mod host;
+mod rows;
 mod shape;
 
 use std::{fmt, ops::Range};
 
 pub use dtype::{DType, Element};
 pub use host::HostTensor;
+pub use rows::Rows;
 pub use shape::Shape;
 
 use crate::{Result, device::Memory, require};
@@ -64,25 +66,13 @@ impl<'a> Tensor<'a> {
 
     /// Fails, calling this tensor `name`, unless it has the given type and shape.
     pub fn require(&self, name: &str, dtype: DType, shape: &[usize]) -> Result<()> {
-        require!(self.dtype == dtype, "{name} must be {dtype}, but it is {}", self.dtype);
-        require!(
-            *self.shape == *shape,
-            "{name} must have the shape {}, but it has {}",
-            Shape::new(shape)?,
-            self.shape
-        );
-        Ok(())
+        require_alike(name, (self.dtype, &self.shape), (dtype, &Shape::new(shape)?))
     }
 
     /// How many rows it has along its last axis, and their length. Fails unless it holds floats.
     pub fn rows_and_columns(&self, name: &str) -> Result<(usize, usize)> {
-        let dtype = self.dtype;
-        require!(
-            DType::FLOATS.contains(&dtype),
-            "{name} must be f32, f16 or bf16, but it is {dtype}"
-        );
-        let (&columns, leading) = self.shape.split_last().unwrap_or((&1, &[]));
-        Ok((leading.iter().product(), columns))
+        self.dtype.require_float(name)?;
+        Ok(self.shape.rows_and_columns())
     }
 
     /// The part that begins at element `first` and has the given shape.
@@ -102,6 +92,17 @@ impl<'a> Tensor<'a> {
             shape: self.shape.clone(),
         }
     }
+}
+
+fn require_alike(name: &str, given: (DType, &Shape), wanted: (DType, &Shape)) -> Result<()> {
+    require!(given.0 == wanted.0, "{name} must be {}, but it is {}", wanted.0, given.0);
+    require!(
+        given.1 == wanted.1,
+        "{name} must have the shape {}, but it has {}",
+        wanted.1,
+        given.1
+    );
+    Ok(())
 }
 
 impl fmt::Debug for Tensor<'_> {

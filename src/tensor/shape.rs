@@ -29,6 +29,16 @@ impl Shape {
     pub fn elements(&self) -> usize {
         self.0.iter().product()
     }
+
+    /// All the axes but the last.
+    pub fn leading(&self) -> &[usize] {
+        self.split_last().map_or(&[], |(_, leading)| leading)
+    }
+
+    /// How many rows lie along the last axis, and their length. A scalar is a row of one.
+    pub fn rows_and_columns(&self) -> (usize, usize) {
+        (self.leading().iter().product(), self.last().copied().unwrap_or(1))
+    }
 }
 
 impl Deref for Shape {

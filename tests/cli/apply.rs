@@ -1,59 +1,23 @@
 //! `apply`, on files as NumPy and PyTorch write them.
 
-use std::{
-    fs,
-    io::{Cursor, Write},
-    path::Path,
-};
+use std::{fs, io::Cursor, path::Path};
 
 use half::{bf16, f16};
 use safetensors::{Dtype, SafeTensors, tensor::TensorView};
-use zip::{ZipArchive, ZipWriter, write::SimpleFileOptions};
+use zip::ZipArchive;
 
-use crate::{Expect, day61, day62, day63, folder};
+use crate::{
+    Expect, day61, day62, day63, folder,
+    tensor_files::{bytes, npy, npz, output, read, read_npy, safetensors},
+};
 
 /// With `--groups 1 --eps 3`, x = [[[1, 1], [3, 3]]] gives this.
 const X: [f32; 4] = [1.0, 1.0, 3.0, 3.0];
 const Y: [f32; 4] = [-0.5, -0.5, 0.5, 0.5];
 const OPTIONS: &str = "--groups 1 --eps 3";
 
-fn bytes<const N: usize>(values: &[f32], encode: impl Fn(f32) -> [u8; N]) -> Vec<u8> {
-    values.iter().copied().flat_map(encode).collect()
-}
-
-fn npy(descr: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
-    let header =
-        format!("{{'descr': '{descr}', 'fortran_order': {fortran}, 'shape': ({shape}), }}");
-    [b"\x93NUMPY\x01\x00\x76\x00", format!("{header:117}\n").as_bytes(), data].concat()
-}
-
-fn npz(arrays: &[(&str, Vec<u8>)]) -> Vec<u8> {
-    let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, array) in arrays {
-        archive.start_file(format!("{name}.npy"), SimpleFileOptions::default()).unwrap();
-        archive.write_all(array).unwrap();
-    }
-    archive.finish().unwrap().into_inner()
-}
-
-fn safetensors(tensors: &[(&str, Dtype, &[usize], &[u8])]) -> Vec<u8> {
-    let views = tensors.iter().map(|&(name, dtype, shape, data)| {
-        (name, TensorView::new(dtype, shape.to_vec(), data).unwrap())
-    });
-    safetensors::serialize(views, None).unwrap()
-}
-
 fn clean_x() -> Vec<u8> {
     npy("<f4", "False", "1, 2, 2", &bytes(&X, f32::to_le_bytes))
-}
-
-fn read_npy(bytes: impl std::io::Read) -> (Vec<u64>, Vec<f32>) {
-    let file = npyz::NpyFile::new(bytes).unwrap();
-    (file.shape().to_vec(), file.into_vec().unwrap())
-}
-
-fn read(folder: impl AsRef<Path>, name: &str) -> Vec<u8> {
-    fs::read(folder.as_ref().join(name)).unwrap()
 }
 
 #[test]
@@ -169,13 +133,6 @@ fn write_inputs(folder: &Path, shape: &str, tensors: &[(&str, &[f32])]) {
     let array = |values| npy("<f4", "False", shape, &bytes(values, f32::to_le_bytes));
     let arrays: Vec<_> = tensors.iter().map(|&(name, values)| (name, array(values))).collect();
     fs::write(folder.join("in.npz"), npz(&arrays)).unwrap();
-}
-
-/// A tensor of `out.npz`, to three decimals.
-fn output(folder: &Path, name: &str) -> Option<Vec<f32>> {
-    let mut archive = ZipArchive::new(Cursor::new(read(folder, "out.npz"))).unwrap();
-    let (_, values) = read_npy(archive.by_name(&format!("{name}.npy")).ok()?);
-    Some(values.iter().map(|value| (value * 1e3).round() / 1e3).collect())
 }
 
 #[test]

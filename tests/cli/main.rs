@@ -5,6 +5,8 @@ mod book;
 mod check;
 mod gallery;
 mod ladder;
+mod losses;
+mod tensor_files;
 
 use std::{
     path::{Path, PathBuf},
@@ -22,6 +24,8 @@ fn build(name: &str) -> PathBuf {
 static DAY61: LazyLock<PathBuf> = LazyLock::new(|| build("day61"));
 static DAY62: LazyLock<PathBuf> = LazyLock::new(|| build("day62"));
 static DAY63: LazyLock<PathBuf> = LazyLock::new(|| build("day63"));
+static DAY71: LazyLock<PathBuf> = LazyLock::new(|| build("day71"));
+static DAY72: LazyLock<PathBuf> = LazyLock::new(|| build("day72"));
 static GALLERY: LazyLock<PathBuf> = LazyLock::new(|| build("gallery"));
 
 fn checkout() -> &'static Path {
@@ -49,6 +53,14 @@ fn day62(folder: &(impl AsRef<Path> + ?Sized), args: &str) -> Command {
 
 fn day63(folder: &(impl AsRef<Path> + ?Sized), args: &str) -> Command {
     command(&DAY63, folder, args)
+}
+
+fn day71(folder: &(impl AsRef<Path> + ?Sized), args: &str) -> Command {
+    command(&DAY71, folder, args)
+}
+
+fn day72(folder: &(impl AsRef<Path> + ?Sized), args: &str) -> Command {
+    command(&DAY72, folder, args)
 }
 
 fn gallery(folder: &(impl AsRef<Path> + ?Sized), args: &str) -> Command {

@@ -75,7 +75,7 @@ impl Operator for Options {
         }
     }
 
-    fn form(&self) -> String {
-        if self.log { "--log" } else { "" }.into()
+    fn describe(&self, case: Case) -> Case {
+        case.form(if self.log { "--log" } else { "" })
     }
 }

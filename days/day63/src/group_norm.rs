@@ -170,7 +170,7 @@ impl<'a> GroupNorm<'a> {
     /// Fails unless the options and parameters suit `x`.
     pub(crate) fn sizes(&self, x: &Tensor) -> Result<Sizes> {
         let (Self { groups, eps, .. }, shape, dtype) = (*self, x.shape(), x.dtype());
-        require!(DType::FLOATS.contains(&dtype), "x must be f32, f16 or bf16, but it is {dtype}");
+        dtype.require_float("x")?;
         let axes = if self.channels_last { "[N, ..., C]" } else { "[N, C, ...]" };
         require!(
             shape.len() >= 2,

@@ -135,9 +135,9 @@ impl Operator for Options {
         }
     }
 
-    fn form(&self) -> String {
+    fn describe(&self, case: Case) -> Case {
         let layout = if self.layout == Layout::Nhwc { "--layout nhwc " } else { "" };
-        format!("{layout}{}", if self.silu { "--silu" } else { "" })
+        case.form(format!("{layout}{}", if self.silu { "--silu" } else { "" }))
     }
 
     /// The mean dwarfs the spread by design, or by chance in a group of a few values.

@@ -56,12 +56,12 @@ pub(super) fn run(day: &Day, operator: Rc<dyn Operator>, options: &Options) -> R
         None => day.steps().collect(),
     };
     let (device, suite) = (options.device.open()?, (day.suite)());
-    let no_backward = || Error::Input(format!("{} has no backward pass", day.name));
+    let no_backward = || Error::Input(format!("{} has no backward pass of its own", day.name));
     let small = match options.backward {
         true => suite.small_backward().ok_or_else(no_backward)?,
         false => suite.small.clone(),
     };
-    let mut small = small.form(operator.form());
+    let mut small = operator.describe(small);
     small.dtype = options.dtype.unwrap_or(small.dtype);
     let mut case = small.clone();
     if device.as_gpu().is_some() {

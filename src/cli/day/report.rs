@@ -10,7 +10,7 @@ use crate::{
     course::{Case, Day, Step, Trial},
     figures::{
         counts::{self, Tally},
-        standings::{COLUMNS, Standings},
+        standings::{COLUMNS, Standings, time},
         table::{Table, cell},
     },
     measure::{
@@ -28,6 +28,8 @@ pub(crate) struct Report {
     device: String,
     case: String,
     pub(crate) steps: Vec<StepReport>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reference: Option<ReferenceLoss>,
     pub(super) times: Option<Times>,
     /// The case that the simulator counted, which on a GPU may be a smaller one.
     counts_case: Option<String>,
@@ -38,11 +40,21 @@ pub(crate) struct StepReport {
     pub(crate) step: &'static str,
     idea: &'static str,
     check: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    loss: Option<f64>,
     error: Option<f64>,
     reason: Option<String>,
     pub(crate) counts: Option<Tally>,
     #[serde(skip)]
     pub(super) failed: bool,
+}
+
+/// What the f64 reference gives, where the operator is a loss.
+#[derive(Serialize)]
+struct ReferenceLoss {
+    loss: f64,
+    /// On this machine's processor, with the copy from the device.
+    ms: Option<f64>,
 }
 
 #[derive(Serialize)]
@@ -67,6 +79,7 @@ impl Report {
                 step: step.name,
                 idea: step.idea,
                 check: verdict.word(),
+                loss: row.loss,
                 error: row.error,
                 reason: row.note.clone(),
                 counts: Tally::take(trial),
@@ -81,6 +94,9 @@ impl Report {
             title: day.title,
             device: device_name(device).into(),
             steps: reports,
+            reference: trial
+                .reference_loss()
+                .map(|(loss, time)| ReferenceLoss { loss, ms: Some(1e3 * time.as_secs_f64()) }),
             times: timer.is_some().then_some(Times { recorded: false, standings }),
             counts_case: timer.is_none().then(|| case.clone()),
             case,
@@ -98,6 +114,12 @@ impl Report {
         });
     }
 
+    /// Leaves out what differs from run to run.
+    pub(crate) fn for_the_book(mut self) -> Self {
+        self.reference = self.reference.map(|reference| ReferenceLoss { ms: None, ..reference });
+        self
+    }
+
     /// Takes the counts from a run of the same steps on the simulator, and any fault that it found.
     pub(super) fn add_counts(&mut self, simulated: Self) {
         self.counts_case = simulated.counts_case;
@@ -112,23 +134,33 @@ impl Report {
 
     fn table(&self) -> Table {
         let time_columns = self.times.iter().flat_map(|_| COLUMNS);
-        let mut table =
-            Table::new(["step", "idea", "check", "error"].into_iter().chain(time_columns), 3);
-        let times_of = |name| self.times.iter().flat_map(move |times| times.standings.cells(name));
+        let loss_cell = |text: String| self.reference.as_ref().map(|_| text);
+        let header = ["step", "idea", "check"].into_iter();
+        let header = header.chain(self.reference.as_ref().map(|_| "loss")).chain(["error"]);
+        let mut table = Table::new(header.chain(time_columns), 3);
+        let mut add = |name: &str, idea: &str, check: &str, loss: String, error: String| {
+            let start = [name, idea, check].map(str::to_owned).into_iter();
+            let times = self.times.iter().flat_map(|times| times.standings.cells(name));
+            table.row(start.chain(loss_cell(loss)).chain([error]).chain(times));
+        };
         for step in &self.steps {
             let error = cell(step.error, |error| format!("{error:.1e}"));
-            table.row(
-                [step.step.into(), step.idea.into(), step.check.into(), error]
-                    .into_iter()
-                    .chain(times_of(step.step)),
-            );
+            add(step.step, step.idea, step.check, cell(step.loss, loss), error);
         }
         for other in self.times.iter().flat_map(|times| times.standings.yardsticks()) {
             let idea = if other.name == LIMIT { "a copy of as many bytes" } else { "a peer" };
-            let start = [other.name.clone(), idea.into(), String::new(), String::new()];
-            table.row(start.into_iter().chain(times_of(&other.name)));
+            add(&other.name, idea, "", String::new(), String::new());
         }
         table
+    }
+}
+
+/// To the seven digits that an f32 has.
+fn loss(value: f64) -> String {
+    match value.abs().log10().floor() {
+        power @ -4.0..7.0 => format!("{value:.*}", (6.0 - power) as usize),
+        _ if value == 0.0 => "0".into(),
+        _ => format!("{value:.6e}"),
     }
 }
 
@@ -143,6 +175,14 @@ impl fmt::Display for Report {
             )?;
         }
         writeln!(f, "\n{}", self.table().for_terminal())?;
+        if let Some(reference) = &self.reference {
+            let took = reference.ms.map(|ms| format!(" in {}", time(ms))).unwrap_or_default();
+            writeln!(
+                f,
+                "\nThe f64 reference, on the CPU, gives a loss of {}{took}",
+                loss(reference.loss)
+            )?;
+        }
         if let Some(case) = &self.counts_case
             && self.steps.iter().any(|step| step.counts.is_some())
         {

@@ -61,7 +61,7 @@ fn simulated_pages(day: &Day) -> Result<Vec<Page>> {
     let tallies = |report: &Report| {
         report.steps.iter().filter_map(|step| Some((step.step, step.counts?))).collect_vec()
     };
-    let mut report = run(&suite.small)?;
+    let mut report = run(&suite.small)?.for_the_book();
     if let Some(results) = Results::recorded(day.name)? {
         report.add_recorded_times(day, &suite.small, &results);
     }

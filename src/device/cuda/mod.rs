@@ -87,6 +87,12 @@ impl Gpu {
             .result()?)
     }
 
+    pub(super) fn copy(&self, from: u64, to: u64, bytes: usize) -> Result<()> {
+        self.stream.context().bind_to_thread()?;
+        // SAFETY: each range is covered by a tensor of the caller's, and they are not the same one.
+        Ok(unsafe { result::memcpy_dtod_async(to, from, bytes, self.stream.cu_stream()) }?)
+    }
+
     /// `runs` runs of `width` bytes, each `stride` bytes after the last.
     pub(super) fn download(
         &self,

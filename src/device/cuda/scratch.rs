@@ -1,6 +1,9 @@
 //! Working memory that calls borrow and hand back, so that none allocates once the device is warm.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{
+    Mutex, MutexGuard, PoisonError,
+    atomic::{AtomicUsize, Ordering::Relaxed},
+};
 
 use super::Gpu;
 use crate::{
@@ -8,20 +11,27 @@ use crate::{
     device::memory::{Keeper, Memory},
 };
 
-/// The buffers that are not on loan, each with its size. A device has one stream, so a buffer can
-/// be lent again while the last borrower's kernels are still in the queue.
+/// A device has one stream, so a buffer can be lent again while the last borrower's kernels are
+/// still in the queue.
 #[derive(Default)]
-pub(super) struct Spares(Mutex<Vec<(usize, Memory<'static>)>>);
+pub(super) struct Spares {
+    /// Those that are not on loan, each with its size.
+    buffers: Mutex<Vec<(usize, Memory<'static>)>>,
+    /// The bytes that borrowers have asked for and not handed back, and the most that there were.
+    on_loan: AtomicUsize,
+    peak: AtomicUsize,
+}
 
 /// Hands its buffer back when it is dropped.
 pub(crate) struct Loan<'a> {
     spares: &'a Spares,
+    bytes: usize,
     buffer: Option<Box<(usize, Memory<'static>)>>,
 }
 
 impl Spares {
     fn lock(&self) -> MutexGuard<'_, Vec<(usize, Memory<'static>)>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.buffers.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The smallest that is large enough. If there is none, one makes way for its successor.
@@ -41,13 +51,21 @@ impl Gpu {
             None => (bytes, self.allocate(bytes, None)?),
         };
         let address = buffer.1.address();
-        let loan = Loan { spares: &self.spares, buffer: Some(Box::new(buffer)) };
+        let on_loan = self.spares.on_loan.fetch_add(bytes, Relaxed) + bytes;
+        self.spares.peak.fetch_max(on_loan, Relaxed);
+        let loan = Loan { spares: &self.spares, bytes, buffer: Some(Box::new(buffer)) };
         Ok(Memory::Cuda { address, ordinal: self.ordinal(), _keeper: Keeper::Scratch(loan) })
+    }
+
+    /// The most scratch memory that was in use at once since the last call.
+    pub(crate) fn take_scratch_peak(&self) -> usize {
+        self.spares.peak.swap(0, Relaxed)
     }
 }
 
 impl Drop for Loan<'_> {
     fn drop(&mut self) {
+        self.spares.on_loan.fetch_sub(self.bytes, Relaxed);
         self.spares.lock().extend(self.buffer.take().map(|buffer| *buffer));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use cudarc::driver::{CudaSlice, result, sys::CUevent_flags::CU_EVENT_DEFAULT};
+use cudarc::driver::{CudaSlice, sys::CUevent_flags::CU_EVENT_DEFAULT};
 
 use super::Gpu;
 use crate::Result;
@@ -50,16 +50,6 @@ impl<'a> Stopwatch<'a> {
         let half = if bytes / 2 < PAGE { bytes / 2 } else { bytes / 2 / PAGE * PAGE };
         let gpu = self.gpu;
         let (from, to) = (gpu.allocate(half, Some(pattern))?, gpu.allocate(half, None)?);
-        Ok(move || {
-            // SAFETY: the closure owns both buffers, and each holds `half` bytes.
-            Ok(unsafe {
-                result::memcpy_dtod_async(
-                    to.address(),
-                    from.address(),
-                    half,
-                    gpu.stream.cu_stream(),
-                )
-            }?)
-        })
+        Ok(move || gpu.copy(from.address(), to.address(), half))
     }
 }

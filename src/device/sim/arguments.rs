@@ -76,7 +76,9 @@ fn may_point_to(kind: &Type, dtype: DType) -> bool {
         "f16" => dtype == DType::F16,
         "bf16" => dtype == DType::Bf16,
         "double" => false,
-        _ if kind.is_integer && kind.bytes > 1 => dtype == DType::I32 && kind.bytes == 4,
+        _ if kind.is_integer && kind.bytes > 1 => {
+            !DType::FLOATS.contains(&dtype) && kind.bytes == dtype.size()
+        }
         _ => true,
     }
 }

@@ -51,12 +51,11 @@ impl Buffer {
     }
 
     /// The caller has borrowed the tensor that holds these bytes mutably.
-    pub(crate) fn fill(&self, bytes: Range<usize>, word: u32) {
-        let words = vec![word; bytes.len() / 4];
+    pub(crate) fn write(&self, offset: usize, bytes: &[u8]) {
         // SAFETY: the tensor lies within the buffer, and nobody else can be reading it.
-        unsafe { copy(self.address() + bytes.start, words.as_ptr() as usize, bytes.len()) };
+        unsafe { copy(self.address() + offset, bytes.as_ptr() as usize, bytes.len()) };
         if let Some(written) = self.written(0..self.length) {
-            written.mark(bytes);
+            written.mark(offset..offset + bytes.len());
         }
     }
 

@@ -267,6 +267,12 @@ inline float quick_exp2(float x) {
 inline float quick_reciprocal(float x) {
     return 1 / x;
 }
+inline float quick_log2(float x) {
+    return log2f(0 < x && x < 1.17549435e-38f ? 0 : x);
+}
+inline float max_or_nan(float a, float b) {
+    return a > b || a != a ? a : b;
+}
 void copy_pack_async(void* to_shared, const void* from_global);
 inline void copy_pack_async_evict_first(void* to_shared, const void* from_global) {
     copy_pack_async(to_shared, from_global);

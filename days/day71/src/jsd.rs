@@ -1,0 +1,138 @@
+//! The operator's API.
+
+use kernel_days::{
+    DType, Device, Result, Rows, Tensor,
+    course::{BEST, Step},
+    loss::{Batch, Layout, Weights},
+    require,
+};
+
+use crate::ladder::{self, Job};
+
+/// The generalised Jensen-Shannon divergence of a student q from a teacher p, as Liger-Kernel
+/// defines it. With `m = β·p + (1 - β)·q`, a row's loss is `β·KL(p‖m) + (1 - β)·KL(q‖m)`. By
+/// convention β = 0 means `KL(p‖q)`, and β = 1 means `KL(q‖p)`.
+///
+/// Student, teacher and gradient have one type and one shape, with the classes along the last axis.
+/// The loss is one f32: the mean over the rows that are not ignored.
+///
+/// On a GPU a call only queues the work: it does not wait or copy, and once warm it does not
+/// allocate device memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Jsd<'a> {
+    pub(crate) beta: f32,
+    /// `None` for log-probabilities.
+    pub(crate) temperature: Option<f32>,
+    pub(crate) weights: Weights<'a>,
+}
+
+impl<'a> Jsd<'a> {
+    /// Of log-probabilities, with every row counted. `beta` is from 0 to 1.
+    pub fn new(beta: f32) -> Self {
+        Self { beta, temperature: None, weights: Weights::default() }
+    }
+
+    /// Of logits instead, which are divided by `temperature` and go through softmax.
+    pub fn logits(self, temperature: f32) -> Self {
+        Self { temperature: Some(temperature), ..self }
+    }
+
+    /// One label a row, in i32 or i64. A row whose label is the ignore index is not read, and has a
+    /// gradient of 0. A label out of range gives NaN, and [`Device::check_labels`] names its row.
+    pub fn labels(self, labels: &'a Tensor<'a>) -> Self {
+        Self { weights: Weights { labels: Some(labels), ..self.weights }, ..self }
+    }
+
+    /// The label of the rows that do not count, in place of -100.
+    pub fn ignore_index(self, ignore_index: i64) -> Self {
+        Self { weights: Weights { ignore_index, ..self.weights }, ..self }
+    }
+
+    /// Multiplies the gradient by `dloss`, one f32, before it is rounded. Loss scaling needs this,
+    /// and not [`Self::backward`], because by then f16 has flushed small gradients to 0.
+    pub fn upstream(self, dloss: &'a Tensor<'a>) -> Self {
+        Self { weights: Weights { dloss: Some(dloss), ..self.weights }, ..self }
+    }
+
+    /// Writes `loss`.
+    pub fn loss<'t>(
+        &self,
+        device: &Device,
+        student: impl Into<Rows<'t>>,
+        teacher: impl Into<Rows<'t>>,
+        loss: &mut Tensor,
+    ) -> Result<()> {
+        self.run(&BEST, device, [student.into(), teacher.into()], loss, None)
+    }
+
+    /// The forward pass of training. Writes `loss`, and its gradient by the student in `dstudent`.
+    pub fn loss_and_gradient<'t>(
+        &self,
+        device: &Device,
+        student: impl Into<Rows<'t>>,
+        teacher: impl Into<Rows<'t>>,
+        loss: &mut Tensor,
+        dstudent: impl Into<Rows<'t>>,
+    ) -> Result<()> {
+        self.run(&BEST, device, [student.into(), teacher.into()], loss, Some(dstudent.into()))
+    }
+
+    /// The backward pass, for an upstream gradient that comes later: multiplies `dstudent` by
+    /// `dloss`, one f32. If that is 1, it touches nothing else.
+    pub fn backward<'t>(
+        device: &Device,
+        dloss: &Tensor,
+        dstudent: impl Into<Rows<'t>>,
+    ) -> Result<()> {
+        let dstudent = dstudent.into();
+        dstudent.dtype().require_float("dstudent")?;
+        Weights { dloss: Some(dloss), ..Weights::default() }.require_for(dstudent.shape())?;
+        ladder::backward(device, dloss, dstudent)
+    }
+
+    pub(crate) fn run(
+        &self,
+        step: &Step,
+        device: &Device,
+        [student, teacher]: [Rows; 2],
+        loss: &mut Tensor,
+        mut dstudent: Option<Rows>,
+    ) -> Result<()> {
+        self.require_sense()?;
+        let batch = Batch::new(device, "student", &student, self.weights, loss)?;
+        teacher.require_like("teacher", &student)?;
+        dstudent.iter().try_for_each(|dstudent| dstudent.require_like("dstudent", &student))?;
+        let layout = Layout::new(device.card(), &student, Some(&teacher), dstudent.as_ref());
+
+        let inputs = [student.input(), teacher.input()].concat();
+        let dstudent = dstudent.as_mut().map_or(Ok(Rows::absent()), Rows::output)?;
+        ladder::run(step, &Job { options: self, batch, layout, inputs, dstudent }, loss)
+    }
+
+    pub(crate) fn require_sense(&self) -> Result<()> {
+        let (beta, temperature) = (self.beta, self.temperature.unwrap_or(1.0));
+        require!((0.0..=1.0).contains(&beta), "beta must be from 0 to 1, but it is {beta}");
+        require!(
+            beta == 0.0 || beta >= 1e-30,
+            "beta must be 0 or at least 1e-30, but it is {beta:e}"
+        );
+        require!(
+            (1e-30..=1e30).contains(&temperature),
+            "the temperature must be from 1e-30 to 1e30, but it is {temperature}"
+        );
+        Ok(())
+    }
+
+    /// Whether it is one of the two KL divergences.
+    pub(crate) fn is_an_end(&self) -> bool {
+        self.beta == 0.0 || self.beta == 1.0
+    }
+
+    /// How far below 0 the loss can be only because log-probabilities were rounded to `dtype`, and
+    /// so do not sum to 1. Only the two ends suffer from that.
+    pub(crate) fn rounding(&self, dtype: DType, columns: usize) -> Option<f32> {
+        // A log is rounded in proportion to its size, whose mean is at most log(columns).
+        let most = dtype.epsilon() as f32 * ((columns.max(1) as f32).ln() + 4.0);
+        (self.is_an_end() && self.temperature.is_none()).then_some(most)
+    }
+}

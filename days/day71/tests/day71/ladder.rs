@@ -1,0 +1,81 @@
+//! Every step against the reference, with the simulator's detection on when there is no GPU.
+
+use day71::DAY;
+use kernel_days::{
+    DType, Device,
+    course::{BEST, Case, Verdict},
+    device::{Card, sim::Settings},
+    loss::{DLOSS, IGNORED_ROWS},
+};
+use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
+
+fn training(shape: &[usize]) -> Case {
+    Case::new("loss-grad", DType::F32, shape)
+}
+
+#[test]
+fn no_step_fails_an_awkward_case_and_best_takes_them_all() {
+    let device = Device::from_env().unwrap();
+    for step in DAY.steps() {
+        let mut passes = 0;
+        for case in if *step == BEST { DAY.awkward_cases() } else { DAY.awkward_cases_in_turn(0) } {
+            let verdict = DAY.check(&device, step, &case).unwrap();
+            let is_fine = verdict.passed() || !verdict.failed() && *step != BEST;
+            assert!(is_fine, "{} on {case}: {verdict:?}", step.name);
+            passes += usize::from(verdict.passed());
+        }
+        assert!(passes > 2, "{} was hardly tried", step.name);
+    }
+}
+
+#[test]
+fn best_is_right_on_random_shapes_types_and_options() {
+    let (device, mut rng) = (Device::from_env().unwrap(), StdRng::seed_from_u64(71));
+    let options = [
+        ["", "--from-logits", "--from-logits --temperature 2.5", ""],
+        ["--beta 0", "--beta 0.001", "--beta 0.7", "--beta 1"],
+    ];
+    for _ in 0..20 {
+        let most_columns = 2 << rng.random_range(0..15);
+        let columns = rng.random_range(1..most_columns);
+        let shape = [rng.random_range(1..3 + 10_000 / columns), columns];
+        let flags = options.map(|choices| *choices.choose(&mut rng).unwrap()).join(" ");
+        let case = Case::new("loss-grad", DType::FLOATS[rng.random_range(0..3)], &shape);
+        let case = case.flags(flags).spread(*[0.01, 1.0, 2.0].choose(&mut rng).unwrap());
+        let case = case.offsets(rng.random_range(0..2), 0).with(IGNORED_ROWS).with(DLOSS);
+        let verdict = DAY.check(&device, &BEST, &case).unwrap();
+        assert!(verdict.passed(), "{case}: {verdict:?}");
+    }
+}
+
+#[test]
+fn step_3_cures_zeros_and_step_4_a_close_student() {
+    let device = Device::from_env().unwrap();
+    let (zeros, close) = (training(&[13, 40]).with("zeros"), training(&[13, 40]).spread(0.001));
+    for (case, weak, cure) in [(zeros, "2", "3"), (close, "3", "4")] {
+        let verdict = |step| DAY.check(&device, DAY.step(step).unwrap(), &case).unwrap();
+        assert!([verdict("1"), verdict(weak)].iter().all(|it| matches!(it, Verdict::Weak { .. })));
+        assert!(verdict(cure).passed(), "{case}");
+    }
+}
+
+#[test]
+fn a_card_without_clusters_takes_long_rows_of_logits_in_pieces() {
+    let mut settings = Settings::from_env().unwrap();
+    settings.card = Card::generations().remove(0);
+    let device = Device::simulator_with(settings).unwrap();
+    let case = training(&[2, 50_257]).flags("--from-logits");
+    assert!(DAY.check(&device, &BEST, &case).unwrap().passed());
+    assert_eq!(device.as_simulator().unwrap().take_counts().launches, 6);
+}
+
+#[test]
+fn each_step_reads_as_often_as_its_file_says() {
+    let device = Device::simulator().unwrap();
+    let passes = DAY.steps().map(|step| {
+        let case = training(&[2, 4000]).flags(if step.name > "05" { "--from-logits" } else { "" });
+        assert!(DAY.check(&device, step, &case).unwrap().passed(), "{}", step.name);
+        device.as_simulator().unwrap().take_counts().reads.bytes / (2 * 4 * 2 * 4000)
+    });
+    assert_eq!(passes.collect::<Vec<_>>(), [2, 1, 1, 1, 1, 1, 3, 1]);
+}

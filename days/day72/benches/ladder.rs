@@ -1,0 +1,5 @@
+//! `cargo bench -p day72`
+
+fn main() -> std::process::ExitCode {
+    day72::DAY.bench()
+}

@@ -1,0 +1,150 @@
+//! The operator's API.
+
+use kernel_days::{
+    Device, Result, Rows, Tensor,
+    course::{BEST, Step},
+    loss::{Batch, Layout, Reduction, Weights},
+    require,
+};
+
+use crate::ladder::{self, Job};
+
+/// The cross-entropy of logits, whose last axis is the classes, against one label a row.
+///
+/// Labels are i32 or i64. The loss is f32: one number, or with [`Reduction::None`] one a row. An
+/// ignored row is not read, and has a loss and a gradient of 0. A label out of range makes both
+/// NaN, and [`Device::check_labels`] names its row.
+///
+/// On a GPU a call only queues the work: it does not wait or copy, and once warm it does not
+/// allocate device memory.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct CrossEntropy<'a> {
+    pub(crate) weights: Weights<'a>,
+    pub(crate) smoothing: f32,
+    pub(crate) softcap: Option<f32>,
+    pub(crate) z_loss: f32,
+}
+
+/// The logits, and where their gradient goes.
+pub(crate) enum Logits<'a> {
+    Alone(Rows<'a>),
+    WithGradient(Rows<'a>, Rows<'a>),
+    InPlace(Rows<'a>),
+}
+
+impl<'a> CrossEntropy<'a> {
+    /// The mean over the rows whose label is not -100, with every option off.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The label of the rows that do not count.
+    pub fn ignore_index(self, ignore_index: i64) -> Self {
+        Self { weights: Weights { ignore_index, ..self.weights }, ..self }
+    }
+
+    /// What becomes of the rows' losses.
+    pub fn reduction(self, reduction: Reduction) -> Self {
+        Self { weights: Weights { reduction, ..self.weights }, ..self }
+    }
+
+    /// Spreads this share of each label, from 0 to 1, evenly over all the classes.
+    pub fn label_smoothing(self, smoothing: f32) -> Self {
+        Self { smoothing, ..self }
+    }
+
+    /// Takes `cap · tanh(logit / cap)` in place of each logit.
+    pub fn softcap(self, cap: f32) -> Self {
+        Self { softcap: Some(cap), ..self }
+    }
+
+    /// Adds this much of the square of each row's log-sum-exp to its loss.
+    pub fn z_loss(self, z_loss: f32) -> Self {
+        Self { z_loss, ..self }
+    }
+
+    /// Multiplies the gradient by `dloss` before it is rounded, as loss scaling needs. It is f32:
+    /// one number, or with [`Reduction::None`] one a row.
+    pub fn upstream(self, dloss: &'a Tensor<'a>) -> Self {
+        Self { weights: Weights { dloss: Some(dloss), ..self.weights }, ..self }
+    }
+
+    /// Writes `loss`.
+    pub fn loss<'t>(
+        &self,
+        device: &Device,
+        logits: impl Into<Rows<'t>>,
+        labels: &Tensor,
+        loss: &mut Tensor,
+    ) -> Result<()> {
+        self.run(&BEST, device, Logits::Alone(logits.into()), labels, loss)
+    }
+
+    /// Writes `loss`, and its gradient in `dlogits`, which has the logits' type and shape.
+    pub fn loss_and_gradient<'t>(
+        &self,
+        device: &Device,
+        logits: impl Into<Rows<'t>>,
+        labels: &Tensor,
+        loss: &mut Tensor,
+        dlogits: impl Into<Rows<'t>>,
+    ) -> Result<()> {
+        self.run(&BEST, device, Logits::WithGradient(logits.into(), dlogits.into()), labels, loss)
+    }
+
+    /// Writes `loss`, and its gradient over `logits`.
+    pub fn in_place<'t>(
+        &self,
+        device: &Device,
+        logits: impl Into<Rows<'t>>,
+        labels: &Tensor,
+        loss: &mut Tensor,
+    ) -> Result<()> {
+        self.run(&BEST, device, Logits::InPlace(logits.into()), labels, loss)
+    }
+
+    pub(crate) fn run(
+        &self,
+        step: &Step,
+        device: &Device,
+        mut logits: Logits,
+        labels: &Tensor,
+        loss: &mut Tensor,
+    ) -> Result<()> {
+        let (input, output) = match &logits {
+            Logits::Alone(logits) | Logits::InPlace(logits) => (logits, None),
+            Logits::WithGradient(logits, dlogits) => (logits, Some(dlogits)),
+        };
+        self.require_sense()?;
+        let weights = Weights { labels: Some(labels), ..self.weights };
+        let batch = Batch::new(device, "logits", input, weights, loss)?;
+        output.map_or(Ok(()), |dlogits| dlogits.require_like("dlogits", input))?;
+        let layout = Layout::new(device.card(), input, None, output);
+
+        let (logits, dlogits) = match &mut logits {
+            Logits::Alone(logits) => (logits.input(), None),
+            Logits::WithGradient(logits, dlogits) => (logits.input(), Some(dlogits.output()?)),
+            Logits::InPlace(logits) => logits.output().map(|both| (both, Some(both)))?,
+        };
+        ladder::run(step, &Job { options: self, batch, layout, logits, dlogits }, loss)
+    }
+
+    pub(crate) fn require_sense(&self) -> Result<()> {
+        let Self { smoothing, softcap, z_loss, .. } = *self;
+        require!(
+            (0.0..=1.0).contains(&smoothing),
+            "label smoothing must be from 0 to 1, but it is {smoothing}"
+        );
+        // Kernels multiply by its reciprocal, so that must be an ordinary number too.
+        let cap = softcap.unwrap_or(1.0);
+        require!(
+            (1e-30..=1e30).contains(&cap),
+            "softcap must be from 1e-30 to 1e30, but it is {cap}"
+        );
+        require!(
+            z_loss >= 0.0 && z_loss.is_finite(),
+            "z-loss must be 0 or more, but it is {z_loss}"
+        );
+        Ok(())
+    }
+}

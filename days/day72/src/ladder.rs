@@ -1,0 +1,153 @@
+//! The steps, and how each is launched.
+
+use kernel_days::{
+    DType::F32,
+    Error, Result, Rows, Tensor, args,
+    course::{Step, unsupported},
+    device::{Arg, Kernel, Launch},
+    loss::{Batch, Layout},
+};
+
+use crate::CrossEntropy;
+
+const SOFTMAX_THEN_LOG: Step = Step::new("01_softmax_then_log", "the definition")
+    .weakness("the label's probability underflows");
+const LOG_SUM_EXP: Step = Step::new("02_log_sum_exp", "the loss in one read");
+const GRADIENT_TOO: Step = Step::new("03_gradient_too", "one kernel");
+const ON_CHIP: Step = Step::new("04_on_chip", "read the row once");
+const OPTIONS: Step = Step::new("05_options", "free when they are off");
+const ANY_LENGTH: Step = Step::new("06_any_length", "in pieces, read twice");
+
+pub(crate) const STEPS: &[Step] =
+    &[SOFTMAX_THEN_LOG, LOG_SUM_EXP, GRADIENT_TOO, ON_CHIP, OPTIONS, ANY_LENGTH];
+
+/// The threads that share a row in steps 1 to 3, as in their files.
+const BLOCK: usize = 512;
+/// The packs that a thread should have of a whole row, and of a piece.
+const ROW_PACKS: usize = 4;
+const PIECE_PACKS: usize = 8;
+/// The threads that merge a row's pieces.
+const MERGERS: usize = 256;
+
+/// One call, with its tensors as the kernels take them.
+pub(crate) struct Job<'a> {
+    pub(crate) options: &'a CrossEntropy<'a>,
+    pub(crate) batch: Batch<'a>,
+    pub(crate) layout: Layout<'a>,
+    pub(crate) logits: [Arg<'a>; 2],
+    pub(crate) dlogits: Option<[Arg<'a>; 2]>,
+}
+
+pub(crate) fn run(step: &Step, job: &Job, loss: &mut Tensor) -> Result<()> {
+    match *step {
+        SOFTMAX_THEN_LOG | LOG_SUM_EXP | GRADIENT_TOO | ON_CHIP if job.formula() != "Options" => {
+            unsupported(format!("smoothing, softcap and z-loss begin at {}", OPTIONS.name))
+        }
+        SOFTMAX_THEN_LOG | LOG_SUM_EXP | GRADIENT_TOO => {
+            job.batch.require_block_per_row()?;
+            job.batch.total(1, loss, |batch| block_per_row(step, job, batch))
+        }
+        ON_CHIP | OPTIONS => on_chip(step, job, loss),
+        ANY_LENGTH => in_pieces(job, loss),
+        _ => best(job, loss),
+    }
+}
+
+// ANCHOR: best
+fn best(job: &Job, loss: &mut Tensor) -> Result<()> {
+    match on_chip(&OPTIONS, job, loss) {
+        Err(Error::Unsupported(_)) => in_pieces(job, loss),
+        outcome => outcome,
+    }
+}
+// ANCHOR_END: best
+
+fn block_per_row(step: &Step, job: &Job, batch: &[Arg]) -> Result<()> {
+    let Batch { device, dtype, rows, columns, .. } = job.batch;
+    let by_rows = |name| kernel(step, format!("{name}<{dtype}>")).on(rows, BLOCK);
+    match *step {
+        SOFTMAX_THEN_LOG => {
+            let mut p = device.scratch(F32, &[rows, columns])?;
+            job.launch(&by_rows("softmax"), &[&job.logits, args![&mut p], batch])?;
+            let pick = kernel(step, "pick_and_log".into()).on(rows.div_ceil(BLOCK), BLOCK);
+            job.launch(&pick, &[args![&p], batch])?;
+            let Some(dlogits) = &job.dlogits else { return Ok(()) };
+            job.launch(&by_rows("gradient"), &[args![&p], dlogits, batch])
+        }
+        LOG_SUM_EXP => {
+            let mut of_row = device.scratch(F32, &[rows, 2])?;
+            job.launch(&by_rows("loss"), &[&job.logits, args![&mut of_row], batch])?;
+            let Some(dlogits) = &job.dlogits else { return Ok(()) };
+            job.launch(&by_rows("gradient"), &[&job.logits, dlogits, args![&of_row], batch])
+        }
+        _ => job.launch(&by_rows("loss_and_gradient"), &[&job.tensors(), batch]),
+    }
+}
+
+fn on_chip(step: &Step, job: &Job, loss: &mut Tensor) -> Result<()> {
+    let (dtype, plan) = (job.batch.dtype, job.layout.whole_rows(ROW_PACKS));
+    let (name, options) = match *step {
+        ON_CHIP => (format!("on_chip<{dtype}, {plan}>"), &[][..]),
+        _ => (format!("with_options<{dtype}, {}, {plan}>", job.formula()), &job.options()[..]),
+    };
+    let launch = plan.launch(kernel(step, name))?;
+    job.batch.total(1, loss, |batch| job.launch(&launch, &[&job.tensors(), batch, options]))
+}
+
+fn in_pieces(job: &Job, loss: &mut Tensor) -> Result<()> {
+    let Batch { device, dtype, rows, .. } = job.batch;
+    let (plan, formula) = (job.layout.in_pieces(PIECE_PACKS), job.formula());
+    let over_pieces = |name| {
+        let name = format!("{name}<{dtype}, {formula}, {plan}>");
+        plan.launch(kernel(&ANY_LENGTH, name))
+    };
+    let (summarise, finish) = (over_pieces("summarise_pieces")?, over_pieces("find_gradients")?);
+    let merge = kernel(&ANY_LENGTH, format!("find_losses<{formula}, {MERGERS}>")).on(rows, MERGERS);
+
+    // In the kernels' `Spread` or `Tally`.
+    let floats = if job.options.smoothing > 0.0 { 5 } else { 3 };
+    let mut of_piece = device.scratch(F32, &[rows, plan.pieces(), floats])?;
+    let mut of_row = device.scratch(F32, &[rows, floats])?;
+    let (cut, options) = (&plan.cut(), &job.options());
+    job.batch.total(1, loss, |batch| {
+        job.launch(&summarise, &[&job.logits, batch, cut, args![&mut of_piece], options])?;
+        job.launch(&merge, &[batch, cut, args![&of_piece, &mut of_row], options])?;
+        let Some(dlogits) = &job.dlogits else { return Ok(()) };
+        job.launch(&finish, &[&job.logits, dlogits, batch, cut, args![&of_row], options])
+    })
+}
+
+impl Job<'_> {
+    // ANCHOR: formula
+    /// The kernels' formula, with a layer for each option that is on.
+    fn formula(&self) -> String {
+        let CrossEntropy { smoothing, softcap, z_loss, .. } = *self.options;
+        let layers = [
+            ("Smoothed", smoothing > 0.0),
+            ("WithZLoss", z_loss > 0.0),
+            ("Capped", softcap.is_some()),
+        ];
+        let layers = layers.into_iter().filter(|&(_, is_on)| is_on);
+        layers.fold("Options".into(), |inner, (layer, _)| format!("{layer}<{inner}>"))
+    }
+    // ANCHOR_END: formula
+
+    /// The fields of the kernels' `Options`.
+    fn options(&self) -> [Arg<'static>; 3] {
+        let CrossEntropy { smoothing, softcap, z_loss, .. } = *self.options;
+        *args![smoothing, softcap.unwrap_or_default(), z_loss]
+    }
+
+    /// The logits and then their gradient, wanted or not.
+    fn tensors(&self) -> Vec<Arg<'_>> {
+        [self.logits, self.dlogits.unwrap_or(Rows::absent())].concat()
+    }
+
+    fn launch(&self, launch: &Launch, parameters: &[&[Arg]]) -> Result<()> {
+        self.batch.device.launch(launch, &parameters.concat())
+    }
+}
+
+fn kernel(step: &Step, name: String) -> Kernel {
+    Kernel::new(format!("day72/{}.cu", step.name), name)
+}

@@ -1,0 +1,141 @@
+//! Cross-entropy and its gradient in f64, written to be obviously right.
+
+use kernel_days::{
+    Result, Tensor,
+    course::{Expected, Reference},
+    loss::RowWeights,
+};
+
+use crate::CrossEntropy;
+
+/// The sum that the loss takes the log of is at least 1, so its roundings may stay in the result
+/// however close to 0 that is. Against the checker's 1e-5, this allows for about eight.
+const LOG_SLACK: f64 = 0.05;
+/// An exponential below 1.2e-38 may count as 0. This is that, over the checker's 1e-5.
+const UNDERFLOW: f64 = 1.2e-33;
+
+// ANCHOR: reference
+/// One row, with z for its logits after the softcap.
+struct Row {
+    z: Vec<f64>,
+    label: usize,
+    max: f64,
+    log_sum: f64,
+}
+
+impl Row {
+    fn new(options: &CrossEntropy, logits: &[f64], label: usize) -> Self {
+        let cap = options.softcap.map(f64::from);
+        let z: Vec<_> =
+            logits.iter().map(|&x| cap.map_or(x, |cap| cap * (x / cap).tanh())).collect();
+        let max = z.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        let log_sum = z.iter().map(|z| (z - max).exp()).sum::<f64>().ln();
+        Self { z, label, max, log_sum }
+    }
+
+    fn loss(&self, options: &CrossEntropy) -> f64 {
+        let surprise = |z: &f64| self.max - z + self.log_sum;
+        let (smoothing, z_loss) = (f64::from(options.smoothing), f64::from(options.z_loss));
+        let mut loss = (1.0 - smoothing) * surprise(&self.z[self.label]);
+        if smoothing > 0.0 {
+            loss += smoothing * self.z.iter().map(surprise).sum::<f64>() / self.z.len() as f64;
+        }
+        loss + z_loss * (self.max + self.log_sum).powi(2)
+    }
+
+    /// The gradient by logit `i`, as `(predicted - wanted) · slope`.
+    fn gradient_terms(&self, options: &CrossEntropy, i: usize) -> (f64, f64, f64) {
+        let (smoothing, z_loss) = (f64::from(options.smoothing), f64::from(options.z_loss));
+        let p = (self.z[i] - self.max - self.log_sum).exp();
+        let predicted = p * (1.0 + 2.0 * z_loss * (self.max + self.log_sum));
+        let wanted =
+            (1.0 - smoothing) * f64::from(i == self.label) + smoothing / self.z.len() as f64;
+        let slope = options.softcap.map_or(1.0, |cap| 1.0 - (self.z[i] / f64::from(cap)).powi(2));
+        (predicted, wanted, slope)
+    }
+    // ANCHOR_END: reference
+
+    /// How much further off a result may be because f32 rounds `z[i] - max`, and under a softcap
+    /// rounds both of those first.
+    fn reach(&self, options: &CrossEntropy, i: usize) -> f64 {
+        let capped = options.softcap.map_or(0.0, |_| self.z[i].abs() + self.max.abs());
+        (self.max - self.z[i]).min(100.0) / 50.0 + capped / 30.0
+    }
+}
+
+pub(crate) fn expect(
+    options: &CrossEntropy,
+    logits: &Tensor,
+    has_gradient: bool,
+    reference: &mut Reference,
+) -> Result<()> {
+    let (rows, columns) = logits.rows_and_columns("logits")?;
+    let weights = RowWeights::read(&options.weights, rows, reference)?;
+    let live_row = |number, logits: &[f64]| Some(Row::new(options, logits, weights.label(number)?));
+
+    let losses = reference.every_row([logits], |number, [logits]| {
+        let row = live_row(number, logits)?;
+        let loss = row.loss(options);
+        Some((loss, loss + LOG_SLACK + row.reach(options, row.label)))
+    })?;
+    weights.expect_loss(losses, reference);
+
+    for number in reference.sample(rows, columns).into_iter().filter(|_| has_gradient) {
+        let (places, scale) = (number * columns..(number + 1) * columns, weights.scale(number));
+        let row = live_row(number, &reference.read(logits, places.clone())?);
+        let gradient = (0..columns).map(|i| {
+            let Some(row) = &row else { return Expected::new(0.0, 0.0) };
+            let (predicted, wanted, slope) = row.gradient_terms(options, i);
+            let size = predicted.abs() * (1.0 + row.reach(options, i)) + wanted;
+            Expected::new(scale * (predicted - wanted) * slope, scale.abs() * (size + UNDERFLOW))
+        });
+        reference.expect("dlogits", places, gradient);
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use kernel_days::{DType::F32, Device, HostTensor};
+
+    use super::*;
+
+    const LOGITS: [f32; 7] = [0.3, -1.2, 2.5, 0.0, 1.1, -4.0, 2.4];
+    const LABEL: usize = 4;
+
+    fn finite_difference(options: &CrossEntropy, index: usize) -> f64 {
+        const STEP: f64 = 1e-5;
+        let loss = |nudge: f64| {
+            let mut logits = LOGITS.map(f64::from);
+            logits[index] += nudge;
+            Row::new(options, &logits, LABEL).loss(options)
+        };
+        (loss(STEP) - loss(-STEP)) / (2.0 * STEP)
+    }
+
+    #[test]
+    fn the_reference_and_the_kernels_agree_with_finite_differences() {
+        let device = Device::from_env().unwrap();
+        let logits = device.upload(&HostTensor::new(F32, &[7], &LOGITS).unwrap()).unwrap();
+        let labels = HostTensor::from_elements(&[], &[LABEL as i32]).unwrap();
+        let (labels, plain) = (device.upload(&labels).unwrap(), CrossEntropy::new());
+        let all = plain.label_smoothing(0.2).softcap(3.0).z_loss(0.05);
+        for options in
+            [plain, plain.label_smoothing(0.2), plain.softcap(3.0), plain.z_loss(0.05), all]
+        {
+            let [mut loss, mut dlogits] =
+                [&[][..], &[7]].map(|shape| device.empty(F32, shape).unwrap());
+            options.loss_and_gradient(&device, &logits, &labels, &mut loss, &mut dlogits).unwrap();
+            let row = Row::new(&options, &LOGITS.map(f64::from), LABEL);
+            for (index, kernel) in device.download(&dlogits).unwrap().values().enumerate() {
+                let (predicted, wanted, slope) = row.gradient_terms(&options, index);
+                let measured = finite_difference(&options, index);
+                assert!(
+                    ((predicted - wanted) * slope - measured).abs() < 1e-8,
+                    "{options:?} {index}"
+                );
+                assert!((kernel - measured).abs() < 1e-6, "{options:?} {index}");
+            }
+        }
+    }
+}

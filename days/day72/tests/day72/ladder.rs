@@ -1,0 +1,86 @@
+//! Every step against the reference, with the simulator's detection on when there is no GPU.
+
+use day72::DAY;
+use kernel_days::{
+    DType, Device,
+    course::{BEST, Case, Verdict},
+    device::{Card, sim::Settings},
+    loss::{DLOSS, IGNORED_ROWS},
+};
+use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
+
+fn training(shape: &[usize]) -> Case {
+    Case::new("loss-grad", DType::F32, shape)
+}
+
+#[test]
+fn no_step_fails_an_awkward_case_and_best_takes_them_all() {
+    let device = Device::from_env().unwrap();
+    for step in DAY.steps() {
+        let mut passes = 0;
+        for case in if *step == BEST { DAY.awkward_cases() } else { DAY.awkward_cases_in_turn(0) } {
+            let verdict = DAY.check(&device, step, &case).unwrap();
+            let is_fine = verdict.passed() || !verdict.failed() && *step != BEST;
+            assert!(is_fine, "{} on {case}: {verdict:?}", step.name);
+            passes += usize::from(verdict.passed());
+        }
+        assert!(passes > 4, "{} was hardly tried", step.name);
+    }
+}
+
+#[test]
+fn best_is_right_on_random_shapes_types_and_options() {
+    let (device, mut rng) = (Device::from_env().unwrap(), StdRng::seed_from_u64(72));
+    let options = [
+        ["", "--in-place", "--loss-only"],
+        ["", "--reduction sum", "--reduction none"],
+        ["", "", "--label-smoothing 0.3"],
+        ["", "", "--softcap 2"],
+        ["", "", "--z-loss 0.1"],
+    ];
+    for _ in 0..20 {
+        let most_columns = 2 << rng.random_range(0..16);
+        let columns = rng.random_range(1..most_columns);
+        let shape = [rng.random_range(1..3 + 10_000 / columns), columns];
+        let flags = options.map(|choices| *choices.choose(&mut rng).unwrap()).join(" ");
+        let case = Case::new("loss-grad", DType::FLOATS[rng.random_range(0..3)], &shape);
+        let case =
+            case.flags(flags).offsets(rng.random_range(0..2), 0).with(IGNORED_ROWS).with(DLOSS);
+        let verdict = DAY.check(&device, &BEST, &case).unwrap();
+        assert!(verdict.passed(), "{case}: {verdict:?}");
+    }
+}
+
+#[test]
+fn the_first_step_underflows_and_the_second_does_not() {
+    let (device, case) = (Device::from_env().unwrap(), training(&[13, 40]).spread(80.0));
+    let verdict = |step| DAY.check(&device, DAY.step(step).unwrap(), &case).unwrap();
+    assert!(matches!(verdict("1"), Verdict::Weak { reason, .. } if reason.contains("is inf")));
+    assert!(verdict("2").passed());
+}
+
+#[test]
+fn so_many_rows_that_counting_and_adding_take_two_levels() {
+    let (device, case) = (Device::from_env().unwrap(), training(&[9000, 2]).with(IGNORED_ROWS));
+    assert!(DAY.check(&device, &BEST, &case).unwrap().passed());
+}
+
+#[test]
+fn a_card_without_clusters_takes_a_long_row_in_pieces() {
+    let mut settings = Settings::from_env().unwrap();
+    settings.card = Card::generations().remove(0);
+    let device = Device::simulator_with(settings).unwrap();
+    let case = training(&[2, 50_257]).flags("--in-place --label-smoothing 0.1 --softcap 4");
+    assert!(DAY.check(&device, &BEST, &case).unwrap().passed());
+    assert_eq!(device.as_simulator().unwrap().take_counts().launches, 5);
+}
+
+#[test]
+fn each_step_reads_as_often_as_its_file_says() {
+    let (device, case) = (Device::simulator().unwrap(), training(&[2, 4000]));
+    let passes = DAY.steps().map(|step| {
+        assert!(DAY.check(&device, step, &case).unwrap().passed(), "{}", step.name);
+        device.as_simulator().unwrap().take_counts().reads.bytes / (4 * 2 * 4000)
+    });
+    assert_eq!(passes.collect::<Vec<_>>(), [3, 2, 2, 1, 1, 2, 1]);
+}

@@ -1,0 +1,71 @@
+// Step 3: move packs, and spend three quick instructions where the formula made five library calls.
+// No element needs another, so rows are cut into pieces. A team owns a piece, and shares it out as
+// on day 62.
+// Traffic: one read of each input and one write.
+#include "../common/holder.cuh"
+#include "../common/logarithm.cuh"
+
+// One element's part of the loss, and the gradient by its log q.
+struct Terms {
+    float loss, gradient;
+};
+
+// ANCHOR: ends
+// A probability of 0 counts for nothing, even against an infinite log.
+__device__ inline float weigh(float probability, float value) {
+    return probability == 0 ? 0 : probability * value;
+}
+
+// beta = 0: KL(p || q).
+struct ForwardKl {
+    __device__ static Terms terms(float log_q, float log_p, float) {
+        const float p = quick_exp(log_p);
+        return {weigh(p, log_p - log_q), -p};
+    }
+};
+
+// beta = 1: KL(q || p).
+struct ReverseKl {
+    __device__ static Terms terms(float log_q, float log_p, float) {
+        const float q = quick_exp(log_q), loss = weigh(q, log_q - log_p);
+        return {loss, loss + q};
+    }
+};
+// ANCHOR_END: ends
+
+// ANCHOR: formula
+struct QuickMixture {
+    __device__ static Terms terms(float log_q, float log_p, float beta) {
+        const float q = quick_exp(log_q), p = quick_exp(log_p);
+        // If the mixture underflows, so have the probabilities that its log is weighed by.
+        const float log_m = quick_log(fmaxf(beta * p + (1 - beta) * q, 1.2e-38f));
+        const float gradient = (1 - beta) * weigh(q, log_q - log_m);
+        return {beta * weigh(p, log_p - log_m) + gradient, gradient};
+    }
+};
+// ANCHOR_END: formula
+
+// ANCHOR: kernel
+// `batch.losses` has one for each piece.
+template <typename T, typename Formula, typename Holder>
+__global__ void __launch_bounds__(Holder::BLOCK, Holder::BLOCKS_TO_FIT)
+    in_pieces(Rows<const T> student, Rows<const T> teacher, Rows<T> dstudent, Batch batch, Cut cut,
+              float beta) {
+    const Piece piece = cut.piece(batch, Holder::number());
+    const auto held = Holder::load(piece, student, teacher);
+
+    Sum loss = Sum::empty();
+    Holder::store(piece, dstudent, held, [&](int, const auto& packs) {
+        const auto& [log_q, log_p] = packs;
+        auto gradient = log_q;
+        for (int i = 0; i < length_of(log_q); ++i) {
+            const Terms terms = Formula::terms(log_q.item[i], log_p.item[i], beta);
+            loss.value += terms.loss;
+            gradient.item[i] = piece.row.scale * terms.gradient;
+        }
+        return gradient;
+    });
+    loss = Holder::merge(loss);
+    if (Holder::leads(piece)) batch.report(piece.row, Holder::number(), loss.value);
+}
+// ANCHOR_END: kernel

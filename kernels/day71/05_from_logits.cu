@@ -1,0 +1,203 @@
+// Step 5: take logits, and do both log-softmaxes and the way back through one in the same kernel.
+// A team holds both rows on chip and goes over them three times: for the two softmaxes' sums, for
+// the loss, and for the gradient.
+// Traffic: one read of each input and one write.
+#include "../day71/04_close_student.cu"
+
+// ANCHOR: normaliser
+// Day 62's Online for exp2(logit * coldness), where the coldness is log2(e) / temperature. The
+// maximum comes off before the multiplication, whose rounding then goes by the distance from it.
+struct Normaliser {
+    float max, sum;
+
+    __device__ float sum_against(float new_max, float coldness) const {
+        return sum * quick_exp2((max - new_max) * coldness);
+    }
+
+    template <int N>
+    __device__ void absorb(const Pack<N>& logits, float coldness) {
+        float new_max = max;
+        for (float logit : logits.item) new_max = fmaxf(new_max, logit);
+        *this = {new_max, sum_against(new_max, coldness)};
+        for (float logit : logits.item) sum += quick_exp2((logit - max) * coldness);
+    }
+};
+// ANCHOR_END: normaliser
+
+struct Normalisers {
+    Normaliser student, teacher;
+    float coldness;  // it travels with them, because a merge needs it
+    __device__ static Normalisers empty() { return {{LOWEST, 0}, {LOWEST, 0}, 0}; }
+};
+
+__device__ inline Normalisers merge(Normalisers a, Normalisers b) {
+    const float coldness = fmaxf(a.coldness, b.coldness);
+    const auto both = [=](Normaliser x, Normaliser y) {
+        const float max = fmaxf(x.max, y.max);
+        return Normaliser{max, x.sum_against(max, coldness) + y.sum_against(max, coldness)};
+    };
+    return {both(a.student, b.student), both(a.teacher, b.teacher), coldness};
+}
+
+__device__ inline Divergences merge(Divergences a, Divergences b) {
+    return {a.of_student + b.of_student, a.of_teacher + b.of_teacher};
+}
+
+// ANCHOR: logs
+// Turns a row's logits into the logs, to base 2, of their probabilities over `unit`, which is the
+// student's largest. The elements that matter most then have the finest logs.
+struct LogSoftmaxes {
+    Normalisers row;
+    float unit, teacher_shift;
+
+    __device__ explicit LogSoftmaxes(Normalisers row)
+        : row(row), unit(quick_reciprocal(row.student.sum)),
+          teacher_shift(log2f(row.student.sum / row.teacher.sum)) {}
+
+    // Both round once, so that equal rows have equal logs.
+    __device__ float log_q(float logit) const {
+        return fmaf(logit - row.student.max, row.coldness, 0);
+    }
+    __device__ float log_p(float logit) const {
+        return fmaf(logit - row.teacher.max, row.coldness, teacher_shift);
+    }
+};
+// ANCHOR_END: logs
+
+// ANCHOR: formula
+// Of an element, the gradient needs q and one more number, its note. `add` gives the note as it
+// adds the element to `sums`, and `note` gives it alone. The gradient is by the logit over the
+// temperature.
+struct LogitsMixture {
+    __device__ static float add(Divergences& sums, float log_q, float log_p, float beta) {
+        const float larger = quick_exp2(max_or_nan(log_q, log_p));
+        const Mixture it(log_p - log_q, beta);
+        const Divergences parts = it.excesses();
+        sums = merge(sums, {larger * parts.of_student, larger * parts.of_teacher});
+        return it.log_q_over_m();
+    }
+
+    __device__ static float note(float log_q, float log_p, float beta) {
+        // Past this the ratio would overflow, but then q is as good as 0.
+        return -quick_log2(beta * quick_exp2(fminf(log_p - log_q, 127)) + (1 - beta));
+    }
+
+    __device__ static float loss(Divergences row, float beta) {
+        return beta * row.of_teacher + (1 - beta) * row.of_student;
+    }
+
+    __device__ static float gradient(float q, float log_q_over_m, Divergences row, float beta,
+                                     float scale) {
+        const float factor = scale * (1 - beta);
+        return q * (log_q_over_m * (factor * LN_2) - factor * row.of_student);
+    }
+};
+// ANCHOR_END: formula
+
+// One element of KL(p || q).
+__device__ inline float divergence(float log_q, float log_p) {
+    const float x = fmaxf(log_p - log_q, -200), smaller = quick_exp2(-fabsf(x));
+    const float part = excess(x > 0 ? 1 : smaller, x > 0 ? smaller : 1, x);
+    return weigh(quick_exp2(max_or_nan(log_q, log_p)), part);
+}
+
+struct LogitsForwardKl {
+    __device__ static float add(Divergences& sums, float log_q, float log_p, float beta) {
+        sums.of_teacher += divergence(log_q, log_p);
+        return note(log_q, log_p, beta);
+    }
+    __device__ static float note(float, float log_p, float) { return quick_exp2(log_p); }
+    __device__ static float loss(Divergences row, float) { return row.of_teacher; }
+    __device__ static float gradient(float q, float p, Divergences, float, float scale) {
+        return scale * (q - p);
+    }
+};
+
+struct LogitsReverseKl {
+    __device__ static float add(Divergences& sums, float log_q, float log_p, float beta) {
+        sums.of_student += divergence(log_p, log_q);
+        return note(log_q, log_p, beta);
+    }
+    __device__ static float note(float log_q, float log_p, float) { return log_q - log_p; }
+    __device__ static float loss(Divergences row, float) { return row.of_student; }
+    __device__ static float gradient(float q, float log_q_over_p, Divergences row, float,
+                                     float scale) {
+        return scale * weigh(q, log_q_over_p * LN_2 - row.of_student);
+    }
+};
+
+template <typename Held>
+__device__ Normalisers normalisers_of(const Held& held, float coldness) {
+    Normalisers mine = Normalisers::empty();
+    mine.coldness = coldness;
+    held.for_each([&](int, const auto& packs) {
+        mine.student.absorb(packs[0], coldness);
+        mine.teacher.absorb(packs[1], coldness);
+    });
+    return mine;
+}
+
+// The formula on packs of logits.
+template <typename Formula>
+struct OfLogits {
+    LogSoftmaxes logs;
+    float beta;
+    Divergences sums = Divergences::empty();
+
+    template <int N>
+    __device__ Pack<N> add(const Pack<N> (&packs)[2]) {
+        const auto& [student, teacher] = packs;
+        Pack<N> notes;
+        for (int i = 0; i < N; ++i)
+            notes.item[i] =
+                Formula::add(sums, logs.log_q(student.item[i]), logs.log_p(teacher.item[i]), beta);
+        return notes;
+    }
+
+    __device__ Divergences added() const {
+        return {sums.of_student * logs.unit, sums.of_teacher * logs.unit};
+    }
+
+    template <int N>
+    __device__ Pack<N> gradient(const Pack<N>& student, Pack<N> notes, Divergences row,
+                                float scale) const {
+        scale *= logs.unit * (logs.row.coldness * LN_2);
+        for (int i = 0; i < N; ++i)
+            notes.item[i] = Formula::gradient(quick_exp2(logs.log_q(student.item[i])),
+                                              notes.item[i], row, beta, scale);
+        return notes;
+    }
+
+    // For Holder::store, where only the gradient is wanted.
+    __device__ auto gradients(Divergences row, float scale) const {
+        return [=](int, const auto& packs) {
+            const auto& [student, teacher] = packs;
+            auto notes = student;
+            for (int i = 0; i < length_of(notes); ++i)
+                notes.item[i] =
+                    Formula::note(logs.log_q(student.item[i]), logs.log_p(teacher.item[i]), beta);
+            return gradient(student, notes, row, scale);
+        };
+    }
+};
+
+// ANCHOR: kernel
+// `batch.losses` is [rows].
+template <typename T, typename Formula, typename Holder>
+__global__ void __launch_bounds__(Holder::BLOCK, Holder::BLOCKS_TO_FIT)
+    from_logits(Rows<const T> student, Rows<const T> teacher, Rows<T> dstudent, Batch batch,
+                float beta, float coldness) {
+    const Piece piece = whole_row(batch, Holder::number());
+    const auto held = Holder::load(piece, student, teacher);
+    Holder::assemble();
+
+    const LogSoftmaxes logs(Holder::merge(normalisers_of(held, coldness)));
+    OfLogits<Formula> formula{logs, beta};
+    held.for_each([&](int, const auto& packs) { formula.add(packs); });
+    const Divergences whole = Holder::merge(formula.added());
+
+    if (Holder::leads(piece)) batch.report(piece.row, piece.row.number, Formula::loss(whole, beta));
+    if (dstudent.first)
+        Holder::store(piece, dstudent, held, formula.gradients(whole, piece.row.scale));
+}
+// ANCHOR_END: kernel

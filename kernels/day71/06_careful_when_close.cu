@@ -1,0 +1,50 @@
+// Step 6: find a row's loss the quick way, and do it carefully only if it comes out small.
+// Who owns what is as in step 5. The careful sum rides along with the gradient, whose logs it
+// shares. Traffic: one read of each input and one write.
+#include "../day71/05_from_logits.cu"
+
+// ANCHOR: rough
+// The formula as it is written. It is off by up to 3e-7 however small the loss, which is within
+// 1e-5 of any loss from this one up.
+constexpr float LARGE_ENOUGH = 0.04f;
+
+struct RoughMixture : LogitsMixture {
+    __device__ static float add(Divergences& sums, float log_q, float log_p, float beta) {
+        const float larger = quick_exp2(max_or_nan(log_q, log_p)) * LN_2;
+        const Mixture it(log_p - log_q, beta);
+        const Divergences parts =
+            it.by_side(it.log_larger_over_m, it.smaller * it.log_smaller_over_m);
+        sums = merge(sums, {larger * parts.of_student, larger * parts.of_teacher});
+        return it.log_q_over_m();
+    }
+};
+// ANCHOR_END: rough
+
+// ANCHOR: kernel
+template <typename T, typename Holder>
+__global__ void __launch_bounds__(Holder::BLOCK, Holder::BLOCKS_TO_FIT)
+    careful_when_close(Rows<const T> student, Rows<const T> teacher, Rows<T> dstudent, Batch batch,
+                       float beta, float coldness) {
+    const Piece piece = whole_row(batch, Holder::number());
+    const auto held = Holder::load(piece, student, teacher);
+    Holder::assemble();
+
+    const LogSoftmaxes logs(Holder::merge(normalisers_of(held, coldness)));
+    OfLogits<RoughMixture> rough{logs, beta};
+    held.for_each([&](int, const auto& packs) { rough.add(packs); });
+    const Divergences whole = Holder::merge(rough.added());
+    float loss = RoughMixture::loss(whole, beta);
+
+    // Teams that share a warp must take one branch, because of the merge in it.
+    if (__any_sync(ALL_LANES, loss < LARGE_ENOUGH)) {
+        OfLogits<LogitsMixture> careful{logs, beta};
+        Holder::store(piece, dstudent, held, [&](int, const auto& packs) {
+            return careful.gradient(packs[0], careful.add(packs), whole, piece.row.scale);
+        });
+        loss = Holder::merge(Sum{LogitsMixture::loss(careful.added(), beta)}).value;
+    } else if (dstudent.first) {
+        Holder::store(piece, dstudent, held, rough.gradients(whole, piece.row.scale));
+    }
+    if (Holder::leads(piece)) batch.report(piece.row, piece.row.number, loss);
+}
+// ANCHOR_END: kernel

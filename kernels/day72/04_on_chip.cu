@@ -1,0 +1,123 @@
+// Step 4: hold the row on chip between the loss and the gradient, in packs, with ragged ends.
+// A team owns a row, as on day 62. Whoever holds the label's logit keeps it out of the sum.
+// Traffic: one read and one write.
+#include "../common/holder.cuh"
+#include "../common/softmax.cuh"
+
+// ANCHOR: tally
+// Of some logits: the largest, the sum of exp(logit - max) without the label's, and the label's
+// logit, or 0 if it is not among them.
+struct Tally {
+    float max, others, picked;
+    __device__ static Tally empty() { return {LOWEST, 0, 0}; }
+
+    __device__ float own() const { return quick_exp(picked - max); }
+    // If the label is the largest, own() is exactly 1, and `others` is not rounded against it.
+    __device__ float log_sum() const { return log1pf(others + (own() - 1)); }
+};
+
+__device__ inline Tally merge(Tally a, Tally b) {
+    const Online both = merge(Online{a.max, a.others}, Online{b.max, b.others});
+    return {both.max, both.sum, a.picked + b.picked};
+}
+// ANCHOR_END: tally
+
+// Registers cannot be indexed at run time, so these two go through every item. With == in the
+// first, the compiler sees the index after all, and moves the pack to memory.
+template <int N>
+__device__ float item_at(const Pack<N>& pack, u32 place) {
+    float found = 0;
+    for (int i = 0; i < N; ++i) found = i <= place ? pack.item[i] : found;
+    return found;
+}
+
+template <int N>
+__device__ void replace(Pack<N>& pack, u32 place, float value) {
+    for (int i = 0; i < N; ++i) pack.item[i] = i == place ? value : pack.item[i];
+}
+
+// ANCHOR: formula
+// A row's gradient: factor * exp(logit - max) + shift, and `of_label` in the label's place.
+struct Slope {
+    float max, factor, shift, of_label;
+};
+
+// `label` counts from the start of the pack, and nearly always lies outside it.
+struct Plain {
+    using Summary = Tally;
+
+    template <int N>
+    __device__ Tally absorb(Tally before, const Pack<N>& z, u32 label) const {
+        Tally after{before.max, 0, before.picked};
+        for (float logit : z.item) after.max = fmaxf(after.max, logit);
+        Pack<N> powers;
+        for (int i = 0; i < N; ++i) powers.item[i] = quick_exp(z.item[i] - after.max);
+        if (label < N) {
+            after.picked = item_at(z, label);
+            replace(powers, label, 0);
+        }
+        for (float power : powers.item) after.others += power;
+        after.others += before.others * quick_exp(before.max - after.max);
+        return after;
+    }
+
+    __device__ float loss(Tally row) const { return (row.max - row.picked) + row.log_sum(); }
+
+    __device__ Slope slope(Tally row, float scale) const {
+        // The label's p - 1 is minus the others' probability, with nothing to cancel.
+        const float factor = scale * quick_reciprocal(row.others + row.own());
+        return {row.max, factor, 0, -row.others * factor};
+    }
+
+    template <int N>
+    __device__ Pack<N> gradient(const Slope& slope, const Pack<N>& z, u32 label) const {
+        Pack<N> dz;
+        for (int i = 0; i < N; ++i)
+            dz.item[i] = slope.factor * quick_exp(z.item[i] - slope.max) + slope.shift;
+        if (label < N) replace(dz, label, slope.of_label);
+        return dz;
+    }
+};
+// ANCHOR_END: formula
+
+// The label's place in a piece, or a place before the piece if it is in another.
+__device__ inline int label_in(const Piece& piece) {
+    const i64 place = piece.row.label - piece.column;
+    return 0 <= place && place < piece.length ? int(place) : -1;
+}
+
+template <typename Formula, typename Held>
+__device__ auto summarise(const Formula& formula, const Piece& piece, const Held& held) {
+    const int label = label_in(piece);
+    auto mine = Formula::Summary::empty();
+    held.for_each([&](int i, const auto& z) { mine = formula.absorb(mine, z[0], label - i); });
+    return mine;
+}
+
+template <typename Formula, typename Summary>
+__device__ auto gradients(const Formula& formula, const Piece& piece, Summary whole) {
+    const int label = label_in(piece);
+    const Slope slope = formula.slope(whole, piece.row.scale);
+    return [=](int i, const auto& z) { return formula.gradient(slope, z[0], label - i); };
+}
+
+// ANCHOR: kernel
+// A thread writes only what it has itself read, so `dlogits` may be `logits`.
+template <typename Holder, typename T, typename Formula>
+__device__ void one_row(Rows<const T> logits, Rows<T> dlogits, const Batch& batch,
+                        Formula formula) {
+    const Piece piece = whole_row(batch, Holder::number());
+    const auto held = Holder::load(piece, logits);
+    Holder::assemble();
+
+    const auto whole = Holder::merge(summarise(formula, piece, held));
+    if (Holder::leads(piece)) batch.report(piece.row, piece.row.number, formula.loss(whole));
+    if (dlogits.first) Holder::store(piece, dlogits, held, gradients(formula, piece, whole));
+}
+
+template <typename T, typename Holder>
+__global__ void __launch_bounds__(Holder::BLOCK, Holder::BLOCKS_TO_FIT)
+    on_chip(Rows<const T> logits, Rows<T> dlogits, Batch batch) {
+    one_row<Holder>(logits, dlogits, batch, Plain{});
+}
+// ANCHOR_END: kernel
