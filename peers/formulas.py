@@ -1,7 +1,5 @@
 """The losses as one would write them in plain PyTorch."""
 
-import math
-
 import torch
 from torch.nn import functional
 
@@ -11,13 +9,14 @@ def jsd(log_q: torch.Tensor, log_p: torch.Tensor, beta: float) -> torch.Tensor:
     wide = torch.promote_types(log_q.dtype, torch.float32)
     log_q, log_p = log_q.to(wide), log_p.to(wide)
 
-    def divergence(log_from: torch.Tensor, log_to: torch.Tensor) -> torch.Tensor:
-        return (log_from.exp() * (log_from - log_to)).sum(-1).mean()
-
+    q, p = log_q.exp(), log_p.exp()
     if beta in (0, 1):
-        return divergence(log_q, log_p) if beta else divergence(log_p, log_q)
-    log_m = torch.logaddexp(log_p + math.log(beta), log_q + math.log(1 - beta))
-    return beta * divergence(log_p, log_m) + (1 - beta) * divergence(log_q, log_m)
+        terms = q * (log_q - log_p) if beta else p * (log_p - log_q)
+    else:
+        # Of the usual forms, the one with the fewest functions, though zeros give it NaN.
+        log_m = (beta * p + (1 - beta) * q).log()
+        terms = beta * p * (log_p - log_m) + (1 - beta) * q * (log_q - log_m)
+    return terms.sum(-1).mean()
 
 
 def cross_entropy(

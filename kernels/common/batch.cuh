@@ -63,7 +63,7 @@ struct Batch {
 // ANCHOR: add_up
 // One level of a tree: each block adds up THREADS * EACH terms, always in the same order.
 template <int THREADS, int EACH>
-__global__ void add_up(const float* terms, float* sums, i64 count) {
+__global__ void __launch_bounds__(THREADS) add_up(const float* terms, float* sums, i64 count) {
     const i64 first = blockIdx.x * i64(THREADS * EACH), end = min(count, first + THREADS * EACH);
     const auto term = [=](i64 i) { return Sum{terms[i]}; };
     const Sum mine = merge_every<EACH, Sum>(THREADS, first + threadIdx.x, end, term);
@@ -75,7 +75,8 @@ __global__ void add_up(const float* terms, float* sums, i64 count) {
 // ANCHOR: count
 // The first level of the tree that counts the rows not ignored. It also reports bad labels.
 template <int THREADS, int EACH>
-__global__ void count_rows(Labels labels, i64 rows, i64 classes, float* sums, u64* first_bad_row) {
+__global__ void __launch_bounds__(THREADS)
+    count_rows(Labels labels, i64 rows, i64 classes, float* sums, u64* first_bad_row) {
     const i64 first = blockIdx.x * i64(THREADS * EACH) + threadIdx.x;
     i64 mine[EACH];  // all are asked for before any is looked at, so the thread waits once
     for (int k = 0; k < EACH; ++k)

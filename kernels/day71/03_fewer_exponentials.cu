@@ -16,18 +16,23 @@ __device__ inline float weigh(float probability, float value) {
     return probability == 0 ? 0 : probability * value;
 }
 
+// One element of KL(from || to). A NaN is passed on even where it has no weight.
+__device__ inline float kl_term(float from, float log_from, float log_to) {
+    return isnan(log_to) ? log_to : weigh(from, log_from - log_to);
+}
+
 // beta = 0: KL(p || q).
 struct ForwardKl {
     __device__ static Terms terms(float log_q, float log_p, float) {
         const float p = quick_exp(log_p);
-        return {weigh(p, log_p - log_q), -p};
+        return {kl_term(p, log_p, log_q), -p};
     }
 };
 
 // beta = 1: KL(q || p).
 struct ReverseKl {
     __device__ static Terms terms(float log_q, float log_p, float) {
-        const float q = quick_exp(log_q), loss = weigh(q, log_q - log_p);
+        const float q = quick_exp(log_q), loss = kl_term(q, log_q, log_p);
         return {loss, loss + q};
     }
 };

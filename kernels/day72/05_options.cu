@@ -44,6 +44,7 @@ struct Smoothed : Inner {
 
     __device__ float loss(Spread row) const {
         const float of_all = row.log_sum() + row.below / row.count;
+        if (this->smoothing == 1) return of_all;  // even if the label's own loss is infinite
         return (1 - this->smoothing) * Inner::loss(row) + this->smoothing * of_all;
     }
 
@@ -78,26 +79,24 @@ struct WithZLoss : Inner {
 // ANCHOR: capped
 template <typename Inner>
 struct Capped : Inner {
+    __device__ float tanh_of(float logit) const {
+        return tanhf(logit * quick_reciprocal(this->softcap));
+    }
+
     template <int N>
-    __device__ auto absorb(typename Inner::Summary before, const Pack<N>& logits, u32 label) const {
-        return Inner::absorb(before, capped(logits), label);
+    __device__ auto absorb(typename Inner::Summary before, Pack<N> z, u32 label) const {
+        for (float& logit : z.item) logit = this->softcap * tanh_of(logit);
+        return Inner::absorb(before, z, label);
     }
 
     template <int N>
     __device__ Pack<N> gradient(const Slope& slope, const Pack<N>& logits, u32 label) const {
-        const Pack<N> z = capped(logits);
+        Pack<N> tanh, z;
+        for (int i = 0; i < N; ++i) tanh.item[i] = tanh_of(logits.item[i]);
+        for (int i = 0; i < N; ++i) z.item[i] = this->softcap * tanh.item[i];
         Pack<N> dz = Inner::gradient(slope, z, label);
-        for (int i = 0; i < N; ++i) {
-            const float tanh = z.item[i] * quick_reciprocal(this->softcap);
-            dz.item[i] *= 1 - tanh * tanh;
-        }
+        for (int i = 0; i < N; ++i) dz.item[i] *= 1 - tanh.item[i] * tanh.item[i];
         return dz;
-    }
-
-    template <int N>
-    __device__ Pack<N> capped(Pack<N> pack) const {
-        for (float& z : pack.item) z = this->softcap * tanhf(z * quick_reciprocal(this->softcap));
-        return pack;
     }
 };
 // ANCHOR_END: capped

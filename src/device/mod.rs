@@ -131,11 +131,16 @@ impl Device {
             DType::I32 => value as i32 as u32,
             other => return Err(Error::Input(format!("fill takes f32 or i32, not {other}"))),
         };
+        self.fill_words(tensor, word)
+    }
+
+    fn fill_words(&self, tensor: &mut Tensor, word: u32) -> Result<()> {
+        let words = tensor.bytes() / size_of::<u32>();
         match &tensor.memory {
             Memory::Sim { buffer, offset } => {
-                buffer.write(*offset, &word.to_ne_bytes().repeat(tensor.elements()));
+                buffer.write(*offset, &word.to_ne_bytes().repeat(words));
             }
-            Memory::Cuda { address, .. } => self.gpu()?.fill(*address, tensor.elements(), word)?,
+            Memory::Cuda { address, .. } => self.gpu()?.fill(*address, words, word)?,
         }
         Ok(())
     }

@@ -3,30 +3,32 @@
 use std::sync::{MutexGuard, PoisonError};
 
 use super::Device;
-use crate::{Error, HostTensor, Result, Tensor};
+use crate::{DType, Error, Result, Tensor};
 
-/// Kernels take the least of this and a row, both unsigned.
-const NO_ROW: i64 = -1;
+/// Both halves of the word while there is nothing to report. Kernels take the least of the word and
+/// a row, unsigned, and the host reads it as -1.
+const NO_ROW: u32 = u32::MAX;
 
 impl Device {
     /// Waits for the work launched so far, and gives [`Error::Label`] if any call since the last
     /// check met a label out of range.
     pub fn check_labels(&self) -> Result<()> {
-        let mut status = self.lock_status();
-        let Some(word) = &*status else { return Ok(()) };
-        match self.download(word)?.values().find(|&row| row >= 0.0) {
-            Some(row) => {
-                *status = None;
-                Err(Error::Label { row: row as usize })
-            }
-            None => Ok(()),
-        }
+        let Some(word) = &mut *self.lock_status() else { return Ok(()) };
+        let Some(row) = self.download(word)?.values().find(|&row| row >= 0.0) else {
+            return Ok(());
+        };
+        self.fill_words(word, NO_ROW)?;
+        Err(Error::Label { row: row as usize })
     }
 
     pub(crate) fn with_status(&self, launch: impl FnOnce(&mut Tensor) -> Result<()>) -> Result<()> {
         match &mut *self.lock_status() {
             Some(word) => launch(word),
-            none => launch(none.insert(self.upload(&HostTensor::from_elements(&[], &[NO_ROW])?)?)),
+            none => {
+                let mut word = self.empty(DType::I64, &[])?;
+                self.fill_words(&mut word, NO_ROW)?;
+                launch(none.insert(word))
+            }
         }
     }
 

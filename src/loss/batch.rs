@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// A block of the tree that adds things up: its threads, and the terms that each takes.
-const THREADS: usize = 512;
+const THREADS: usize = 1024;
 const EACH: usize = 16;
 
 /// Which rows count, and for how much.

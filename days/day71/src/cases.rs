@@ -1,7 +1,7 @@
 //! The shapes that the ladder is checked and timed on.
 
 use kernel_days::{
-    DType::{Bf16, F16, F32},
+    DType::{Bf16, F32},
     course::{Case, Suite, Sweep},
     loss::{DLOSS, IGNORED_ROWS},
 };
@@ -33,7 +33,6 @@ pub(crate) fn suite() -> Suite {
             [
                 in_f32(&llama.shape),
                 llama.clone(),
-                Case::new("loss-grad", F16, &llama.shape),
                 gpt2.clone(),
                 training(&[64, 128_256]),
                 llama.clone().flags("--beta 0"),

@@ -16,6 +16,11 @@ use crate::ladder::{self, Job};
 /// Student, teacher and gradient have one type and one shape, with the classes along the last axis.
 /// The loss is one f32: the mean over the rows that are not ignored.
 ///
+/// For β between 0 and 1 the loss is never negative, and keeps its digits down to about 1e-9. At the
+/// two ends, log-probabilities that do not quite sum to 1 move it by as much, and a negative loss
+/// that their rounding explains is given as 0. [`Self::logits`] normalises them first, and so does
+/// not have that weakness.
+///
 /// On a GPU a call only queues the work: it does not wait or copy, and once warm it does not
 /// allocate device memory.
 #[derive(Clone, Copy, Debug)]
@@ -105,7 +110,7 @@ impl<'a> Jsd<'a> {
         let layout = Layout::new(device.card(), &student, Some(&teacher), dstudent.as_ref());
 
         let inputs = [student.input(), teacher.input()].concat();
-        let dstudent = dstudent.as_mut().map_or(Ok(Rows::absent()), Rows::output)?;
+        let dstudent = dstudent.as_mut().map(Rows::output).transpose()?;
         ladder::run(step, &Job { options: self, batch, layout, inputs, dstudent }, loss)
     }
 

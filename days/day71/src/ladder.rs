@@ -50,7 +50,7 @@ pub(crate) struct Job<'a> {
     pub(crate) layout: Layout<'a>,
     /// The student and the teacher.
     pub(crate) inputs: Vec<Arg<'a>>,
-    pub(crate) dstudent: [Arg<'a>; 2],
+    pub(crate) dstudent: Option<[Arg<'a>; 2]>,
 }
 
 pub(crate) fn run(step: &Step, job: &Job, loss: &mut Tensor) -> Result<()> {
@@ -105,7 +105,7 @@ fn loss_matrix(job: &Job, loss: &mut Tensor) -> Result<()> {
     job.batch.total(columns, loss, |batch| {
         let beta = args![job.options.beta];
         job.launch(&by_rows("every_element"), &[&job.inputs, args![&mut unscaled], batch, beta])?;
-        job.launch(&by_rows("scale_gradient"), &[args![&unscaled], &job.dstudent, batch])
+        job.launch(&by_rows("scale_gradient"), &[args![&unscaled], &job.gradient(), batch])
     })
 }
 
@@ -114,7 +114,7 @@ fn row_by_row(job: &Job, loss: &mut Tensor) -> Result<()> {
     job.batch.require_block_per_row()?;
     let launch = kernel(&SUM_IN_KERNEL, format!("row_by_row<{dtype}>")).on(rows, BLOCK);
     job.batch.total(1, loss, |batch| {
-        job.launch(&launch, &[&job.inputs, &job.dstudent, batch, args![job.options.beta]])
+        job.launch(&launch, &[&job.inputs, &job.gradient(), batch, args![job.options.beta]])
     })
 }
 
@@ -125,7 +125,7 @@ fn in_pieces(step: &Step, job: &Job, mixture: &str, loss: &mut Tensor) -> Result
     let launch = job.by_teams(step, &plan, "in_pieces", formula)?;
     job.batch.total(plan.pieces(), loss, |batch| {
         let beta = args![job.options.beta];
-        job.launch(&launch, &[&job.inputs, &job.dstudent, batch, &plan.cut(), beta])
+        job.launch(&launch, &[&job.inputs, &job.gradient(), batch, &plan.cut(), beta])
     })
 }
 
@@ -138,7 +138,10 @@ fn on_chip(step: &Step, job: &Job, coldness: f32, loss: &mut Tensor) -> Result<(
         }
     };
     job.batch.total(1, loss, |batch| {
-        job.launch(&launch, &[&job.inputs, &job.dstudent, batch, args![job.options.beta, coldness]])
+        job.launch(
+            &launch,
+            &[&job.inputs, &job.gradient(), batch, args![job.options.beta, coldness]],
+        )
     })
 }
 
@@ -163,7 +166,8 @@ fn in_three_passes(job: &Job, coldness: f32, loss: &mut Tensor) -> Result<()> {
         };
         let normalisers = summarise(&first, "Normalisers", 5, args![coldness])?;
         let divergences = summarise(&second, "Divergences", 2, args![&normalisers, beta])?;
-        job.launch(&third, &[&start, &job.dstudent, args![&normalisers, &divergences, beta]])
+        let Some(dstudent) = &job.dstudent else { return Ok(()) };
+        job.launch(&third, &[&start, dstudent, args![&normalisers, &divergences, beta]])
     })
 }
 
@@ -188,6 +192,11 @@ impl Job<'_> {
             1.0 => reverse,
             _ => mixture,
         }
+    }
+
+    /// For a kernel that writes it if it is wanted.
+    fn gradient(&self) -> [Arg<'_>; 2] {
+        self.dstudent.unwrap_or(Rows::absent())
     }
 
     fn logits_formula(&self) -> &'static str {

@@ -36,10 +36,9 @@ impl Row {
     fn loss(&self, options: &CrossEntropy) -> f64 {
         let surprise = |z: &f64| self.max - z + self.log_sum;
         let (smoothing, z_loss) = (f64::from(options.smoothing), f64::from(options.z_loss));
-        let mut loss = (1.0 - smoothing) * surprise(&self.z[self.label]);
-        if smoothing > 0.0 {
-            loss += smoothing * self.z.iter().map(surprise).sum::<f64>() / self.z.len() as f64;
-        }
+        let weigh = |weight: f64, loss: f64| if weight == 0.0 { 0.0 } else { weight * loss };
+        let of_all = self.z.iter().map(surprise).sum::<f64>() / self.z.len() as f64;
+        let loss = weigh(1.0 - smoothing, surprise(&self.z[self.label])) + weigh(smoothing, of_all);
         loss + z_loss * (self.max + self.log_sum).powi(2)
     }
 

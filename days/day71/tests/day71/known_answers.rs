@@ -118,8 +118,8 @@ fn a_model_that_has_diverged_is_not_hidden() {
             ([f32::NAN, 0.0], jsd.logits(1.0)),
             ([ZERO; 2], jsd.logits(1.0)),
         ] {
-            assert!(run(jsd, &bad, &[-1.0; 2]).0.is_nan(), "{jsd:?} {bad:?}");
-            assert!(run(jsd, &[-1.0; 2], &bad).0.is_nan(), "{jsd:?} {bad:?}");
+            assert!(run(jsd, &bad, &[-110.0, 0.0]).0.is_nan(), "{jsd:?} {bad:?}");
+            assert!(run(jsd, &[-110.0, 0.0], &bad).0.is_nan(), "{jsd:?} {bad:?}");
         }
     }
 }

@@ -118,3 +118,12 @@ fn the_labels_gradient_and_the_loss_scale_come_before_rounding() {
     let wanted = 65_536.0 * (-20f64).exp();
     assert_close(&gradient, &[wanted, -wanted], 1e-3);
 }
+
+#[test]
+fn a_masked_label_under_the_options() {
+    let masked = [f32::NEG_INFINITY, 0.0];
+    assert_eq!(run(CrossEntropy::new().label_smoothing(1.0), &masked, &[0]).0, [f64::INFINITY]);
+    // A logit that the cap has flattened has no say at all.
+    let (loss, gradient) = run(CrossEntropy::new().softcap(41.0), &masked, &[0]);
+    assert_close(&[loss[0], gradient[0], gradient[1]], &[41.0, 0.0, 1.0], 1e-6);
+}

@@ -61,7 +61,7 @@ fn the_first_step_underflows_and_the_second_does_not() {
 
 #[test]
 fn so_many_rows_that_counting_and_adding_take_two_levels() {
-    let (device, case) = (Device::from_env().unwrap(), training(&[9000, 2]).with(IGNORED_ROWS));
+    let (device, case) = (Device::from_env().unwrap(), training(&[17_000, 2]).with(IGNORED_ROWS));
     assert!(DAY.check(&device, &BEST, &case).unwrap().passed());
 }
 
