@@ -48,7 +48,7 @@ def main() -> None:
         print(f"peers {number}/{len(request['cases'])}: {case.name}", file=sys.stderr)
         # After a few shapes, torch.compile would otherwise give up and run eagerly.
         torch.compiler.reset()
-        # A backward pass that is timed alone runs many times, so it may not overwrite what was saved.
+        # A backward pass that is timed alone runs many times, and must keep what was saved.
         torch._functorch.config.donated_buffer = case.variant != "backward"
         job = make_job(case)
         for name, peer in job.peers.items():

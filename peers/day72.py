@@ -7,7 +7,7 @@ import torch
 from liger_kernel.ops.cross_entropy import LigerCrossEntropyFunction
 
 from peers.formulas import cross_entropy
-from peers.job import Case, Job
+from peers.job import Case, Job, Operator
 
 
 def job(case: Case) -> Job:
@@ -30,5 +30,6 @@ def job(case: Case) -> Job:
         return outputs[0]
 
     eager = partial(cross_entropy, smoothing=smoothing, softcap=softcap, z_loss=z_loss)
-    peers = {"torch": eager, "torch.compile": torch.compile(eager, dynamic=False), "liger": liger}
+    compiled = torch.compile(eager, dynamic=False)
+    peers: dict[str, Operator] = {"torch": eager, "torch.compile": compiled, "liger": liger}
     return case.loss_job(peers, eager, case.random(rows, classes), labels)
