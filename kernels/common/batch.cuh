@@ -32,6 +32,7 @@ struct Labels {
     __device__ i64 operator[](i64 row) const { return wide ? wide[row] : narrow[row]; }
 };
 
+// ANCHOR: row
 struct Batch {
     Labels labels;
     i64 rows, columns;
@@ -39,9 +40,8 @@ struct Batch {
     i64 divisor;             // and if not
     const float* dloss;      // the upstream gradient, if it is not 1
     i64 dloss_stride;
-    float* losses;
+    float* losses;  // what the tree will add up
 
-    // ANCHOR: row
     __device__ Row row(i64 number) const {
         if (number >= rows) return {number};
         const i64 label = labels.exist() ? labels[number] : 0;
@@ -49,6 +49,7 @@ struct Batch {
         const bool is_bad = labels.exist() && !is_ignored && (label < 0 || label >= columns);
         const float weight = 1 / (live_rows ? *live_rows : float(divisor));
         const float scale = dloss ? weight * dloss[number * dloss_stride] : weight;
+        // The filler for a bad label is infinity times 0, which is NaN.
         return {
             number, label, true, !is_ignored && !is_bad, weight, scale, is_bad ? INFINITY * 0 : 0};
     }
@@ -57,8 +58,8 @@ struct Batch {
     __device__ void report(const Row& row, i64 index, float loss) const {
         losses[index] = row.is_live ? row.weight * loss : row.filler;
     }
-    // ANCHOR_END: row
 };
+// ANCHOR_END: row
 
 // ANCHOR: add_up
 // One level of a tree: each block adds up THREADS * EACH terms, always in the same order.

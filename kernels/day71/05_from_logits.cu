@@ -137,7 +137,8 @@ __device__ Normalisers normalisers_of(const Held& held, float coldness) {
     return mine;
 }
 
-// The formula on packs of logits.
+// ANCHOR: packs
+// The formula on packs of logits. It keeps this thread's sums, in the logs' unit.
 template <typename Formula>
 struct OfLogits {
     LogSoftmaxes logs;
@@ -180,6 +181,7 @@ struct OfLogits {
         };
     }
 };
+// ANCHOR_END: packs
 
 // ANCHOR: kernel
 // `batch.losses` is [rows].

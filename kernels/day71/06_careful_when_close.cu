@@ -4,8 +4,8 @@
 #include "../day71/05_from_logits.cu"
 
 // ANCHOR: rough
-// The formula as it is written. It is off by up to 3e-7 however small the loss, which is within
-// 1e-5 of any loss from this one up.
+// The formula as it is written. It is off by up to 3e-7 however small the loss, which is less
+// than a 100,000th of any loss from this one up.
 constexpr float LARGE_ENOUGH = 0.04f;
 
 struct RoughMixture : LogitsMixture {

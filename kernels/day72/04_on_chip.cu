@@ -42,7 +42,8 @@ struct Slope {
     float max, factor, shift, of_label;
 };
 
-// `label` counts from the start of the pack, and nearly always lies outside it.
+// `label` counts from the start of the pack, and nearly always lies outside it. It is unsigned, so
+// that a place before the pack is a huge number, and one comparison tells.
 struct Plain {
     using Summary = Tally;
 
@@ -80,6 +81,7 @@ struct Plain {
 };
 // ANCHOR_END: formula
 
+// ANCHOR: passes
 // The label's place in a piece, or a place before the piece if it is in another.
 __device__ inline int label_in(const Piece& piece) {
     const i64 place = piece.row.label - piece.column;
@@ -100,6 +102,7 @@ __device__ auto gradients(const Formula& formula, const Piece& piece, Summary wh
     const Slope slope = formula.slope(whole, piece.row.scale);
     return [=](int i, const auto& z) { return formula.gradient(slope, z[0], label - i); };
 }
+// ANCHOR_END: passes
 
 // ANCHOR: kernel
 // A thread writes only what it has itself read, so `dlogits` may be `logits`.

@@ -209,6 +209,14 @@ impl Suite {
         self.timed().find(|other| other.kind() == case.kind())
     }
 
+    /// The small case, and then the same in each other form and pass that the headline cases have.
+    pub(crate) fn small_of_each_kind(&self) -> impl Iterator<Item = Case> {
+        let like = |Case { variant, implied, form, .. }: &Case| {
+            self.small.clone().pass(variant, implied).form(form)
+        };
+        [&self.small].into_iter().chain(&self.headline).unique_by(|case| case.kind()).map(like)
+    }
+
     /// The small case's backward pass, if the day has one.
     pub(crate) fn small_backward(&self) -> Option<Case> {
         let backward = Case { variant: BACKWARD, ..self.small.clone() };

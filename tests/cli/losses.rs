@@ -6,7 +6,7 @@ use safetensors::Dtype;
 use serde_json::Value;
 
 use crate::{
-    Expect, day71, day72, folder,
+    Expect, checkout, day71, day72, folder,
     tensor_files::{bytes, npy, npz, output, read, safetensors},
 };
 
@@ -120,4 +120,11 @@ fn the_ladder_shows_each_loss_beside_the_references_and_its_time() {
         [&report["steps"][0]["loss"], &report["reference"]["loss"], &report["reference"]["ms"]]
             .map(|number| number.as_f64().unwrap());
     assert!(reference > 8.0 && (ours - reference).abs() < 1e-5 && ms > 0.0, "{report}");
+}
+
+#[test]
+fn a_step_for_logits_is_counted_on_logits() {
+    let step = checkout().join("kernels/day71/06_careful_when_close.cu");
+    let counted = ["Counted on logits-loss-grad/bf16/16x4000", " yours "];
+    day71(&folder(), "check").arg(step).exits(0, &counted);
 }

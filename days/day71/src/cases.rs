@@ -81,6 +81,6 @@ fn speed_sweep() -> Sweep {
 
 fn error_sweep() -> Sweep {
     let distances = [1.0, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001, 0.0003, 0.0001];
-    let point = |distance: f64| (distance, in_f32(&[4, 4096]).spread(distance as f32));
-    Sweep::new("how far the student's logs are from the teacher's (f32)", distances.map(point))
+    let point = |distance: f64| (1.0 / distance, in_f32(&[4, 4096]).spread(distance as f32));
+    Sweep::new("closeness: 1 over the distance between their logs (f32)", distances.map(point))
 }

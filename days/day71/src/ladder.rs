@@ -149,9 +149,9 @@ fn in_three_passes(job: &Job, coldness: f32, loss: &mut Tensor) -> Result<()> {
     let (Batch { device, rows, .. }, beta) = (&job.batch, job.options.beta);
     let plan = job.layout.in_pieces(PIECE_PACKS);
     let over_pieces = |name| job.by_teams(&ANY_LENGTH, &plan, name, job.logits_formula());
-    let passes = ["find_normalisers", "find_divergences", "find_gradients"].map(over_pieces);
-    let [first, second, third] = passes;
-    let (first, second, third) = (first?, second?, third?);
+    let first = over_pieces("find_normalisers")?;
+    let second = over_pieces("find_divergences")?;
+    let third = over_pieces("find_gradients")?;
 
     job.batch.total(plan.pieces(), loss, |batch| {
         let start = [&job.inputs, batch, &plan.cut()].concat();

@@ -90,10 +90,8 @@ pub(crate) fn expect(options: &Jsd, pair: [&Tensor; 2], reference: &mut Referenc
         Some(live_row(number, pair)?.iter().fold((0.0, 0.0), sums))
     })?;
     let mean = weights.weight() * losses.iter().flatten().map(|(loss, _)| loss).sum::<f64>();
-    if options
-        .rounding(pair[0].dtype(), columns)
-        .is_some_and(|most| (-most..0.0).contains(&(mean as f32)))
-    {
+    let forgiven = options.rounding(pair[0].dtype(), columns).unwrap_or(0.0);
+    if (-f64::from(forgiven)..0.0).contains(&mean) {
         losses.iter_mut().flatten().for_each(|(loss, _)| *loss = 0.0);
     }
     weights.expect_loss(losses, reference);

@@ -67,10 +67,15 @@ pub(super) fn run(day: &Day, options: &Options) -> Result<Outcome> {
     let cases = suite.awkward.iter().chain([&suite.small]).collect_vec();
     // The simulator goes first: it names the line, and a fault there harms nothing.
     check_all(day, step, &simulator.edited, &cases)?;
-    compare_counts(day, step, &simulator, &suite.small)?;
+    let is_taken = |case: &Case| {
+        let verdict = day.check(&simulator.original, step, case);
+        verdict.is_ok_and(|verdict| !matches!(verdict, Verdict::Skipped { .. }))
+    };
+    let small = suite.small_of_each_kind().find(is_taken).unwrap_or(suite.small.clone());
+    compare_counts(day, step, &simulator, &small)?;
     if chosen.edited.as_gpu().is_some() {
         check_all(day, step, &chosen.edited, &cases)?;
-        compare_times(day, step, &chosen, &suite.headline[0])?;
+        compare_times(day, step, &chosen, suite.timed_like(&small).unwrap_or(&suite.headline[0]))?;
     } else {
         say!("Nothing was timed, because that needs a GPU.");
     }
