@@ -57,6 +57,11 @@ pub fn unsupported<T>(reason: impl Into<String>) -> Result<T> {
     Err(Error::Unsupported(reason.into()))
 }
 
+/// For `or_else`: tries `next` if the first choice does not take the job, and passes on real errors.
+pub fn if_unsupported<T>(next: impl FnOnce() -> Result<T>) -> impl FnOnce(Error) -> Result<T> {
+    |error| if matches!(error, Error::Unsupported(_)) { next() } else { Err(error) }
+}
+
 /// Returns [`Error::Input`] with a formatted message unless the condition holds.
 #[macro_export]
 macro_rules! require {

@@ -11,7 +11,7 @@ mod places;
 mod step;
 mod trial;
 
-pub use crate::error::unsupported;
+pub use crate::error::{if_unsupported, unsupported};
 pub use case::{Case, Suite, Sweep};
 pub use checker::{Expected, Reference};
 pub use day::Day;

@@ -155,7 +155,8 @@ impl<'a> Trial<'a> {
 
     /// The fewest bytes that the job must move: every input and output once.
     pub(crate) fn least_bytes(&self) -> Result<usize> {
-        Ok(self.inputs.bytes() + self.poisoned_outputs()?.bytes())
+        let outputs = self.operator.outputs(&self.inputs)?;
+        Ok(self.inputs.bytes() + outputs.iter().map(Spec::bytes).sum::<usize>())
     }
 }
 

@@ -95,10 +95,10 @@ impl<'a> Batch<'a> {
         let (dtype, shape) = (rows.dtype(), rows.shape());
         dtype.require_float(name)?;
         weights.require_for(shape)?;
-        if weights.reduction == Reduction::None || loss.elements() != 1 {
-            loss.require("loss", DType::F32, weights.loss_shape(shape))?;
-        }
-        require!(loss.dtype() == DType::F32, "loss must be f32, but it is {}", loss.dtype());
+        // One number may come in any shape, such as 1 or 1x1.
+        let is_one_number = weights.reduction != Reduction::None && loss.elements() == 1;
+        let loss_shape = if is_one_number { loss.shape() } else { weights.loss_shape(shape) };
+        loss.require("loss", DType::F32, loss_shape)?;
         let (rows, columns) = shape.rows_and_columns();
         Ok(Self { device, dtype, rows, columns, weights })
     }

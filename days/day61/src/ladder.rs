@@ -1,8 +1,8 @@
 //! The steps, and how each is launched.
 
 use kernel_days::{
-    DType, Device, Error, Result, Tensor, args,
-    course::{BEST, Step},
+    DType, Device, Result, Tensor, args,
+    course::{BEST, Step, unsupported},
     device::{Card, Kernel},
 };
 
@@ -87,10 +87,10 @@ fn cover(step: &Step, columns: usize) -> Result<(usize, usize)> {
     let threads = columns.next_multiple_of(WARP).min(THREADS);
     match columns.div_ceil(threads) {
         blocks @ ..=GRID_Y_BLOCKS => Ok((blocks, threads)),
-        _ => Err(Error::Unsupported(format!(
+        _ => unsupported(format!(
             "a grid has threads for rows of up to {} elements",
             GRID_Y_BLOCKS * THREADS
-        ))),
+        )),
     }
 }
 

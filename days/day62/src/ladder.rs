@@ -1,8 +1,8 @@
 //! The steps, and how each is launched.
 
 use kernel_days::{
-    DType, Error, Result, args,
-    course::{Step, unsupported},
+    DType, Result, args,
+    course::{Step, if_unsupported, unsupported},
     device::{Card, Feature, Kernel, Load, Team},
 };
 
@@ -69,10 +69,7 @@ fn best(job: &Job) -> Result<()> {
     } else {
         held(&SHARED_MEMORY_TOO, job, even)
     };
-    match on_chip {
-        Err(Error::Unsupported(_)) => in_pieces(job),
-        outcome => outcome,
-    }
+    on_chip.or_else(if_unsupported(|| in_pieces(job)))
 }
 // ANCHOR_END: best
 

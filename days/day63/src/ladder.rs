@@ -1,8 +1,8 @@
 //! The steps, which jobs each takes, and `best`'s choice.
 
 use kernel_days::{
-    Error, Result, Tensor,
-    course::{BEST, Step, unsupported},
+    Result, Tensor,
+    course::{BEST, Step, if_unsupported, unsupported},
     device::Feature,
 };
 
@@ -110,9 +110,4 @@ fn require_taught(step: &Step, job: &Job) -> Result<()> {
         Some((_, what, from)) => unsupported(format!("{what} begins at {}", from.name)),
         None => Ok(()),
     }
-}
-
-/// For `or_else`: tries `next` if the first choice does not take the job, and passes on real errors.
-fn if_unsupported<T>(next: impl FnOnce() -> Result<T>) -> impl FnOnce(Error) -> Result<T> {
-    |error| if matches!(error, Error::Unsupported(_)) { next() } else { Err(error) }
 }

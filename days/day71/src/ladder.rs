@@ -5,7 +5,7 @@ use std::f32::consts::LOG2_E;
 use kernel_days::{
     DType::F32,
     Device, Error, Result, Rows, Tensor, args,
-    course::{BEST, Step, unsupported},
+    course::{BEST, Step, if_unsupported, unsupported},
     device::{Arg, Kernel, Launch},
     loss::{Batch, Layout, Plan},
 };
@@ -76,10 +76,8 @@ fn best_of_logits(job: &Job, coldness: f32, loss: &mut Tensor) -> Result<()> {
     // A lopsided mixture has a small loss even when the student is far off.
     let step =
         if (0.2..=0.8).contains(&job.options.beta) { CAREFUL_WHEN_CLOSE } else { FROM_LOGITS };
-    match on_chip(&step, job, coldness, loss) {
-        Err(Error::Unsupported(_)) => in_three_passes(job, coldness, loss),
-        outcome => outcome,
-    }
+    on_chip(&step, job, coldness, loss)
+        .or_else(if_unsupported(|| in_three_passes(job, coldness, loss)))
 }
 // ANCHOR_END: best
 

@@ -2,8 +2,8 @@
 
 use kernel_days::{
     DType::F32,
-    Error, Result, Rows, Tensor, args,
-    course::{Step, unsupported},
+    Result, Rows, Tensor, args,
+    course::{Step, if_unsupported, unsupported},
     device::{Arg, Kernel, Launch},
     loss::{Batch, Layout},
 };
@@ -55,10 +55,7 @@ pub(crate) fn run(step: &Step, job: &Job, loss: &mut Tensor) -> Result<()> {
 
 // ANCHOR: best
 fn best(job: &Job, loss: &mut Tensor) -> Result<()> {
-    match on_chip(&OPTIONS, job, loss) {
-        Err(Error::Unsupported(_)) => in_pieces(job, loss),
-        outcome => outcome,
-    }
+    on_chip(&OPTIONS, job, loss).or_else(if_unsupported(|| in_pieces(job, loss)))
 }
 // ANCHOR_END: best
 
