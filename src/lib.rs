@@ -27,4 +27,4 @@ mod tensor;
 pub use cli::gallery::main as gallery_main;
 pub use device::Device;
 pub use error::{Error, Result};
-pub use tensor::{DType, Element, HostTensor, Rows, Shape, Tensor};
+pub use tensor::{DType, Element, HostTensor, Matrix, Rows, Shape, Tensor};

@@ -154,13 +154,28 @@ pub struct Suite {
     pub(crate) weighed: Vec<Case>,
     pub(crate) speed: Sweep,
     pub(crate) error: Sweep,
+    pub(crate) roofline: Vec<Case>,
+    pub(crate) trade_off: Vec<(&'static str, Vec<Case>)>,
+    has_peers: bool,
 }
 
 impl Suite {
     /// The ladder runs on `small` on the simulator, and on `large` on a GPU.
     pub fn new(small: Case, large: Case) -> Self {
-        let (awkward, contests, weighed, speed, error) = Default::default();
-        Self { small, headline: vec![large], awkward, contests, weighed, speed, error }
+        let (awkward, contests, weighed, speed, error, roofline, trade_off) = Default::default();
+        let (headline, has_peers) = (vec![large], true);
+        Self {
+            small,
+            headline,
+            awkward,
+            contests,
+            weighed,
+            speed,
+            error,
+            roofline,
+            trade_off,
+            has_peers,
+        }
     }
 
     /// More cases on which every step is timed.
@@ -197,11 +212,38 @@ impl Suite {
         Self { error, ..self }
     }
 
-    /// Every case that is timed, once: the headline cases, and then the contests and the sweep.
+    /// Cases for a roofline plot of `best` and the limit, from the fewest operations a byte up.
+    pub fn roofline(self, cases: impl IntoIterator<Item = Case>) -> Self {
+        Self { roofline: cases.into_iter().collect(), ..self }
+    }
+
+    /// Settings of the large case, from the least memory up, as a line in a plot of `best`'s time
+    /// against its peak memory.
+    pub fn trade_off(mut self, label: &'static str, cases: impl IntoIterator<Item = Case>) -> Self {
+        self.trade_off.push((label, cases.into_iter().collect()));
+        self
+    }
+
+    /// Says that the limit is the only yardstick.
+    pub fn without_peers(self) -> Self {
+        Self { has_peers: false, ..self }
+    }
+
+    /// Every case that is timed, once, beginning with the headline cases.
     pub(crate) fn timed(&self) -> impl Iterator<Item = &Case> {
+        let trade_off = self.trade_off.iter().flat_map(|(_, cases)| cases);
+        self.contested().chain(&self.roofline).chain(trade_off).unique_by(ToString::to_string)
+    }
+
+    /// Those on which the peers are timed too.
+    pub(crate) fn for_peers(&self) -> impl Iterator<Item = &Case> {
+        self.contested().filter(|_| self.has_peers).unique_by(ToString::to_string)
+    }
+
+    fn contested(&self) -> impl Iterator<Item = &Case> {
         let contests = self.contests.iter().flat_map(|(_, cases)| cases);
         let sweep = self.speed.points.iter().map(|(_, case)| case);
-        self.headline.iter().chain(contests).chain(sweep).unique_by(ToString::to_string)
+        self.headline.iter().chain(contests).chain(sweep)
     }
 
     /// The first timed case of the same form and pass.

@@ -142,16 +142,21 @@ impl Day {
         drop(tensors);
         let mut outputs = trial::poisoned_outputs(device, operator, &inputs, 0)?;
         trial::run(device, operator, step, &inputs, &mut outputs)?;
-        device.check_labels().or_else(|error| name_the_label(device, &inputs, error))?;
+        device.check_labels().or_else(|error| name_the_label(device, operator, &inputs, error))?;
         outputs.0.iter().map(|(name, tensor)| Ok((*name, device.download(tensor)?))).collect()
     }
 }
 
 /// The device reports only a bad label's row. Here its value is at hand too.
-fn name_the_label(device: &Device, inputs: &Tensors, error: Error) -> Result<()> {
+fn name_the_label(
+    device: &Device,
+    operator: &dyn Operator,
+    inputs: &Tensors,
+    error: Error,
+) -> Result<()> {
     let Error::Label { row } = error else { return Err(error) };
     let label = device.download(&inputs.get("labels")?.slice(row..row + 1)?)?;
-    let classes = inputs.0[0].1.shape().rows_and_columns().1;
+    let classes = operator.classes(inputs).unwrap_or(inputs.0[0].1.shape().rows_and_columns().1);
     Err(Error::Input(format!(
         "the label of row {row} is {}, which is neither one of {classes} classes, counted from 0, \
          nor the ignore index",

@@ -1,6 +1,6 @@
 //! The part of a day that knows its operator.
 
-use super::{Case, Reference, Spec, Step};
+use super::{Case, Limit, Reference, Spec, Step};
 use crate::{Device, Error, Result, Tensor};
 
 /// An operator with its options set. A day implements this on its clap options.
@@ -28,6 +28,16 @@ pub trait Operator {
 
     /// Works out in f64 what the outputs should be.
     fn reference(&self, inputs: &Tensors, reference: &mut Reference) -> Result<()>;
+
+    /// The limit, if it is matrix products. Otherwise it is a copy of the inputs and outputs.
+    fn limit(&self, _device: &Device, _inputs: &Tensors) -> Result<Option<Limit>> {
+        Ok(None)
+    }
+
+    /// How many classes a label may name, if that is not the length of the main input's rows.
+    fn classes(&self, _inputs: &Tensors) -> Option<usize> {
+        None
+    }
 
     /// Names `case` after its options, with [`Case::form`] or [`Case::pass`].
     fn describe(&self, case: Case) -> Case {

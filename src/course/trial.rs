@@ -7,7 +7,7 @@ use std::{
 
 use rand::{SeedableRng, rngs::StdRng};
 
-use super::{Case, Operator, Reference, Spec, Step, Tensors, inputs};
+use super::{Case, Limit, Operator, Reference, Spec, Step, Tensors, inputs};
 use crate::{Device, Error, Result};
 
 /// What came of checking a step on a case. An `error` is the main output's largest error over its
@@ -153,6 +153,10 @@ impl<'a> Trial<'a> {
         self.inputs.0.first().map_or(0, |(_, tensor)| tensor.bytes())
     }
 
+    pub(crate) fn limit(&self) -> Result<Option<Limit>> {
+        self.operator.limit(self.device, &self.inputs)
+    }
+
     /// The fewest bytes that the job must move: every input and output once.
     pub(crate) fn least_bytes(&self) -> Result<usize> {
         let outputs = self.operator.outputs(&self.inputs)?;
@@ -180,10 +184,6 @@ pub(super) fn run(
     inputs: &Tensors,
     outputs: &mut Tensors,
 ) -> Result<()> {
-    match step.needs.iter().find(|&&feature| !device.card().has(feature)) {
-        Some(feature) => {
-            Err(Error::Unsupported(format!("the {} has no {feature}", device.card().name)))
-        }
-        None => operator.run(device, step, inputs, outputs),
-    }
+    step.needs.iter().try_for_each(|&feature| device.card().require(feature))?;
+    operator.run(device, step, inputs, outputs)
 }

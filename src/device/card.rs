@@ -2,18 +2,26 @@
 
 use std::fmt;
 
+use crate::{Result, course::unsupported};
+
 /// Hardware that a step may need and that not every card has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Feature {
     /// Thread-block clusters, whose blocks can reach each other's shared memory.
     Clusters,
+    /// `mma.sync` on 16x8x16 pieces of f16 and bf16, and `cp.async`.
+    TensorCores,
+    /// Hopper's TMA and `wgmma`.
+    WarpGroups,
 }
 
 impl fmt::Display for Feature {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Clusters => "thread-block clusters (sm_90 and later)",
+            Self::TensorCores => "tensor cores for bf16 (sm_80 and later)",
+            Self::WarpGroups => "wgmma (sm_90 alone)",
         })
     }
 }
@@ -61,6 +69,17 @@ impl Card {
     pub fn has(&self, feature: Feature) -> bool {
         match feature {
             Feature::Clusters => self.cluster_blocks > 1,
+            Feature::TensorCores => self.capability >= 80,
+            Feature::WarpGroups => self.capability == 90,
+        }
+    }
+
+    /// Declines a job unless the card has `feature`.
+    pub fn require(&self, feature: Feature) -> Result<()> {
+        if self.has(feature) {
+            Ok(())
+        } else {
+            unsupported(format!("the {} has no {feature}", self.name))
         }
     }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Card, Fault, FaultKind};
-use crate::{Error, Result, Rows, Tensor, require};
+use crate::{Error, Matrix, Result, Rows, Tensor, require};
 
 /// One instantiation of a `__global__` function.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -249,6 +249,18 @@ impl Rows<'_> {
     /// The same for an output that is not wanted.
     pub fn absent() -> [Arg<'static>; 2] {
         [Arg(Value::Null), 0i64.into()]
+    }
+}
+
+impl Matrix<'_> {
+    /// Its address and its stride, for a kernel that reads it.
+    pub fn input(&self) -> [Arg<'_>; 2] {
+        [(&self.span).into(), (self.stride as i64).into()]
+    }
+
+    /// The same for a kernel that writes it.
+    pub fn output(&mut self) -> [Arg<'_>; 2] {
+        [(&mut self.span).into(), (self.stride as i64).into()]
     }
 }
 

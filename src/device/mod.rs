@@ -12,10 +12,12 @@ pub(crate) mod cuda;
 mod fault;
 mod launch;
 mod memory;
+mod product;
 pub mod sim;
 mod source;
 mod status;
 mod team;
+mod tensor_map;
 
 use std::{
     collections::HashMap,
@@ -32,6 +34,7 @@ pub use choice::DeviceChoice;
 pub use fault::{Fault, FaultKind};
 pub use launch::{Arg, Dim3, Kernel, Launch};
 pub(crate) use memory::Memory;
+pub use product::Product;
 pub(crate) use source::Source;
 pub use team::{Holding, Load, Team};
 

@@ -4,13 +4,14 @@ use itertools::Itertools;
 
 use super::{
     plot::{self, Line, Measure, Party},
-    standings::{COLUMNS, Standing, Standings, percent, share_subtitle},
+    standings::{Standing, Standings, percent},
     table::{Table, cell, plain},
+    trade_offs,
 };
 use crate::{
     Result,
     course::{BEST, Case, Day, Sweep},
-    measure::results::{Results, slug},
+    measure::results::{COPY, Results, slug},
 };
 
 /// A file's name and text.
@@ -33,12 +34,33 @@ pub(crate) fn pages(day: &Day, results: &Results) -> Result<Vec<Page>> {
     for (name, cases) in &suite.contests {
         let cases = cases.iter().map(|case| (case, standings(case))).collect_vec();
         text += &anchored(name, &against_peers(&cases));
-        pages.push((format!("{name}.svg"), contest_plot(day, results, &cases)?));
+        pages.push((format!("{name}.svg"), contest_plot(day, &headline[0].1.subtitle(), &cases)?));
     }
     pages.push(("times.md".into(), text));
     if !suite.speed.points.is_empty() {
         let points = suite.speed.points.iter().map(|(x, case)| (*x, standings(case))).collect_vec();
-        pages.push(("speed.svg".into(), speed_plot(day, results, suite.speed.axis, &points)?));
+        let (title, axis) = (format!("{} by size", day.title), suite.speed.axis);
+        let plot = |subtitle: String, measure, value| {
+            let points = points.iter().map(|(x, standings)| (*x, standings));
+            plot::lines(&title, &subtitle, axis, measure, &lines(points, value))
+        };
+        pages.push(("speed.svg".into(), plot(points[0].1.subtitle(), Measure::Percent, SHARE)?));
+        if points[0].1.is_arithmetic {
+            let subtitle = format!("TFLOP/s; the limit is cuBLAS ({})", results.gpu);
+            pages.push(("rate.svg".into(), plot(subtitle, Measure::Rate, RATE)?));
+        }
+    }
+    if !suite.roofline.is_empty() {
+        let cases = suite.roofline.iter().map(standings).collect_vec();
+        let copy = Standings::new(&results.gpu, COPY, &results.rows);
+        let title = format!("{} under the roofline", day.title);
+        pages.push(("roofline.svg".into(), trade_offs::roofline(&title, &cases, &copy)?));
+    }
+    if !suite.trade_off.is_empty() {
+        let all_of = |cases: &[Case]| cases.iter().map(standings).collect();
+        let ours = suite.trade_off.iter().map(|(label, cases)| (*label, all_of(cases)));
+        let plot = trade_offs::time_against_memory(&headline[0].1, &ours.collect_vec())?;
+        pages.push(("trade-off.svg".into(), plot));
     }
     if !suite.error.points.is_empty() {
         pages.push(("error.svg".into(), error_plot(day, results, &suite.error)?));
@@ -61,7 +83,7 @@ fn times(day: &Day, results: &Results, headline: &[(&Case, Standings)]) -> Strin
             let is_timed = |(case, it): &&(&Case, Standings)| {
                 case.kind() == kind && it.get(step.name).is_some()
             };
-            let mut table = Table::new(["case"].into_iter().chain(COLUMNS), 1);
+            let mut table = Table::new(["case"].into_iter().chain(headline[0].1.columns()), 1);
             for (case, standings) in headline.iter().filter(is_timed) {
                 table.row([case.to_string()].into_iter().chain(standings.cells(step.name)));
             }
@@ -91,35 +113,31 @@ fn against_peers(cases: &[(&Case, Standings)]) -> String {
     table.markdown()
 }
 
-/// A line of shares of the limit for `best`, for each peer and for the limit.
-fn shares<'a>(points: impl Iterator<Item = (f64, &'a Standings)> + Clone) -> Vec<Line> {
+type Value = fn(&Standing) -> Option<f64>;
+const SHARE: Value = |standing| Some(100.0 * standing.share_of_limit?);
+const RATE: Value = |standing| standing.tflop_per_s;
+
+/// A line for `best`, for each peer and for the limit.
+fn lines<'a>(
+    points: impl Iterator<Item = (f64, &'a Standings)> + Clone,
+    value: Value,
+) -> Vec<Line> {
     let everyone = points.clone().flat_map(|(_, standings)| &standings.rows);
     let line = |first: &Standing| {
-        let shares = points.clone().filter_map(|(x, standings)| {
-            Some((x, 100.0 * standings.get(&first.name)?.share_of_limit?))
-        });
-        Line { label: first.name.clone(), party: first.party, points: shares.collect() }
+        let values = points
+            .clone()
+            .filter_map(|(x, standings)| Some((x, value(standings.get(&first.name)?)?)));
+        Line { label: first.name.clone(), party: first.party, points: values.collect() }
     };
     let rivals = everyone.filter(|standing| standing.party != Party::Step);
     rivals.unique_by(|standing| &standing.name).map(line).collect()
 }
 
-fn contest_plot(day: &Day, results: &Results, cases: &[(&Case, Standings)]) -> Result<String> {
+fn contest_plot(day: &Day, subtitle: &str, cases: &[(&Case, Standings)]) -> Result<String> {
     let labels = cases.iter().map(|(case, _)| case.to_string()).collect_vec();
     let rows = cases.iter().enumerate().map(|(row, (_, standings))| (row as f64, standings));
     let title = format!("{} against the peers", day.title);
-    plot::dots(&title, &share_subtitle(&results.gpu), &labels, &shares(rows))
-}
-
-fn speed_plot(
-    day: &Day,
-    results: &Results,
-    axis: &str,
-    points: &[(f64, Standings)],
-) -> Result<String> {
-    let lines = shares(points.iter().map(|(x, standings)| (*x, standings)));
-    let title = format!("{} by size", day.title);
-    plot::lines(&title, &share_subtitle(&results.gpu), axis, Measure::Percent, &lines)
+    plot::dots(&title, subtitle, &labels, &lines(rows, SHARE))
 }
 
 /// The first step, each that declares a weakness, the step that cures it, and `best`.

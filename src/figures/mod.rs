@@ -5,3 +5,4 @@ pub(crate) mod counts;
 mod plot;
 pub(crate) mod standings;
 pub(crate) mod table;
+mod trade_offs;

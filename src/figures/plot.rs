@@ -50,7 +50,10 @@ pub(super) struct Line {
 #[derive(Clone, Copy)]
 pub(super) enum Measure {
     Percent,
-    /// On a logarithmic scale.
+    Rate,
+    Milliseconds,
+    /// These two are on a logarithmic scale.
+    WideRate,
     Error,
 }
 
@@ -162,8 +165,8 @@ pub(super) fn lines(
     lines: &[Line],
 ) -> Result<String> {
     let height = |y: f64| match measure {
-        Measure::Percent => y,
-        Measure::Error => y.max(1e-9).log10(),
+        Measure::Percent | Measure::Rate | Measure::Milliseconds => y,
+        Measure::WideRate | Measure::Error => y.max(1e-9).log10(),
     };
     let points = || lines.iter().flat_map(|line| &line.points);
     let (left, right) = points().map(|point| point.0).minmax().into_option().unwrap_or((1.0, 10.0));
@@ -171,12 +174,16 @@ pub(super) fn lines(
         points().map(|point| height(point.1)).minmax().into_option().unwrap_or_default();
     let y_range = match measure {
         Measure::Percent => 0.0..high.max(100.0) + 4.0,
-        Measure::Error => low.floor()..high.floor() + 1.0,
+        Measure::Rate | Measure::Milliseconds => 0.0..1.06 * high.max(1e-3),
+        Measure::WideRate | Measure::Error => low.floor()..high.floor() + 1.0,
     };
     let y_label = |y: &f64| match measure {
         Measure::Percent => format!("{y:.0}%"),
-        Measure::Error if y.fract() == 0.0 => format!("1e{y}"),
-        Measure::Error => String::new(),
+        Measure::Rate => format!("{y}"),
+        Measure::Milliseconds => format!("{y} ms"),
+        Measure::WideRate | Measure::Error if y.fract() != 0.0 => String::new(),
+        Measure::WideRate => format!("{}", 10f64.powf(*y)),
+        Measure::Error => format!("1e{y}"),
     };
     let longest_label = lines.iter().map(|line| line.label.len().min(40)).max().unwrap_or(0);
     figure(title, subtitle, 370, |root| {

@@ -1,4 +1,4 @@
-//! How the steps and peers stand on one case: time, bandwidth, share of the limit, and gain.
+//! How the steps and peers stand on one case: time, rate, share of the limit, and gain.
 
 use serde::Serialize;
 
@@ -12,8 +12,6 @@ use crate::{
     measure::results::{LIMIT, Row},
 };
 
-pub(crate) const COLUMNS: [&str; 4] = ["time", "GB/s", "of limit", "gain"];
-
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Standing {
     #[serde(rename = "impl")]
@@ -22,11 +20,13 @@ pub(crate) struct Standing {
     p10_ms: Option<f64>,
     p90_ms: Option<f64>,
     /// The fewest bytes that the job must move, over the time.
-    gb_per_s: Option<f64>,
+    pub(super) gb_per_s: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) tflop_per_s: Option<f64>,
     pub(crate) share_of_limit: Option<f64>,
     /// Over the nearest step before it that was timed.
     gain: Option<f64>,
-    peak_bytes: Option<usize>,
+    pub(super) peak_bytes: Option<usize>,
     #[serde(skip)]
     pub(super) party: Party,
 }
@@ -36,6 +36,9 @@ pub(crate) struct Standings {
     pub(crate) gpu: String,
     pub(crate) case: String,
     pub(crate) rows: Vec<Standing>,
+    /// Whether the limit is cuBLAS, and not a copy.
+    #[serde(skip)]
+    pub(crate) is_arithmetic: bool,
 }
 
 impl Standings {
@@ -45,7 +48,8 @@ impl Standings {
             .iter()
             .filter(|row| row.case == case)
             .filter_map(|row| Some((row, row.median_ms?)));
-        let limit = timed.clone().find(|(row, _)| row.implementation == LIMIT);
+        let limit = rows.iter().find(|row| row.case == case && row.implementation == LIMIT);
+        let (bytes, operations) = limit.map_or((None, None), |it| (it.bytes, it.operations));
         let mut previous = None;
         let mut standings: Vec<Standing> = timed
             .map(|(row, ms)| {
@@ -60,10 +64,9 @@ impl Standings {
                     median_ms: ms,
                     p10_ms: row.p10_ms,
                     p90_ms: row.p90_ms,
-                    gb_per_s: limit
-                        .and_then(|(limit, _)| limit.bytes)
-                        .map(|bytes| bytes as f64 / ms / 1e6),
-                    share_of_limit: limit.map(|(_, limit_ms)| limit_ms / ms),
+                    gb_per_s: bytes.map(|bytes| bytes as f64 / ms / 1e6),
+                    tflop_per_s: operations.map(|operations| operations as f64 / ms / 1e9),
+                    share_of_limit: limit.and_then(|limit| Some(limit.median_ms? / ms)),
                     gain: if party == Party::Step {
                         previous.replace(ms).map(|before| before / ms)
                     } else {
@@ -75,7 +78,12 @@ impl Standings {
             })
             .collect();
         standings.sort_by_key(|standing| standing.party);
-        Self { gpu: gpu.into(), case: case.into(), rows: standings }
+        Self {
+            gpu: gpu.into(),
+            case: case.into(),
+            rows: standings,
+            is_arithmetic: operations.is_some(),
+        }
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&Standing> {
@@ -87,29 +95,45 @@ impl Standings {
         self.rows.iter().filter(|standing| standing.party > Party::Best)
     }
 
-    /// What goes under [`COLUMNS`].
+    pub(crate) fn columns(&self) -> [&'static str; 4] {
+        ["time", if self.is_arithmetic { "TFLOP/s" } else { "GB/s" }, "of limit", "gain"]
+    }
+
+    /// What goes under [`Self::columns`].
     pub(crate) fn cells(&self, name: &str) -> [String; 4] {
         let standing = self.get(name);
+        let rate = standing.and_then(|standing| standing.tflop_per_s.or(standing.gb_per_s));
+        let decimals = |rate| usize::from(self.is_arithmetic && rate < 100.0);
         [
             cell(standing, |standing| time(standing.median_ms)),
-            cell(standing.and_then(|standing| standing.gb_per_s), |rate| format!("{rate:.0}")),
+            cell(rate, |rate| format!("{rate:.*}", decimals(rate))),
             cell(standing.and_then(|standing| standing.share_of_limit), percent),
             cell(standing.and_then(|standing| standing.gain), |gain| format!("{gain:.2}x")),
         ]
     }
 
     pub(crate) fn plot(&self) -> Result<String> {
-        let bars = self.rows.iter().filter_map(|standing| {
-            let share = standing.share_of_limit?;
+        let fastest = self.rows.iter().map(|it| it.median_ms).fold(f64::INFINITY, f64::min);
+        let bars = self.rows.iter().map(|standing| {
+            let share = standing.share_of_limit.unwrap_or(fastest / standing.median_ms);
             let note = format!("{}, {}", percent(share), time(standing.median_ms));
-            Some(Bar {
+            Bar {
                 label: standing.name.clone(),
                 percent: 100.0 * share,
                 note,
                 party: standing.party,
-            })
+            }
         });
-        plot::bars(&self.case, &share_subtitle(&self.gpu), &bars.collect::<Vec<_>>())
+        plot::bars(&self.case, &self.subtitle(), &bars.collect::<Vec<_>>())
+    }
+
+    pub(super) fn subtitle(&self) -> String {
+        let whose = match (self.get(LIMIT), self.is_arithmetic) {
+            (None, _) => "the fastest",
+            (_, true) => "cuBLAS's",
+            (_, false) => "a plain copy's",
+        };
+        format!("Speed as a share of {whose} ({})", self.gpu)
     }
 
     pub(crate) fn memory_plot(&self) -> Result<String> {
@@ -135,12 +159,8 @@ fn size(bytes: usize) -> String {
     }
 }
 
-pub(super) fn share_subtitle(gpu: &str) -> String {
-    format!("Speed as a share of a plain copy's ({gpu})")
-}
-
 pub(super) fn percent(share: f64) -> String {
-    format!("{:.0}%", 100.0 * share)
+    format!("{:.*}%", usize::from(share < 0.01), 100.0 * share)
 }
 
 pub(crate) fn time(ms: f64) -> String {

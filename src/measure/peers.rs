@@ -23,7 +23,10 @@ struct Answer {
 /// Adds the peers' rows to `results`, measured on the GPU with this number.
 pub(crate) fn add(results: &mut Results, day: &Day, checkout: &Path, ordinal: usize) -> Result<()> {
     let suite = (day.suite)();
-    let cases = suite.timed().map(|case| {
+    if suite.for_peers().next().is_none() {
+        return Ok(());
+    }
+    let cases = suite.for_peers().map(|case| {
         json!({
             "name": day.case_name(case),
             "variant": case.variant,

@@ -1,11 +1,9 @@
 //! Checks and times steps, and makes a day's results from that.
 
-use std::collections::BTreeMap;
-
 use indicatif::ProgressBar;
 
 use super::{
-    results::{FORMAT, LIMIT, Results, Row},
+    results::{COPY, FORMAT, LIMIT, Results, Row},
     timer::Timer,
 };
 use crate::{
@@ -42,10 +40,15 @@ pub(crate) fn step_row(
 }
 
 pub(crate) fn limit_row(day: &Day, trial: &Trial, timer: &mut Timer) -> Result<Row> {
-    let bytes = trial.least_bytes()?;
+    let (timing, note) = match timer.limit(trial) {
+        Err(Error::Unsupported(reason)) => (None, Some(reason)),
+        timing => (Some(timing?), None),
+    };
     Ok(Row {
-        bytes: Some(bytes),
-        ..Row::new(&day.case_name(&trial.case), LIMIT, Some(timer.limit(bytes)?))
+        bytes: Some(trial.least_bytes()?),
+        operations: trial.limit()?.map(|limit| limit.operations),
+        note,
+        ..Row::new(&day.case_name(&trial.case), LIMIT, timing)
     })
 }
 
@@ -79,11 +82,18 @@ pub(crate) fn record(day: &Day, device: &Device, progress: &ProgressBar) -> Resu
             rows.push(limit_row(day, &trial, &mut timer)?);
         }
     }
+    if !suite.roofline.is_empty() {
+        let bytes = 1 << 30;
+        rows.push(Row { bytes: Some(bytes), ..Row::new(COPY, LIMIT, Some(timer.copy(bytes)?)) });
+    }
     let versions = [("driver", cuda::driver_name()?), ("nvrtc", Nvrtc::get()?.version.clone())];
+    let uses_cublas = rows.iter().any(|row| row.operations.is_some());
+    let cublas = device.as_gpu().and_then(Gpu::cublas_version).filter(|_| uses_cublas);
+    let versions = versions.into_iter().chain(cublas.map(|version| ("cublas", version)));
     Ok(Results {
         format: FORMAT,
         gpu: device.card().name.clone(),
-        versions: BTreeMap::from(versions.map(|(name, version)| (name.to_owned(), version))),
+        versions: versions.map(|(name, version)| (name.to_owned(), version)).collect(),
         kernels_hash: day.kernels_hash()?,
         rows,
     })

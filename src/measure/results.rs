@@ -13,6 +13,8 @@ static RECORDED: Dir = include_dir!("$CARGO_MANIFEST_DIR/book/results");
 
 pub(crate) const FORMAT: u32 = 1;
 pub(crate) const LIMIT: &str = "limit";
+/// The case whose only row is a large copy, for a roofline.
+pub(crate) const COPY: &str = "copy";
 pub(crate) const PEER_PREFIX: &str = "peer:";
 /// The card whose times are shown to a reader who has none.
 const REFERENCE_CARD: &str = "NVIDIA H100 80GB HBM3";
@@ -41,6 +43,9 @@ pub(crate) struct Row {
     /// On the limit's row: the fewest bytes that the case must move.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) bytes: Option<usize>,
+    /// On the limit's row, if the limit is cuBLAS: the multiplications and additions.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) operations: Option<usize>,
     /// The most device memory in use beside the inputs: the outputs and any working memory.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) peak_bytes: Option<usize>,

@@ -1,6 +1,6 @@
-//! Times steps, and the copy that is their limit.
+//! Times steps, and their limit.
 
-use std::time::Duration;
+use std::{array, time::Duration};
 
 use rand::{Rng, SeedableRng, rngs::StdRng};
 use serde::{Deserialize, Serialize};
@@ -13,9 +13,12 @@ use crate::{
 
 const WARM_UP_RUNS: usize = 5;
 /// As many runs as fit in this time, within the two bounds below.
-const TIME_TO_SPEND: Duration = Duration::from_millis(100);
+const MS_TO_SPEND: f64 = 100.0;
 const FEWEST_RUNS: usize = 11;
 const MOST_RUNS: usize = 101;
+/// What takes longer than this hardly varies, and gets one run to warm up and these few.
+const SLOW_MS: f64 = 200.0;
+const SLOW_RUNS: usize = 3;
 
 /// The spread of many runs.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,7 +37,13 @@ impl Timing {
     }
 }
 
-pub(crate) struct Timer<'a>(Stopwatch<'a>);
+pub(crate) struct Timer<'a> {
+    stopwatch: Stopwatch<'a>,
+    /// The limit, as it was timed in turn with the latest step.
+    beside: Option<Timing>,
+}
+
+type Work<'w> = &'w mut dyn FnMut() -> Result<()>;
 
 impl<'a> Timer<'a> {
     pub(crate) fn new(device: &'a Device) -> Result<Self> {
@@ -43,21 +52,44 @@ impl<'a> Timer<'a> {
                 "timing needs a GPU: the simulator's run time says nothing of a kernel's".into(),
             )
         })?;
-        Stopwatch::new(gpu, device.card().l2_bytes).map(Self)
+        Ok(Self { stopwatch: Stopwatch::new(gpu, device.card().l2_bytes)?, beside: None })
     }
 
-    /// The step must have passed its check on this trial.
+    /// The step must have passed its check on this trial. Matrix work heats the card until its
+    /// clock drops, so such a step takes turns with its limit.
     pub(crate) fn step(&mut self, trial: &Trial, step: &Step) -> Result<Timing> {
         let mut outputs = trial.poisoned_outputs()?;
-        self.time(|| trial.run(step, &mut outputs))
+        let mut work = || trial.run(step, &mut outputs);
+        let Some(limit) = trial.limit()? else { return self.alone(&mut work) };
+        let mut tensors = limit.tensors(trial.device)?;
+        let mut products = || (limit.run)(trial.device, &mut tensors);
+        match products() {
+            Err(Error::Unsupported(_)) => return self.alone(&mut work),
+            first_run => first_run?,
+        }
+        let [timing, beside] = self.in_turn([&mut work, &mut products])?;
+        self.beside = Some(beside);
+        Ok(timing)
+    }
+
+    /// Call it once for a trial, after its steps.
+    pub(crate) fn limit(&mut self, trial: &Trial) -> Result<Timing> {
+        match (self.beside.take(), trial.limit()?) {
+            (Some(timing), _) => Ok(timing),
+            (None, None) => self.copy(trial.least_bytes()?),
+            (None, Some(limit)) => {
+                let mut tensors = limit.tensors(trial.device)?;
+                self.alone(&mut || (limit.run)(trial.device, &mut tensors))
+            }
+        }
     }
 
     /// A copy of random data that reads and writes `bytes` in all.
-    pub(crate) fn limit(&mut self, bytes: usize) -> Result<Timing> {
+    pub(crate) fn copy(&mut self, bytes: usize) -> Result<Timing> {
         let mut pattern = vec![0; 1 << 20];
         StdRng::seed_from_u64(0).fill_bytes(&mut pattern);
-        let copy = self.0.copy_of(bytes, &pattern)?;
-        self.time(copy)
+        let mut copy = self.stopwatch.copy_of(bytes, &pattern)?;
+        self.alone(&mut copy)
     }
 
     pub(crate) fn runs(
@@ -65,13 +97,26 @@ impl<'a> Timer<'a> {
         runs: usize,
         work: impl FnMut() -> Result<()>,
     ) -> Result<Vec<Duration>> {
-        self.0.time(runs, work)
+        self.stopwatch.time(runs, work)
     }
 
-    fn time(&mut self, mut work: impl FnMut() -> Result<()>) -> Result<Timing> {
-        let warm = Timing::of(self.runs(WARM_UP_RUNS, &mut work)?);
-        let fitting = TIME_TO_SPEND.as_secs_f64() * 1e3 / warm.median_ms;
-        self.runs((fitting as usize).clamp(FEWEST_RUNS, MOST_RUNS), work).map(Timing::of)
+    fn alone(&mut self, work: Work) -> Result<Timing> {
+        self.in_turn([work]).map(|[timing]| timing)
+    }
+
+    /// The first work decides how many rounds there are.
+    fn in_turn<const N: usize>(&mut self, mut works: [Work; N]) -> Result<[Timing; N]> {
+        let mut rounds = |count: usize| {
+            let mut turns = (0..N).cycle();
+            let times = self.runs(count * N, || works[turns.next().unwrap_or(0)]())?;
+            let of_work = |index| times.iter().copied().skip(index).step_by(N).collect();
+            Ok::<[Timing; N], Error>(array::from_fn(|index| Timing::of(of_work(index))))
+        };
+        if rounds(1)?[0].median_ms > SLOW_MS {
+            return rounds(SLOW_RUNS);
+        }
+        let fitting = MS_TO_SPEND / rounds(WARM_UP_RUNS - 1)?[0].median_ms;
+        rounds((fitting as usize).clamp(FEWEST_RUNS, MOST_RUNS))
     }
 }
 

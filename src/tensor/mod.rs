@@ -2,6 +2,7 @@
 
 mod dtype;
 mod host;
+mod matrix;
 mod rows;
 mod shape;
 
@@ -9,6 +10,7 @@ use std::{fmt, ops::Range};
 
 pub use dtype::{DType, Element};
 pub use host::HostTensor;
+pub use matrix::Matrix;
 pub use rows::Rows;
 pub use shape::Shape;
 

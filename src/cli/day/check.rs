@@ -11,7 +11,7 @@ use crate::{
     device::DeviceChoice,
     figures::{
         counts::{self, Tally},
-        standings::{COLUMNS, Standings},
+        standings::Standings,
         table::Table,
     },
     measure::{
@@ -101,7 +101,7 @@ fn check_all(day: &Day, step: &Step, device: &Device, cases: &[&Case]) -> Result
     say!("No case fails on the {}:", device_name(device));
     for (count, word) in words.into_iter().sorted().dedup_with_count() {
         let meaning = match word {
-            "skipped" => ", because the host never launches this step on them",
+            "skipped" => ", because this step does not take them there",
             "weak" => {
                 &format!(", which this step is allowed: {}", step.weakness.unwrap_or_default())
             }
@@ -135,7 +135,7 @@ fn compare_times(day: &Day, step: &Step, pair: &Pair, case: &Case) -> Result<()>
         }
     }
     let standings = Standings::new(&pair.edited.card().name, &day.case_name(case), &rows);
-    let mut table = Table::new(["step"].into_iter().chain(COLUMNS), 1);
+    let mut table = Table::new(["step"].into_iter().chain(standings.columns()), 1);
     for Row { implementation: name, .. } in &rows {
         table.row([name.clone()].into_iter().chain(standings.cells(name)));
     }

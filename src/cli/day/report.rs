@@ -10,7 +10,7 @@ use crate::{
     course::{Case, Day, Step, Trial},
     figures::{
         counts::{self, Tally},
-        standings::{COLUMNS, Standings, time},
+        standings::{Standings, time},
         table::{Table, cell},
     },
     measure::{
@@ -88,6 +88,11 @@ impl Report {
             rows.push(row);
         }
         rows.extend(timer.as_mut().map(|timer| limit_row(day, trial, timer)).transpose()?);
+        if let Some(reason) =
+            rows.last().filter(|row| row.implementation == LIMIT).and_then(|row| row.note.as_ref())
+        {
+            eprintln!("note: there is no limit, because {reason}");
+        }
         let standings = Standings::new(&device.card().name, &case, &rows);
         Ok(Self {
             day: day.name,
@@ -133,7 +138,7 @@ impl Report {
     }
 
     fn table(&self) -> Table {
-        let time_columns = self.times.iter().flat_map(|_| COLUMNS);
+        let time_columns = self.times.iter().flat_map(|times| times.standings.columns());
         let loss_cell = |text: String| self.reference.as_ref().map(|_| text);
         let header = ["step", "idea", "check"].into_iter();
         let header = header.chain(self.reference.as_ref().map(|_| "loss")).chain(["error"]);
@@ -147,9 +152,13 @@ impl Report {
             let error = cell(step.error, |error| format!("{error:.1e}"));
             add(step.step, step.idea, step.check, cell(step.loss, loss), error);
         }
-        for other in self.times.iter().flat_map(|times| times.standings.yardsticks()) {
-            let idea = if other.name == LIMIT { "a copy of as many bytes" } else { "a peer" };
-            add(&other.name, idea, "", String::new(), String::new());
+        if let Some(Times { standings, .. }) = &self.times {
+            let limit =
+                if standings.is_arithmetic { "cuBLAS alone" } else { "a copy of as many bytes" };
+            for other in standings.yardsticks() {
+                let idea = if other.name == LIMIT { limit } else { "a peer" };
+                add(&other.name, idea, "", String::new(), String::new());
+            }
         }
         table
     }

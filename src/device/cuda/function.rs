@@ -19,6 +19,8 @@ pub(super) struct Function {
     most_threads: usize,
     /// The bytes that each parameter takes, from drivers that can tell (CUDA 12.4 and later).
     parameters: Option<Vec<Range<usize>>>,
+    /// The gap that the compiler leaves before them all, to align a tensor map.
+    lead: usize,
 }
 
 // SAFETY: the driver's handles may be used from any thread that has bound their context.
@@ -55,13 +57,17 @@ impl Function {
                 Some(offset..offset + size)
             };
             let can_tell = super::driver_version().is_ok_and(|version| version >= 12040);
+            let places = can_tell.then(|| (0..).map_while(place_of_parameter).collect_vec());
+            let lead = places.iter().flatten().next().map_or(0, |first| first.start);
+            let from_first = |place: &Range<usize>| place.start - lead..place.end - lead;
             Ok(Self {
                 context: context.clone(),
                 module,
                 handle,
                 static_bytes: static_bytes as usize,
                 most_threads: get(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)? as usize,
-                parameters: can_tell.then(|| (0..).map_while(place_of_parameter).collect()),
+                parameters: places.map(|places| places.iter().map(from_first).collect()),
+                lead,
             })
         }
     }
@@ -98,11 +104,12 @@ impl Function {
         launch: &Launch,
         args: &Packed,
     ) -> Result<(), DriverError> {
-        let bytes = args.bytes();
+        let (bytes, words) =
+            (self.lead + args.bytes(), [&vec![0; self.lead / 8], &args.words[..]].concat());
         let key = |number: u32| ptr::without_provenance::<c_void>(number as usize);
         let extra = [
             key(sys::CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT),
-            args.words.as_ptr().cast(),
+            words.as_ptr().cast(),
             key(sys::CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT),
             ptr::from_ref(&bytes).cast(),
             key(sys::CU_LAUNCH_PARAM_END_AS_INT),

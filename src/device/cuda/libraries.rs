@@ -9,6 +9,20 @@ use libloading::Library;
 
 use crate::{Error, Result};
 
+/// Calls a function of a library with the given C types, and gives its status.
+macro_rules! call {
+    ($library:expr, $name:ident($($argument:expr => $type:ty),*)) => {
+        match $library.get::<unsafe extern "C" fn($($type),*) -> c_int>(stringify!($name)) {
+            Ok(function) => Ok(function($($argument),*)),
+            Err(_) => Err(Error::Setup(format!(
+                "NVIDIA's library has no {}: use version 12 or later",
+                stringify!($name)
+            ))),
+        }
+    };
+}
+pub(super) use call;
+
 /// A library that is not part of the driver.
 pub(crate) struct Wanted {
     title: &'static str,

@@ -1,5 +1,6 @@
 //! A real card, through cudarc and NVRTC. Every library is loaded at run time.
 
+mod cublas;
 mod function;
 pub(crate) mod libraries;
 mod nvrtc;
@@ -9,7 +10,7 @@ mod stopwatch;
 use std::{
     collections::HashMap,
     ptr,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex, OnceLock, PoisonError},
 };
 
 use cudarc::driver::{
@@ -36,16 +37,22 @@ pub(crate) struct Gpu {
     nvrtc: &'static Nvrtc,
     functions: Mutex<HashMap<Kernel, Function>>,
     spares: scratch::Spares,
+    /// Loaded when a product first asks for it.
+    cublas: OnceLock<cublas::Loaded>,
 }
 
 impl Gpu {
     pub(super) fn new(stream: Arc<CudaStream>) -> Result<Self> {
-        let (functions, spares) = Default::default();
-        Ok(Self { stream, nvrtc: Nvrtc::get()?, functions, spares })
+        let (functions, spares, cublas) = Default::default();
+        Ok(Self { stream, nvrtc: Nvrtc::get()?, functions, spares, cublas })
     }
 
     pub(super) fn ordinal(&self) -> usize {
         self.stream.context().ordinal()
+    }
+
+    pub(super) fn bind(&self) -> Result<()> {
+        Ok(self.stream.context().bind_to_thread()?)
     }
 
     pub(super) fn allocate(&self, bytes: usize, pattern: Option<&[u8]>) -> Result<Memory<'static>> {
@@ -81,14 +88,14 @@ impl Gpu {
     }
 
     pub(super) fn fill(&self, address: u64, words: usize, word: u32) -> Result<()> {
-        self.stream.context().bind_to_thread()?;
+        self.bind()?;
         // SAFETY: the caller's tensor covers the range.
         Ok(unsafe { sys::cuMemsetD32Async(address, word, words, self.stream.cu_stream()) }
             .result()?)
     }
 
     pub(super) fn copy(&self, from: u64, to: u64, bytes: usize) -> Result<()> {
-        self.stream.context().bind_to_thread()?;
+        self.bind()?;
         // SAFETY: each range is covered by a tensor of the caller's, and they are not the same one.
         Ok(unsafe { result::memcpy_dtod_async(to, from, bytes, self.stream.cu_stream()) }?)
     }
@@ -102,7 +109,7 @@ impl Gpu {
         stride: usize,
     ) -> Result<Vec<u8>> {
         let (mut bytes, stream) = (vec![0u8; width * runs], self.stream.cu_stream());
-        self.stream.context().bind_to_thread()?;
+        self.bind()?;
         // SAFETY: the caller's tensor covers the runs, and `bytes` outlives the wait below.
         unsafe {
             if runs == 1 || bytes.is_empty() {

@@ -12,7 +12,7 @@ use std::{
 
 use libloading::Library;
 
-use super::libraries;
+use super::libraries::{self, call};
 use crate::{
     Error, Result,
     device::{Card, Source, cache},
@@ -34,16 +34,6 @@ pub(crate) struct Nvrtc {
 pub(crate) struct Cubin {
     pub(crate) symbol: CString,
     pub(crate) code: Vec<u8>,
-}
-
-/// Calls a function of the library with the given C types, and gives its status.
-macro_rules! call {
-    ($library:expr, $name:ident($($argument:expr => $type:ty),*)) => {
-        $library
-            .get::<unsafe extern "C" fn($($type),*) -> c_int>(stringify!($name))
-            .map(|function| function($($argument),*))
-            .map_err(|_| too_old(stringify!($name)))
-    };
 }
 
 impl Nvrtc {
@@ -171,10 +161,6 @@ impl Nvrtc {
             ))
         }
     }
-}
-
-fn too_old(function: &str) -> Error {
-    Error::Setup(format!("NVRTC has no {function}: use version 12 or later"))
 }
 
 fn succeed(status: c_int) -> Result<()> {

@@ -36,7 +36,7 @@ impl Machine<'_> {
     ) -> Result<(), Box<Fault>> {
         let (id, address, width) = (thread.id, request.address as usize, request.size as usize);
         let touch = match request.op {
-            Op::Read => Touch::Read,
+            Op::Read | Op::EngineRead => Touch::Read,
             Op::VolatileRead => Touch::AtomicRead,
             Op::Atomic => Touch::AtomicWrite,
             // After a fence, a volatile store raises a flag. Without one it is a plain store.
@@ -121,10 +121,13 @@ impl Machine<'_> {
         }
         let lane = usize::from(stamp.id().thread % 32);
         let batch = Counter::batch(stamp.site, touch, array.is_shared());
-        let turn = if op == Op::Atomic {
-            None
-        } else {
-            Some(self.counter.note(batch, lane, address, width))
+        let turn = match op {
+            Op::Atomic => None,
+            Op::EngineRead | Op::EngineWrite => {
+                self.counter.note_bytes(batch, width);
+                None
+            }
+            _ => Some(self.counter.note(batch, lane, address, width)),
         };
         if let Some(recorder) = &mut self.recorder {
             recorder.note(Event { access, phase, turn });

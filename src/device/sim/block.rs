@@ -28,6 +28,8 @@ pub(super) enum State {
 pub(super) struct AsyncCopy {
     pub(super) request: Request,
     pub(super) site: SiteId,
+    /// How many groups have been committed since it began, its own among them.
+    pub(super) age: u64,
 }
 
 pub(super) struct Thread<'a> {

@@ -15,8 +15,8 @@ use crate::{
     device::{Source, cache},
 };
 
-const SHIM: &str = include_str!("cpp/shim.h");
-const HOOKS: &str = include_str!("cpp/hooks.cpp");
+const SHIM: &str = concat!(include_str!("cpp/shim.h"), include_str!("cpp/matrix_units.h"));
+const HOOKS: &str = concat!(include_str!("cpp/hooks.cpp"), include_str!("cpp/matrix_units.cpp"));
 /// What messages call the lines that we add to call the kernel.
 const LAUNCH_FILE: &str = "the host's launch";
 

@@ -95,6 +95,15 @@ impl Counter {
         row
     }
 
+    /// Counts an access that is no part of a warp's request.
+    pub(super) fn note_bytes(&mut self, index: usize, width: usize) {
+        match index & (SHARED | WRITES) {
+            0 => self.counts.reads.bytes += width as u64,
+            WRITES => self.counts.writes.bytes += width as u64,
+            _ => {}
+        }
+    }
+
     #[cold]
     fn begin(&mut self, index: usize, width: usize) {
         self.batches.resize_with(self.batches.len().max(index + 1), Batch::default);

@@ -81,7 +81,8 @@ impl DebugInfo {
                 info.static_arrays
                     .push(StaticArray { variable: variable.unwrap_or_else(unnamed), bytes });
             } else if symbol != "kd_dynamic_shared" {
-                info.dynamic_array = Some(Variable { name: symbol.into(), kind: Type::default() });
+                let name = without_namespaces(symbol).into();
+                info.dynamic_array = Some(Variable { name, kind: Type::default() });
             }
         }
         Ok(info)
@@ -138,5 +139,18 @@ fn thread_local_offset(entry: &Entry) -> Option<usize> {
             Some(u64::from_le_bytes(offset.try_into().ok()?) as usize)
         }
         _ => None,
+    }
+}
+
+/// In a namespace, the symbol of `a::name` is `_ZN1a4nameE`.
+fn without_namespaces(symbol: &str) -> &str {
+    let (mut name, mut rest) = (symbol, symbol.strip_prefix("_ZN").unwrap_or(""));
+    loop {
+        let after = rest.trim_start_matches(|letter: char| letter.is_ascii_digit());
+        let length = rest[..rest.len() - after.len()].parse().ok();
+        let Some(parts) = length.and_then(|length| after.split_at_checked(length)) else {
+            return name;
+        };
+        (name, rest) = parts;
     }
 }

@@ -2,8 +2,7 @@
 
 use super::{
     arrays::{self, Array},
-    block::{AsyncCopy, State, Surroundings, Thread},
-    buffer,
+    block::{State, Surroundings, Thread},
     counts::Counter,
     order::{Order, Tier},
     program::Program,
@@ -95,8 +94,13 @@ impl<'a> Machine<'a> {
                 | Op::ClusterBarrier
                 | Op::Shuffle
                 | Op::Ballot
-                | Op::SyncWarp => {
+                | Op::SyncWarp
+                | Op::Gather => {
                     break State::Waiting(request, site);
+                }
+                Op::GiveWay => {
+                    self.is_polling = true;
+                    break State::Ready(0);
                 }
                 Op::Atomic | Op::VolatileRead => {
                     thread.polls = (thread.polls + 1) % POLLS_PER_TURN;
@@ -127,26 +131,14 @@ impl<'a> Machine<'a> {
                 self.access(request, site, thread, around)?;
                 self.open_shortcut(request, site);
             }
-            Op::VolatileRead | Op::VolatileWrite | Op::Atomic => {
-                self.access(request, site, thread, around)?
-            }
-            Op::CopyAsync => {
-                self.access(Request { op: Op::Read, ..request }, site, thread, around)?;
-                thread.copies.push(AsyncCopy { request, site });
-            }
-            Op::WaitForCopies => {
-                for AsyncCopy { request, site } in std::mem::take(&mut thread.copies) {
-                    let (from, to) = (request.address, request.value);
-                    self.access(
-                        Request { op: Op::Write, address: to, ..request },
-                        site,
-                        thread,
-                        around,
-                    )?;
-                    // SAFETY: `access` has approved both ranges.
-                    unsafe { buffer::copy(to as usize, from as usize, request.size as usize) };
-                }
-            }
+            Op::VolatileRead
+            | Op::VolatileWrite
+            | Op::Atomic
+            | Op::EngineRead
+            | Op::EngineWrite => self.access(request, site, thread, around)?,
+            Op::CopyAsync => self.start_copy(request, site, thread, around)?,
+            Op::CommitCopies => thread.commit_copies(),
+            Op::WaitForCopies => self.land_copies(request, thread, around)?,
             Op::Fence => self.order.fence(Tier::Grid, thread.id, &mut thread.knows),
             Op::BlockFence => self.order.fence(Tier::Block, thread.id, &mut thread.knows),
             Op::InBlock => return self.address_in_block(request, site, thread.id, around),

@@ -20,7 +20,7 @@ fn lanes(mask: u32) -> impl Iterator<Item = usize> + Clone {
 pub(super) fn party(warp: &[Thread], lane: usize) -> Option<(Op, u32)> {
     let (request, _) = warp[lane].waiting()?;
     let existing = u32::MAX >> (32 - warp.len());
-    matches!(request.op, Op::Shuffle | Op::Ballot | Op::SyncWarp)
+    matches!(request.op, Op::Shuffle | Op::Ballot | Op::SyncWarp | Op::Gather)
         .then_some((request.op, request.address as u32 & existing))
 }
 
@@ -60,7 +60,7 @@ impl Machine<'_> {
                     tier,
                     warp.iter_mut().filter(|thread| mask >> (thread.id.thread % 32) & 1 == 1),
                 );
-            } else {
+            } else if op != Op::Gather {
                 self.counter.counts.shuffles += 1;
             }
             any_met = true;

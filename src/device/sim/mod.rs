@@ -11,8 +11,10 @@ mod arrays;
 mod block;
 mod buffer;
 mod compiler;
+mod copies;
 mod counts;
 mod debug_info;
+mod library;
 mod machine;
 mod meeting;
 mod order;
@@ -39,6 +41,7 @@ use rand::{SeedableRng, rngs::StdRng};
 pub(crate) use buffer::Buffer;
 pub(crate) use compiler::Compiler;
 pub use counts::{Counts, Traffic};
+pub(super) use library::multiply;
 pub use settings::Settings;
 pub use trace::Trace;
 

@@ -12,8 +12,15 @@ pub(super) enum Op {
     VolatileRead,
     VolatileWrite,
     Atomic,
+    /// By the copy engine or the tensor cores, for this thread. They are no warp's request.
+    EngineRead,
+    EngineWrite,
+    /// The thread waits for another, and can do nothing more this turn.
+    GiveWay,
     /// From `address` to `value`.
     CopyAsync,
+    CommitCopies,
+    /// For all but the latest `value` groups. With `size` set, a group is committed first.
     WaitForCopies,
     Fence,
     BlockFence,
@@ -21,10 +28,12 @@ pub(super) enum Op {
     Barrier,
     ClusterStart,
     ClusterBarrier,
-    /// For these three, `address` is the mask. A shuffle's `size` is the lane to read from.
+    /// For these four, `address` is the mask. A shuffle's `size` is the lane to read from.
     Shuffle,
     Ballot,
     SyncWarp,
+    /// The warp meets within an instruction that needs all its lanes. This orders no memory.
+    Gather,
     /// The shared memory at `address`, in the block whose rank is `value`.
     InBlock,
     OutOfSteps,

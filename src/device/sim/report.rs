@@ -213,6 +213,7 @@ impl Machine<'_> {
                 let what = match op {
                     Op::Shuffle => "a shuffle",
                     Op::Ballot => "a vote",
+                    Op::Gather => "a tensor-core instruction",
                     _ => "__syncwarp()",
                 };
                 let is_absent = |&other: &usize| {

@@ -21,6 +21,8 @@ pub struct Settings {
     pub compiler: Option<OsString>,
     /// The most elements in a tensor, and the most threads in a launch.
     pub limit: usize,
+    /// Whether it stands in for cuBLAS too, as it does by default.
+    pub has_cublas: bool,
 }
 
 impl Settings {
@@ -32,7 +34,14 @@ impl Settings {
                 Error::Input(format!("{LIMIT_VARIABLE} is '{text}', which is not a whole number"))
             })?,
         };
-        Ok(Self { card: Card::h100(), schedule_seed: None, trace: false, compiler: None, limit })
+        Ok(Self {
+            card: Card::h100(),
+            schedule_seed: None,
+            trace: false,
+            compiler: None,
+            limit,
+            has_cublas: true,
+        })
     }
 
     /// Refuses a job with `count` of `what`, if that is too many.

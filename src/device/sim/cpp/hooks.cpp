@@ -21,7 +21,11 @@ enum Op : u32 {
     VolatileRead,
     VolatileWrite,
     Atomic,
+    EngineRead,
+    EngineWrite,
+    GiveWay,
     CopyAsync,
+    CommitCopies,
     WaitForCopies,
     Fence,
     BlockFence,
@@ -31,6 +35,7 @@ enum Op : u32 {
     Shuffle,
     Ballot,
     SyncWarp,
+    Gather,
     InBlock,
     OutOfSteps,
     StackOverflow,
@@ -83,14 +88,23 @@ EXPORT void* kd_dynamic_shared_address() {
     return kd_dynamic_shared;
 }
 
-// How far up each fiber's stack the kernel's frames end.
-static u64 root_height;
+// Room in which the twins keep what belongs to one thread.
+struct Private {
+    u64 room[224];
+    bool is_used = false;
+};
+
+// How far up each fiber's stack the kernel's frames end, and how far up that room lies.
+static u64 root_height, private_height;
 
 void kd_run(const u64* arguments);
 EXPORT void kd_enter(const u64* arguments) {
     root_height = u64(__builtin_frame_address(0)) - mail.stack_low;
+    Private mine;
+    private_height = u64(&mine) - mail.stack_low;
+    asm volatile("" : : "r"(&mine) : "memory");  // it is found by its height, so it must be kept
     kd_run(arguments);
-    asm volatile("");  // no tail call: this frame marks the root
+    asm volatile("" : : "r"(&mine));  // no tail call: this frame marks the root
 }
 
 #define INLINE static inline __attribute__((always_inline))
@@ -248,6 +262,10 @@ void* in_block(const void* shared, int rank) {
     return reinterpret_cast<void*>(request(InBlock, u64(shared), 0, rank));
 }
 
+void wait_for_copies_but(int latest) {
+    request(WaitForCopies, 0, false, latest);
+}
+
 template <typename T>
 T raw_load(const T* address) {
     return *address;
@@ -301,7 +319,10 @@ void copy_pack_async(void* to, const void* from) {
     request(CopyAsync, u64(from), 16, u64(to));
 }
 void wait_for_copies() {
-    request(WaitForCopies);
+    request(WaitForCopies, 0, true);
+}
+void commit_copies() {
+    request(CommitCopies);
 }
 void wait_for_cluster_start() {
     request(ClusterStart);

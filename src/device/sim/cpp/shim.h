@@ -278,6 +278,14 @@ inline void copy_pack_async_evict_first(void* to_shared, const void* from_global
     copy_pack_async(to_shared, from_global);
 }
 void wait_for_copies();
+void commit_copies();
+namespace kd {
+void wait_for_copies_but(int latest);
+}
+template <int LATEST>
+void wait_for_copies_but() {
+    kd::wait_for_copies_but(LATEST);
+}
 inline void add_and_release(int* count, int more) {
     __threadfence();
     atomicAdd(count, more);

@@ -1,0 +1,74 @@
+//! The steps, and how the first three are launched. `tiled.rs` launches the rest.
+
+use kernel_days::{
+    DType::F32,
+    Device, Result, args,
+    course::{Step, unsupported},
+    device::{
+        Feature::{TensorCores, WarpGroups},
+        Kernel, Product,
+    },
+};
+
+use crate::{padded::Padded, tiled::Tiled};
+
+const NAIVE: Step = Step::new("01_naive", "the definition");
+const COALESCED: Step = Step::new("02_coalesced", "lanes along k");
+const SHARED_TILES: Step = Step::new("03_shared_tiles", "read once for 32");
+const REGISTER_TILES: Step = Step::new("04_register_tiles", "64 sums a thread");
+const TENSOR_CORES: Step =
+    Step::new("05_tensor_cores", "mma.sync and cp.async").needs(&[TensorCores]);
+const WARP_GROUPS: Step = Step::new("06_warp_groups", "TMA and wgmma").needs(&[WarpGroups]);
+const PERSISTENT: Step = Step::new("07_persistent", "no gap between tiles").needs(&[WarpGroups]);
+const PAIRS: Step = Step::new("08_pairs", "one read for two blocks").needs(&[WarpGroups]);
+
+pub(crate) const STEPS: &[Step] =
+    &[NAIVE, COALESCED, SHARED_TILES, REGISTER_TILES, TENSOR_CORES, WARP_GROUPS, PERSISTENT, PAIRS];
+
+pub(crate) fn run(step: &Step, device: &Device, product: Product) -> Result<()> {
+    let [m, n, _] = product.sizes();
+    if m * n == 0 {
+        return Ok(());
+    }
+    let file = format!("day73/{}.cu", step.name);
+    match *step {
+        NAIVE | COALESCED | SHARED_TILES => untiled(step, &file, device, product),
+        REGISTER_TILES => Tiled::new(device, product).in_file(&file).register_tiles(),
+        TENSOR_CORES => Tiled::new(device, product).in_file(&file).tensor_cores(),
+        WARP_GROUPS => Tiled::new(device, product).in_file(&file).warp_groups(),
+        PERSISTENT => Tiled::new(device, product).in_file(&file).persistent(1),
+        PAIRS => Tiled::new(device, product).in_file(&file).persistent(2),
+        _ => best(device, product),
+    }
+}
+
+// ANCHOR: best
+fn best(device: &Device, mut product: Product) -> Result<()> {
+    let Product { a, b, .. } = &product;
+    let is_ready = a.has_whole_packs_of(8) && b.has_whole_packs_of(8);
+    if is_ready || a.dtype() == F32 || !device.card().has(TensorCores) {
+        return Tiled::new(device, product).fastest();
+    }
+    // The tensor cores need whole packs, and a copy costs little beside the product.
+    let is_plain = !a.is_transposed() && !b.is_transposed();
+    let k = a.columns().next_multiple_of(if is_plain { 8 } else { 1 });
+    let (a, b) = (Padded::operand(device, a, k)?, Padded::operand(device, b, k)?);
+    Tiled::new(device, Product::new(a.matrix()?, b.matrix()?, product.c.view_mut())?).fastest()
+}
+// ANCHOR_END: best
+
+/// Steps 1 to 3, which are given dense tensors.
+fn untiled(step: &Step, file: &str, device: &Device, mut product: Product) -> Result<()> {
+    let [m, n, k] = product.sizes();
+    if m.saturating_mul(n).saturating_mul(k.max(64)) > 1 << 36 && *step != SHARED_TILES {
+        return unsupported("it would take seconds past 2^36 multiplications");
+    }
+    let kernel = Kernel::new(file, format!("product<{}>", product.a.dtype()));
+    let launch = match *step {
+        NAIVE => kernel.on((m * n).div_ceil(256), 256),
+        COALESCED => kernel.on((m * n).div_ceil(8), 256),
+        _ => kernel.on(m.div_ceil(32) * n.div_ceil(32), [32, 32]),
+    };
+    let tensors = [product.a.input()[0], product.b.input()[0], product.c.output()[0]];
+    device.launch(&launch, &[tensors, *args![m as i64, n as i64, k as i64]].concat())
+}

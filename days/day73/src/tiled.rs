@@ -1,0 +1,195 @@
+//! How steps 4 to 8 are launched. It is public for day 74, which gives them epilogues of its own.
+
+use kernel_days::{
+    DType::F32,
+    Device, Matrix, Result, Rows, args,
+    course::{if_unsupported, unsupported},
+    device::{Arg, Card, Feature, Kernel, Launch, Product},
+};
+
+/// The rows of a block's tile, in every step.
+const HEIGHT: usize = 128;
+/// The widest tile of steps 6 to 8, their threads, and their shared memory without and with the
+/// outboxes.
+const WIDEST: usize = 256;
+const GROUP_THREADS: usize = 384;
+const RING_BYTES: usize = 193 << 10;
+const OUTBOX_BYTES: usize = 32 << 10;
+
+/// What a kernel does with a patch of sums before it stores them.
+pub struct Epilogue<'a> {
+    /// Its type in C++.
+    pub name: String,
+    /// That type's fields.
+    pub fields: Vec<Arg<'a>>,
+}
+
+/// A product that is about to be launched.
+pub struct Tiled<'a> {
+    device: &'a Device,
+    a: Matrix<'a>,
+    b: Matrix<'a>,
+    c: Option<Matrix<'a>>,
+    adds: bool,
+    epilogue: Epilogue<'a>,
+    file: Option<&'a str>,
+}
+
+impl<'a> Tiled<'a> {
+    /// A plain product.
+    pub fn new(device: &'a Device, product: Product<'a>) -> Self {
+        let Product { a, b, c, scale, adds, .. } = product;
+        let epilogue = Epilogue { name: "Scaled".into(), fields: args![scale].into() };
+        Self { adds, ..Self::with_epilogue(device, a, b, Some(c), epilogue) }
+    }
+
+    /// The caller sees to it that the matrices go together. There is no `c` if nothing is stored.
+    pub fn with_epilogue(
+        device: &'a Device,
+        a: Matrix<'a>,
+        b: Matrix<'a>,
+        c: Option<Matrix<'a>>,
+        epilogue: Epilogue<'a>,
+    ) -> Self {
+        Self { device, a, b, c, adds: false, epilogue, file: None }
+    }
+
+    /// Takes the kernel from this file, which includes it, in place of the step's own.
+    pub fn in_file(self, file: &'a str) -> Self {
+        Self { file: Some(file), ..self }
+    }
+
+    // ANCHOR: fastest
+    /// Launches the last step that takes this product.
+    pub fn fastest(&mut self) -> Result<()> {
+        if self.a.rows() * self.b.rows() == 0 {
+            return Ok(());
+        }
+        self.persistent(self.team())
+            .or_else(if_unsupported(|| self.tensor_cores()))
+            .or_else(if_unsupported(|| self.register_tiles()))
+    }
+    // ANCHOR_END: fastest
+
+    /// Step 4. Its strips are 128 columns.
+    pub fn register_tiles(&mut self) -> Result<()> {
+        let pack = if self.a.has_whole_packs_of(4) && self.b.has_whole_packs_of(4) { 4 } else { 1 };
+        let name =
+            format!("register_tiles::product<{}, {}, {pack}>", self.types(), self.epilogue.name);
+        self.by_address(&self.kernel("04_register_tiles", name).on(self.tiles(HEIGHT, 128)?, 256))
+    }
+
+    /// Step 5. Its strips are 64 columns.
+    pub fn tensor_cores(&mut self) -> Result<()> {
+        self.require_16_bits(Feature::TensorCores)?;
+        if ![&self.a, &self.b].iter().all(|it| it.has_whole_packs_of(8) && !it.is_transposed()) {
+            return unsupported("it takes rows that are whole packs of 16 bytes");
+        }
+        let name = format!("tensor_cores::product<{}, {}>", self.types(), self.epilogue.name);
+        let launch = self.kernel("05_tensor_cores", name).on(self.tiles(HEIGHT, 128)?, 128);
+        self.by_address(&launch.shared_bytes(96 << 10))
+    }
+
+    pub(crate) fn warp_groups(&mut self) -> Result<()> {
+        self.require_16_bits(Feature::WarpGroups)?;
+        let name = format!("warp_groups::product<{}>", self.types());
+        let launch =
+            self.kernel("06_warp_groups", name).on(self.tiles(HEIGHT, WIDEST)?, GROUP_THREADS);
+        let (numbers, Self { device, a, b, c, .. }) = (self.numbers(), self);
+        let (a, b) = (a.input_map(device, 64)?, b.input_map(device, 64)?);
+        let c = c.as_mut().map_or(Rows::absent(), Matrix::output);
+        device.launch(&launch.shared_bytes(RING_BYTES), &[&a[..], &b, &c, &numbers].concat())
+    }
+
+    /// Step 7 with teams of one block, and step 8 with teams of two.
+    pub(crate) fn persistent(&mut self, team: usize) -> Result<()> {
+        self.persistent_in(team, self.best_width(team))
+    }
+
+    /// The last of those two steps that this product has the rows for. Its strips are 256 columns.
+    pub fn widest(&mut self) -> Result<()> {
+        self.persistent_in(self.team(), WIDEST)
+    }
+
+    fn persistent_in(&mut self, team: usize, width: usize) -> Result<()> {
+        self.require_16_bits(Feature::WarpGroups)?;
+        let (step, kind) =
+            if team == 2 { ("08_pairs", "Pair") } else { ("07_persistent", "Alone") };
+        let is_boxed = self.c.as_ref().is_some_and(Matrix::can_be_mapped);
+        let (types, epilogue) = (self.types(), &self.epilogue.name);
+        let name = format!(
+            "warp_groups::persistent<{types}, {epilogue}, {width}, warp_groups::{kind}, {is_boxed}>"
+        );
+        let teams = self.tiles(team * HEIGHT, width)?.min(self.teams_at_once(team));
+        let launch = self.kernel(step, name).on(teams * team, GROUP_THREADS).cluster(team);
+        let launch = launch.shared_bytes(RING_BYTES + OUTBOX_BYTES);
+
+        let (numbers, Self { device, a, b, c, epilogue, .. }) = (self.numbers(), self);
+        let (a, b) = (a.input_map(device, 64)?, b.input_map(device, 64)?);
+        // The kernel takes c both by a map and by its address, and uses one.
+        let (boxes, c) = match c {
+            Some(c) if is_boxed => (c.output_map(device, 16)?, Rows::absent()),
+            _ => (a.clone(), c.as_mut().map_or(Rows::absent(), Matrix::output)),
+        };
+        device.launch(&launch, &[&a[..], &b, &boxes, &c, &numbers, &epilogue.fields].concat())
+    }
+
+    fn team(&self) -> usize {
+        if self.a.rows() > HEIGHT { 2 } else { 1 }
+    }
+
+    fn teams_at_once(&self, team: usize) -> usize {
+        (self.device.card().multiprocessors / team).max(1)
+    }
+
+    // ANCHOR: width
+    /// The tiles go through the card in waves, and the last wave takes as long however few it has.
+    /// Narrow tiles waste less there, but each reads as much of `a` as a wide one.
+    fn best_width(&self, team: usize) -> usize {
+        let cost = |width: &usize| {
+            let tiles = self.a.rows().div_ceil(team * HEIGHT) * self.b.rows().div_ceil(*width);
+            tiles.div_ceil(self.teams_at_once(team)) * (width + 32)
+        };
+        let widths = [256, 128, 64].into_iter().filter(|width| width % (64 * team) == 0);
+        widths.min_by_key(cost).unwrap_or(WIDEST)
+    }
+    // ANCHOR_END: width
+
+    fn require_16_bits(&self, feature: Feature) -> Result<()> {
+        if self.a.dtype() == F32 {
+            return unsupported("tensor cores take f16 and bf16: they would round f32 to TF32");
+        }
+        self.device.card().require(feature)
+    }
+
+    fn tiles(&self, height: usize, width: usize) -> Result<usize> {
+        match self.a.rows().div_ceil(height).saturating_mul(self.b.rows().div_ceil(width)) {
+            tiles @ ..=Card::GRID_BLOCKS => Ok(tiles),
+            _ => unsupported("it takes up to 2^31 - 1 tiles"),
+        }
+    }
+
+    /// The kernels' `A`, `B` and `Out`.
+    fn types(&self) -> String {
+        let operand = |it: &Matrix| format!("Operand<{}, {}>", it.dtype(), it.is_transposed());
+        let out = self.c.as_ref().unwrap_or(&self.a).dtype();
+        format!("{}, {}, {out}", operand(&self.a), operand(&self.b))
+    }
+
+    fn kernel(&self, step: &str, name: String) -> Kernel {
+        Kernel::new(self.file.map_or_else(|| format!("day73/{step}.cu"), Into::into), name)
+    }
+
+    /// The last field of the kernels' `Output`, and those of `Sizes`.
+    fn numbers(&self) -> [Arg<'static>; 4] {
+        let [m, n, k] = [self.a.rows(), self.b.rows(), self.a.columns()].map(|size| size as i64);
+        *args![i64::from(self.adds), m, n, k]
+    }
+
+    fn by_address(&mut self, launch: &Launch) -> Result<()> {
+        let (numbers, Self { device, a, b, c, epilogue, .. }) = (self.numbers(), self);
+        let c = c.as_mut().map_or(Rows::absent(), Matrix::output);
+        device
+            .launch(launch, &[&a.input()[..], &b.input(), &c, &numbers, &epilogue.fields].concat())
+    }
+}

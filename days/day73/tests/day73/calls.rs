@@ -1,0 +1,143 @@
+//! What the API promises of its matrices: transposes, strides, types and errors.
+
+use day73::{matmul, tiled::Tiled};
+use kernel_days::{
+    DType::{self, Bf16, F16, F32},
+    Device, Error, HostTensor, Matrix, Tensor,
+    device::{Card, Product},
+};
+
+use crate::simulator_of;
+
+const M: usize = 130;
+const N: usize = 72;
+const K: usize = 80;
+
+/// Small whole numbers, so that every sum is exact in f32.
+fn of_a(row: usize, k: usize) -> f32 {
+    ((row * 7 + k * 3) % 5) as f32 - 2.0
+}
+
+fn of_b(row: usize, k: usize) -> f32 {
+    ((row * row + k * (row + 1)) % 3) as f32 - 1.0
+}
+
+fn of_c(row: usize, column: usize) -> f32 {
+    (0..K).map(|k| of_a(row, k) * of_b(column, k)).sum()
+}
+
+fn table(shape: [usize; 2], at: impl Fn(usize, usize) -> f32) -> Vec<f32> {
+    (0..shape[0] * shape[1]).map(|index| at(index / shape[1], index % shape[1])).collect()
+}
+
+fn upload(device: &Device, dtype: DType, shape: [usize; 2], values: &[f32]) -> Tensor<'static> {
+    device.upload(&HostTensor::new(dtype, &shape, values).unwrap()).unwrap()
+}
+
+/// An operand of so many rows, as memory holds it.
+fn stored(
+    device: &Device,
+    rows: usize,
+    is_transposed: bool,
+    at: fn(usize, usize) -> f32,
+) -> Tensor<'static> {
+    match is_transposed {
+        true => upload(device, Bf16, [K, rows], &table([K, rows], |k, row| at(row, k))),
+        false => upload(device, Bf16, [rows, K], &table([rows, K], at)),
+    }
+}
+
+fn operand<'a>(stored: &'a Tensor, is_transposed: bool) -> Matrix<'a> {
+    if is_transposed { Matrix::from(stored).transposed() } else { stored.into() }
+}
+
+fn values(device: &Device, tensor: &Tensor) -> Vec<f32> {
+    device.download(tensor).unwrap().values().map(|value| value as f32).collect()
+}
+
+/// The chosen device, and a card that has only step 4.
+fn devices() -> [Device; 2] {
+    [Device::from_env().unwrap(), simulator_of(Card::generations().remove(0))]
+}
+
+#[test]
+fn either_operand_may_be_transposed() {
+    for device in devices() {
+        for [turns_a, turns_b] in [[false, true], [true, false], [true, true]] {
+            let (a, b) = (stored(&device, M, turns_a, of_a), stored(&device, N, turns_b, of_b));
+            let mut c = device.empty(F32, &[M, N]).unwrap();
+            matmul(&device, operand(&a, turns_a), operand(&b, turns_b), &mut c).unwrap();
+            assert_eq!(values(&device, &c), table([M, N], of_c), "{turns_a} {turns_b}");
+        }
+    }
+}
+
+#[test]
+fn c_may_be_transposed_or_some_columns_of_a_wider_tensor() {
+    let device = Device::from_env().unwrap();
+    let (a, b) = (stored(&device, M, false, of_a), stored(&device, N, false, of_b));
+    let mut c = device.empty(F32, &[N, M]).unwrap();
+    matmul(&device, &a, &b, Matrix::from(&mut c).transposed()).unwrap();
+    assert_eq!(values(&device, &c), table([N, M], |column, row| of_c(row, column)));
+
+    for first in [4, 3] {
+        let mut c = upload(&device, F32, [M, N + 8], &[0.5; M * (N + 8)]);
+        matmul(&device, &a, &b, c.columns_mut(first..first + N).unwrap()).unwrap();
+        let wanted = |row, column: usize| match column.checked_sub(first) {
+            Some(column @ ..N) => of_c(row, column),
+            _ => 0.5,
+        };
+        assert_eq!(values(&device, &c), table([M, N + 8], wanted));
+    }
+}
+
+#[test]
+fn our_kernels_and_the_library_scale_and_add_alike() {
+    for device in devices() {
+        let (a, b) = (stored(&device, M, false, of_a), stored(&device, N, true, of_b));
+        let scale = device.upload(&HostTensor::new(F32, &[], &[0.25]).unwrap()).unwrap();
+        for by_library in [false, true] {
+            let mut c = upload(&device, F32, [M, N], &[3.0; M * N]);
+            let product = Product::new(operand(&a, false), operand(&b, true), (&mut c).into());
+            let product = product.unwrap().times(Some(&scale)).adding(true);
+            match by_library {
+                true => { product }.by_library(&device).unwrap(),
+                false => Tiled::new(&device, product).fastest().unwrap(),
+            }
+            assert_eq!(values(&device, &c), table([M, N], |i, j| 3.0 + 0.25 * of_c(i, j)));
+        }
+    }
+}
+
+#[test]
+fn sums_are_in_f32_and_f32_is_not_rounded_to_tf32() {
+    let device = Device::from_env().unwrap();
+    let dot = |dtype, a: &[f32], b: &[f32]| {
+        let [a, b] = [a, b].map(|row| upload(&device, dtype, [1, row.len()], row));
+        let mut c = device.empty(F32, &[1, 1]).unwrap();
+        matmul(&device, &a, &b, &mut c).unwrap();
+        values(&device, &c)[0]
+    };
+    assert_eq!(dot(F32, &[1.0 + f32::EPSILON], &[1.0]), 1.0 + f32::EPSILON);
+    assert_eq!(dot(F16, &[300.0; 8], &[300.0; 8]), 720_000.0);
+    assert_eq!(dot(Bf16, &[1.0; 257], &[1.0; 257]), 257.0);
+}
+
+#[test]
+fn what_makes_no_sense_is_an_error_that_names_the_cause() {
+    let device = Device::from_env().unwrap();
+    let empty = |dtype, shape: [usize; 2]| device.empty(dtype, &shape).unwrap();
+    let (a, b, whole) = (empty(F16, [2, 8]), empty(F16, [3, 8]), empty(DType::I32, [2, 8]));
+    let mut c = empty(F16, [2, 3]);
+    for (outcome, words) in [
+        (matmul(&device, &whole, &b, &mut c), "a must be f32, f16 or bf16"),
+        (matmul(&device, &a, &empty(Bf16, [3, 8]), &mut c), "b must be f16"),
+        (matmul(&device, &a, &empty(F16, [3, 9]), &mut c), "they have 8 and 9"),
+        (matmul(&device, &a, &b, &mut empty(Bf16, [2, 3])), "c must be f16 or f32"),
+        (matmul(&device, &b, &a, &mut c), "c must be 3x2, but it is 2x3"),
+        (matmul(&device, &a, &b, &c), "read-only"),
+    ] {
+        let is_named = matches!(&outcome, Err(Error::Input(it)) if it.contains(words));
+        assert!(is_named, "{words}: {outcome:?}");
+    }
+}

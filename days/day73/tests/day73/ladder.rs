@@ -1,0 +1,67 @@
+//! Every step against the reference, with the simulator's detection on when there is no GPU.
+
+use day73::DAY;
+use kernel_days::{
+    DType, Device,
+    course::{BEST, Case, Verdict},
+};
+use rand::{RngExt, SeedableRng, rngs::StdRng};
+
+use crate::{matmul, small_hopper};
+
+#[test]
+fn no_step_fails_an_awkward_case_and_best_takes_them_all() {
+    let device = Device::from_env().unwrap();
+    for step in DAY.steps().filter(|step| step.needs.iter().all(|&it| device.card().has(it))) {
+        let mut passes = 0;
+        for case in if *step == BEST { DAY.awkward_cases() } else { DAY.awkward_cases_in_turn(0) } {
+            let verdict = DAY.check(&device, step, &case).unwrap();
+            let is_fine = verdict.passed() || !verdict.failed() && *step != BEST;
+            assert!(is_fine, "{} on {case}: {verdict:?}", step.name);
+            passes += usize::from(verdict.passed());
+        }
+        assert!(passes > 2, "{} was hardly tried", step.name);
+    }
+}
+
+#[test]
+fn best_is_right_on_random_shapes_and_types() {
+    let (device, mut rng) = (Device::from_env().unwrap(), StdRng::seed_from_u64(73));
+    for _ in 0..10 {
+        let shape = [200, 300, 100].map(|most| rng.random_range(1..most));
+        let case = Case::new("matmul", DType::FLOATS[rng.random_range(0..3)], &shape);
+        let case = case.offsets(rng.random_range(0..2), rng.random_range(0..2));
+        let verdict = DAY.check(&device, &BEST, &case).unwrap();
+        assert!(verdict.passed(), "{case}: {verdict:?}");
+    }
+}
+
+#[test]
+fn a_persistent_block_takes_one_tile_after_another() {
+    let (device, case) = (small_hopper(), matmul([260, 520, 72]));
+    for step in ["persistent", "pairs"] {
+        let verdict = DAY.check(&device, DAY.step(step).unwrap(), &case).unwrap();
+        assert!(verdict.passed(), "{step}: {verdict:?}");
+    }
+}
+
+#[test]
+fn the_tensor_cores_decline_f32_rather_than_round_it() {
+    let (device, case) = (small_hopper(), Case::new("matmul", DType::F32, &[8, 8, 8]));
+    for step in ["5", "6", "7", "8"] {
+        let verdict = DAY.check(&device, DAY.step(step).unwrap(), &case).unwrap();
+        assert!(matches!(verdict, Verdict::Skipped { reason } if reason.contains("TF32")));
+    }
+}
+
+#[test]
+fn each_tiled_step_reads_as_often_as_its_file_says() {
+    const SIZES: [usize; 3] = [256, 256, 64];
+    let device = small_hopper();
+    let multiplications_a_read = ["3", "4", "5", "6", "7", "8"].map(|step| {
+        assert!(DAY.check(&device, DAY.step(step).unwrap(), &matmul(SIZES)).unwrap().passed());
+        let reads = device.as_simulator().unwrap().take_counts().reads.bytes as usize / 2;
+        SIZES.iter().product::<usize>() / reads
+    });
+    assert_eq!(multiplications_a_read, [32 / 2, 128 / 2, 128 / 2, 256 / 3, 256 / 3, 256 / 2]);
+}

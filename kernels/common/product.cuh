@@ -1,0 +1,113 @@
+// What the tiled matrix products share: their operands, a thread's patch of the result, and the
+// order in which blocks take tiles. Day 73 explains it in step 4.
+#pragma once
+#include "pack.cuh"
+
+// c is [m, n], and is a times the transpose of b, which are [m, k] and [n, k].
+struct Sizes {
+    i64 m, n, k;
+};
+
+// ANCHOR: operand
+// a or b. If it is TRANSPOSED, memory holds it as [k, m] or [k, n].
+template <typename T, bool IS_TRANSPOSED>
+struct Operand {
+    using Element = T;
+    static constexpr bool TRANSPOSED = IS_TRANSPOSED;
+    const T* first;
+    i64 stride;
+
+    __device__ const T* at(i64 row, i64 k) const {
+        return TRANSPOSED ? first + k * stride + row : first + row * stride + k;
+    }
+};
+// ANCHOR_END: operand
+
+// ANCHOR: patch
+// One thread's elements of c. Along a row, LANES neighbouring lanes take turns, RUN columns each,
+// and between them they hold a strip of STRIP columns with no gaps.
+template <int ROW_COUNT, int ROW_STEP, int COLUMN_COUNT, int RUN_LENGTH, int LANE_COUNT>
+struct Patch {
+    static constexpr int ROWS = ROW_COUNT, COLUMNS = COLUMN_COUNT;
+    static constexpr int RUN = RUN_LENGTH, LANES = LANE_COUNT, STRIP = COLUMNS * LANES;
+    i64 top, left;  // of its first element
+    Pack<COLUMNS> sums[ROWS];
+
+    __device__ i64 row(int i) const { return top + i * ROW_STEP; }
+    __device__ i64 column(int j) const { return left + offset(j); }
+    __device__ static constexpr int offset(int j) { return j / RUN * RUN * LANES + j % RUN; }
+};
+// ANCHOR_END: patch
+
+// ANCHOR: epilogue
+// An epilogue gets each finished patch while it is still in registers, and may change it. This one
+// multiplies it by a number in memory, if there is one.
+struct Scaled {
+    static constexpr bool STORES = true;
+    const float* scale;
+
+    template <typename Patch>
+    __device__ void operator()(Patch& patch, Sizes) const {
+        if (!scale) return;
+        const float factor = *scale;
+        for (auto& row : patch.sums)
+            for (float& sum : row.item) sum *= factor;
+    }
+};
+// ANCHOR_END: epilogue
+
+// c, which the product replaces or `adds` to.
+template <typename T>
+struct Output {
+    T* first;
+    i64 stride, adds;
+
+    template <typename Patch>
+    __device__ void store(const Patch& patch, Sizes size) const {
+        constexpr int RUN = Patch::RUN;
+        const bool has_whole_runs = (u64(first) / sizeof(T) | stride | size.n) % RUN == 0;
+        if (has_whole_runs) return store_in<RUN>(patch, size);
+        store_in<1>(patch, size);
+    }
+
+  private:
+    template <int N, typename Patch>
+    __device__ void store_in(const Patch& patch, Sizes size) const {
+        const int columns = min(size.n - patch.left, i64(Patch::STRIP));
+#pragma unroll
+        for (int i = 0; i < Patch::ROWS; ++i) {
+            if (patch.row(i) >= size.m) continue;
+            T* row = first + patch.row(i) * stride + patch.left;
+#pragma unroll
+            for (int j = 0; j < Patch::COLUMNS; j += N) {
+                if (Patch::offset(j) >= columns) continue;
+                Pack<N> pack = adds ? load_pack<N>(row + Patch::offset(j)) : Pack<N>{};
+                for (int e = 0; e < N; ++e) pack.item[e] += patch.sums[i].item[j + e];
+                store_pack(row + Patch::offset(j), pack);
+            }
+        }
+    }
+};
+
+// ANCHOR: order
+// Tiles are numbered down a band of 2048 rows, and only then across. So those that are under way
+// together form a square, which needs the fewest rows of a and b in the L2 cache.
+template <int HEIGHT, int WIDTH>
+struct Tiling {
+    static constexpr u32 BAND = 2048 / HEIGHT;
+    u32 down, across;
+
+    __device__ explicit Tiling(Sizes size)
+        : down((size.m + HEIGHT - 1) / HEIGHT), across((size.n + WIDTH - 1) / WIDTH) {}
+    __device__ u32 count() const { return down * across; }
+
+    struct Corner {
+        i64 top, left;
+    };
+    __device__ Corner corner(u32 tile) const {
+        const u32 above = tile / across / BAND * BAND, in_band = tile - above * across;
+        const u32 height = min(down - above, u32(BAND));
+        return {i64(above + in_band % height) * HEIGHT, i64(in_band / height) * WIDTH};
+    }
+};
+// ANCHOR_END: order

@@ -1,0 +1,92 @@
+// Step 4: give each thread 8x8 sums, so that 16 reads of shared memory feed 64 multiplications.
+// A block owns a 128x128 tile of c. It asks for the next slabs of a and b before it uses these.
+// Traffic: two reads for every 128 multiplications.
+#include "../common/product.cuh"
+
+namespace register_tiles {
+
+constexpr int TILE = 128, DEPTH = 8, THREADS = 256;
+
+// ANCHOR: slab
+// 128 rows of an operand by 8 along k. It is kept with k outermost, so that a thread's neighbouring
+// rows are one pack. The padding spreads the writes over the banks.
+struct alignas(16) Slab {
+    float at[DEPTH][TILE + 4];
+};
+
+// A thread's share of each slab in turn, on its way from global memory, in packs of N.
+template <typename Operand, int N>
+struct Share {
+    static constexpr int PACKS = TILE * DEPTH / THREADS / N;
+    Operand rest;  // from this thread's first element of the next slab on
+    int rows;
+    Pack<N> packs[PACKS];
+
+    // Neighbouring threads take neighbouring addresses, whichever way the operand lies.
+    __device__ static int row(u32 e) { return Operand::TRANSPOSED ? e % TILE : e / DEPTH; }
+    __device__ static int depth(u32 e) { return Operand::TRANSPOSED ? e / TILE : e % DEPTH; }
+    __device__ static u32 first_of(int pack) { return (pack * THREADS + threadIdx.x) * N; }
+
+    __device__ Share(Operand whole, i64 top, i64 height)
+        : rest{whole.at(top + row(first_of(0)), depth(first_of(0))), whole.stride},
+          rows(min(height - top, i64(TILE))) {}
+
+    __device__ void load(i64 k_left) {
+        for (int p = 0; p < PACKS; ++p) {
+            const auto* from = rest.at(row(p * THREADS * N), depth(p * THREADS * N));
+            const bool exists = row(first_of(p)) < rows && depth(first_of(p)) < k_left;
+            packs[p] = exists ? load_pack<N>(from) : Pack<N>{};
+        }
+        rest.first = rest.at(0, DEPTH);
+    }
+
+    __device__ void store(Slab& slab) const {
+        for (int p = 0; p < PACKS; ++p)
+            for (int e = 0; e < N; ++e)
+                slab.at[depth(first_of(p) + e)][row(first_of(p) + e)] = packs[p].item[e];
+    }
+};
+// ANCHOR_END: slab
+
+// ANCHOR: multiply
+// Eight neighbouring rows, and two runs of four columns. Sixteen lanes share those rows.
+using Sums = Patch<8, 1, 8, 4, 16>;
+
+__device__ inline void multiply(const Slab& a, const Slab& b, int top, int left, Sums& c) {
+#pragma unroll
+    for (int k = 0; k < DEPTH; ++k) {
+        const Pack<4> of_a[] = {load_pack<4>(&a.at[k][top]), load_pack<4>(&a.at[k][top + 4])};
+        const Pack<4> of_b[] = {load_pack<4>(&b.at[k][left]), load_pack<4>(&b.at[k][left + 64])};
+        for (int i = 0; i < 8; ++i)
+            for (int j = 0; j < 8; ++j)
+                c.sums[i].item[j] += of_a[i / 4].item[i % 4] * of_b[j / 4].item[j % 4];
+    }
+}
+// ANCHOR_END: multiply
+
+// ANCHOR: kernel
+template <typename A, typename B, typename Out, typename Epilogue, int N>
+__global__ void __launch_bounds__(THREADS, 2)
+    product(A a, B b, Output<Out> c, Sizes size, Epilogue epilogue) {
+    __shared__ Slab of_a[2], of_b[2];
+    const auto tile = Tiling<TILE, TILE>(size).corner(blockIdx.x);
+    const int top = threadIdx.x / 16 * 8, left = threadIdx.x % 16 * 4;
+    Sums patch{tile.top + top, tile.left + left};
+
+    Share<A, N> next_of_a(a, tile.top, size.m);
+    Share<B, N> next_of_b(b, tile.left, size.n);
+    next_of_a.load(size.k), next_of_b.load(size.k);
+    // Two slabs take turns, so the last round's may still be in use while these are written.
+    int turn = 0;
+    for (i64 k_left = size.k; k_left > 0; k_left -= DEPTH, turn ^= 1) {
+        next_of_a.store(of_a[turn]), next_of_b.store(of_b[turn]);
+        __syncthreads();  // these slabs are written, and the other two are read
+        next_of_a.load(k_left - DEPTH), next_of_b.load(k_left - DEPTH);
+        multiply(of_a[turn], of_b[turn], top, left, patch);
+    }
+    epilogue(patch, size);
+    if constexpr (Epilogue::STORES) c.store(patch, size);
+}
+// ANCHOR_END: kernel
+
+}  // namespace register_tiles

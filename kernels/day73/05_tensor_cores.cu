@@ -1,0 +1,84 @@
+// Step 5: multiply on the tensor cores, 16x8x16 at a time, and feed them by asynchronous copies.
+// A block owns a 128x128 tile of c, and each of its four warps owns a 64x64 quarter.
+// Traffic: as in step 4. Rows of a and b must be whole packs.
+#include "../common/mma.cuh"
+#include "../common/product.cuh"
+
+namespace tensor_cores {
+
+constexpr int TILE = 128, DEPTH = 64, THREADS = 128, STAGES = 3;
+
+// ANCHOR: fetch
+using Slab = Swizzled<TILE>;
+struct Stage {
+    Slab a, b;
+};
+
+template <typename Operand>
+__device__ void fetch(Slab& slab, Operand operand, i64 top, i64 rows, i64 start, i64 k) {
+    const int pack = threadIdx.x % 8, first_row = threadIdx.x / 8;
+    const auto* from = operand.at(top + first_row, start + pack * 8);
+    const int rows_left = start + pack * 8 < k ? min(rows - top, i64(TILE)) - first_row : 0;
+#pragma unroll
+    for (int i = 0; i < TILE; i += THREADS / 8) {
+        uint4& to = slab.at(first_row + i, pack);
+        if (i < rows_left) copy_pack_async(&to, from + i * operand.stride);
+        if (i >= rows_left) to = make_uint4(0, 0, 0, 0);
+    }
+}
+// ANCHOR_END: fetch
+
+// ANCHOR: multiply
+// Every eighth row, and of every eight columns a pair. Four lanes share those rows.
+using Sums = Patch<8, 8, 16, 2, 4>;
+
+template <typename T>
+__device__ void multiply(Stage& stage, int top, int left, Sums& c) {
+    const int lane = threadIdx.x % WARP;
+#pragma unroll
+    for (int pack = 0; pack < 8; pack += 2) {
+        // Four 16x16 pieces of each. In b's, the two halves along k come first, as mma() wants.
+        u32 a[4][4], b[4][4];
+        for (int i = 0; i < 4; ++i) {
+            load_matrices(a[i], &stage.a.at(top + 16 * i + lane % 16, pack + lane / 16));
+            const int row_of_b = left + 16 * i + lane / 16 * 8 + lane % 8;
+            load_matrices(b[i], &stage.b.at(row_of_b, pack + lane / 8 % 2));
+        }
+        for (int i = 0; i < 8; i += 2)
+            for (int j = 0; j < 16; j += 2)
+                mma<IS_BF16<T>>(&c.sums[i].item[j], &c.sums[i + 1].item[j], a[i / 2],
+                                &b[j / 4][j % 4]);
+    }
+}
+// ANCHOR_END: multiply
+
+// ANCHOR: kernel
+template <typename A, typename B, typename Out, typename Epilogue>
+__global__ void __launch_bounds__(THREADS, 2)
+    product(A a, B b, Output<Out> c, Sizes size, Epilogue epilogue) {
+    extern __shared__ Stage stages[];
+    const auto tile = Tiling<TILE, TILE>(size).corner(blockIdx.x);
+    const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
+    const int top = warp / 2 * 64, left = warp % 2 * 64, rounds = (size.k + DEPTH - 1) / DEPTH;
+    Sums patch{tile.top + top + lane / 4, tile.left + left + lane % 4 * 2};
+
+    const auto ask_for = [&](int round) {
+        if (round < rounds) {
+            fetch(stages[round % STAGES].a, a, tile.top, size.m, i64(round) * DEPTH, size.k);
+            fetch(stages[round % STAGES].b, b, tile.left, size.n, i64(round) * DEPTH, size.k);
+        }
+        commit_copies();  // even an empty group, so that the wait below always means the same
+    };
+    for (int round = 0; round < STAGES - 1; ++round) ask_for(round);
+    for (int round = 0; round < rounds; ++round) {
+        wait_for_copies_but<STAGES - 2>();
+        __syncthreads();  // this round's stage has arrived, and the last round's is read
+        ask_for(round + STAGES - 1);
+        multiply<typename A::Element>(stages[round % STAGES], top, left, patch);
+    }
+    epilogue(patch, size);
+    if constexpr (Epilogue::STORES) c.store(patch, size);
+}
+// ANCHOR_END: kernel
+
+}  // namespace tensor_cores

@@ -1,0 +1,120 @@
+// Step 6: let the card's copy engine fetch whole boxes, and multiply straight from shared memory.
+// A block owns a 128x256 tile of c. One thread produces stages, and two warp groups consume them,
+// each for 64 of the rows.
+// Traffic: three reads for every 256 multiplications. Rows of a and b must begin on a pack.
+#include "../common/product.cuh"
+#include "../common/wgmma.cuh"
+
+namespace warp_groups {
+
+constexpr int HEIGHT = 128, DEPTH = 64, CONSUMERS = 2 * WARP_GROUP;
+constexpr int THREADS = CONSUMERS + WARP_GROUP;
+
+// ANCHOR: ring
+template <int WIDTH>
+struct Ring {
+    struct Stage {
+        Box a[HEIGHT / 64], b[WIDTH / 64];
+    };
+    static constexpr int STAGES = (192 << 10) / sizeof(Stage);
+    Stage stages[STAGES];
+    Barrier full[STAGES], empty[STAGES];
+};
+
+// A block that shares its stages with no other. Step 8 has the alternative.
+struct Alone {
+    static constexpr int BLOCKS = 1;
+    __device__ static void sync() { __syncthreads(); }
+    __device__ static void release(Barrier& empty) {
+        if (threadIdx.x % WARP == 0) empty.arrive();
+    }
+    __device__ static void load_b(Box* to, const TensorMap& b, Place place, Barrier& full) {
+        load_box(to, b, place, full);
+    }
+};
+// ANCHOR_END: ring
+
+// One thread's way round the ring.
+template <typename A, typename B, int WIDTH, typename Team>
+struct Pipeline {
+    using Sums = Patch<2, 8, WIDTH / 4, 2, 4>;
+    Ring<WIDTH>& ring;
+    int rounds, stage = 0;
+    u32 lap = 0;
+
+    __device__ Pipeline(Ring<WIDTH>& ring, i64 k) : ring(ring), rounds((k + DEPTH - 1) / DEPTH) {
+        if (threadIdx.x < Ring<WIDTH>::STAGES) {
+            ring.full[threadIdx.x].init(1);
+            ring.empty[threadIdx.x].init(Team::BLOCKS * CONSUMERS / WARP);
+        }
+        Team::sync();  // the barriers exist
+    }
+
+    __device__ void advance() {
+        if (++stage == Ring<WIDTH>::STAGES) stage = 0, ++lap;
+    }
+
+    template <typename Operand>
+    __device__ static Place place(int row, int round) {
+        return Operand::TRANSPOSED ? Place{row, round * DEPTH} : Place{round * DEPTH, row};
+    }
+
+    // ANCHOR: produce
+    __device__ void produce(const TensorMap& a, const TensorMap& b, int top, int left) {
+        const int rank = blockIdx.x % Team::BLOCKS;
+        for (int round = 0; round < rounds; ++round, advance()) {
+            auto& to = ring.stages[stage];
+            Barrier& full = ring.full[stage];
+            ring.empty[stage].wait_for(lap - 1);
+            full.arrive_and_expect(sizeof to);
+            for (int i = 0; i < HEIGHT / 64; ++i)
+                load_box(&to.a[i], a, place<A>(top + 64 * i, round), full);
+            for (int i = rank; i < WIDTH / 64; i += Team::BLOCKS)
+                Team::load_b(&to.b[i], b, place<B>(left + 64 * i, round), full);
+        }
+    }
+    // ANCHOR_END: produce
+
+    // ANCHOR: consume
+    __device__ Sums consume(i64 top, i64 left) {
+        // The shuffle tells the compiler that all lanes agree, so it works the addresses out once.
+        const int lane = threadIdx.x % WARP, warp = __shfl_sync(ALL_LANES, threadIdx.x / WARP, 0);
+        Sums c;
+        c.top = top + 16 * warp + lane / 4, c.left = left + lane % 4 * 2;
+        int previous = 0;
+        for (int round = 0; round < rounds; ++round, previous = stage, advance()) {
+            const auto& from = ring.stages[stage];
+            ring.full[stage].wait_for(lap);
+            begin_products();
+            for (int slice = 0; slice < DEPTH / 16; ++slice) {
+                const u64 a = describe<A::TRANSPOSED>(&from.a[warp / 4], slice);
+                const u64 b = describe<B::TRANSPOSED>(from.b, slice);
+                wgmma<IS_BF16<typename A::Element>, A::TRANSPOSED, B::TRANSPOSED>(
+                    c.sums[0].item, c.sums[1].item, a, b, round > 0 || slice > 0);
+            }
+            commit_products();
+            // This round's products stay under way, so the tensor cores never run dry.
+            wait_for_products_but_one();
+            if (round > 0) Team::release(ring.empty[previous]);
+        }
+        wait_for_products(c.sums[0].item, c.sums[1].item);
+        Team::release(ring.empty[previous]);
+        return c;
+    }
+    // ANCHOR_END: consume
+};
+
+// ANCHOR: kernel
+template <typename A, typename B, typename Out>
+__global__ void __launch_bounds__(THREADS, 1)
+    product(const __grid_constant__ TensorMap a, const __grid_constant__ TensorMap b, Output<Out> c,
+            Sizes size) {
+    extern __shared__ Ring<256> ring[];
+    Pipeline<A, B, 256, Alone> pipeline(*ring, size.k);
+    const auto tile = Tiling<HEIGHT, 256>(size).corner(blockIdx.x);
+    if (threadIdx.x < CONSUMERS) c.store(pipeline.consume(tile.top, tile.left), size);
+    if (threadIdx.x == CONSUMERS) pipeline.produce(a, b, tile.top, tile.left);
+}
+// ANCHOR_END: kernel
+
+}  // namespace warp_groups

@@ -1,0 +1,84 @@
+// Step 7: keep the tensor cores busy between tiles. A block stays and takes one tile after another,
+// so the producer is filling the ring for the next while the copy engine stores the last.
+// Traffic: as in step 6.
+#include "../day73/06_warp_groups.cu"
+
+namespace warp_groups {
+
+// ANCHOR: outbox
+// A warp's way out for its 16 rows of c: two boxes, of which it fills one while the other leaves.
+struct Outbox {
+    Swizzled<16> boxes[2];
+
+    template <typename Out, typename Sums>
+    __device__ void send(const Sums& patch, const TensorMap& c, bool adds, int& sent) {
+        constexpr int IN_PACK = FULL_PACK<Out>, PER_BOX = 8 * IN_PACK / Sums::LANES;
+        const int lane = threadIdx.x % WARP;
+#pragma unroll
+        for (int first = 0; first < Sums::COLUMNS; first += PER_BOX) {
+            auto& box = boxes[sent++ % 2];
+            if (lane == 0) wait_for_boxes_but<1>();
+            __syncwarp();  // the box has been emptied
+            for (int i = 0; i < 2; ++i)
+                for (int j = 0; j < PER_BOX; j += 2) {
+                    const int column = Sums::offset(j) + lane % 4 * 2;
+                    Out* pack = reinterpret_cast<Out*>(&box.at(8 * i + lane / 4, column / IN_PACK));
+                    const float* pair = &patch.sums[i].item[first + j];
+                    store_pack(pack + column % IN_PACK, Pack<2>{pair[0], pair[1]});
+                }
+            publish_writes();
+            __syncwarp();  // and filled
+            const Place place{int(patch.column(first)), int(patch.top)};
+            if (lane == 0) adds ? add_box(&box, c, place) : store_box(&box, c, place);
+        }
+    }
+};
+// ANCHOR_END: outbox
+
+template <int WIDTH>
+struct Shared {
+    Outbox outboxes[CONSUMERS / WARP];
+    Ring<WIDTH> ring;
+};
+
+// ANCHOR: kernel
+// The copy engine stores c if it is BOXED, for which its rows must begin on a pack.
+template <typename A, typename B, typename Out, typename Epilogue, int WIDTH, typename Team,
+          bool BOXED>
+__global__ void __launch_bounds__(THREADS, 1)
+    persistent(const __grid_constant__ TensorMap a, const __grid_constant__ TensorMap b,
+               const __grid_constant__ TensorMap boxes_of_c, Output<Out> c, Sizes size,
+               Epilogue epilogue) {
+    extern __shared__ Box memory[];
+    auto& shared = *reinterpret_cast<Shared<WIDTH>*>(memory);
+    Pipeline<A, B, WIDTH, Team> pipeline(shared.ring, size.k);
+    const Tiling<Team::BLOCKS * HEIGHT, WIDTH> tiling(size);
+    const auto for_each_tile = [&](auto work) {
+        const u32 team = blockIdx.x / Team::BLOCKS, teams = gridDim.x / Team::BLOCKS;
+        for (u32 tile = team; tile < tiling.count(); tile += teams) {
+            const auto corner = tiling.corner(tile);
+            work(corner.top + blockIdx.x % Team::BLOCKS * HEIGHT, corner.left);
+        }
+    };
+
+    if (threadIdx.x >= CONSUMERS) {
+        shrink_to<40>();
+        if (threadIdx.x == CONSUMERS)
+            for_each_tile([&](i64 top, i64 left) { pipeline.produce(a, b, top, left); });
+    } else {
+        grow_to<232>();
+        Outbox& outbox = shared.outboxes[threadIdx.x / WARP];
+        int sent = 0;
+        for_each_tile([&](i64 top, i64 left) {
+            auto patch = pipeline.consume(top, left);
+            epilogue(patch, size);
+            if constexpr (BOXED) outbox.send<Out>(patch, boxes_of_c, c.adds, sent);
+            if constexpr (!BOXED && Epilogue::STORES) c.store(patch, size);
+        });
+        wait_for_boxes_but<0>();
+    }
+    Team::sync();  // no block leaves while another may still arrive at its barriers
+}
+// ANCHOR_END: kernel
+
+}  // namespace warp_groups

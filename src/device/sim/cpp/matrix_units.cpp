@@ -1,0 +1,261 @@
+// The tensor cores and Hopper's copy engine, after NVIDIA's PTX manual. This follows hooks.cpp.
+//
+// What is asynchronous happens when it does a careless kernel most harm: a load at once, and a
+// store or a product only when it is waited for.
+struct TensorMap {
+    char* first;
+    long long rows, columns, stride, box_rows, kind;
+};
+
+// In the order of DType::FLOATS.
+enum Kind { F32, F16, BF16 };
+
+static float widen(const void* element, int kind) {
+    if (kind == F32) return *static_cast<const float*>(element);
+    const u16 bits = *static_cast<const u16*>(element);
+    return kind == F16 ? mail.widen_f16(bits) : __builtin_bit_cast(float, u32(bits) << 16);
+}
+
+static void narrow(void* element, int kind, float value) {
+    const u32 bits = __builtin_bit_cast(u32, value);
+    const u16 as_bf16 = value != value ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+    if (kind == F32) *static_cast<float*>(element) = value;
+    if (kind != F32) *static_cast<u16*>(element) = kind == F16 ? mail.round_to_f16(value) : as_bf16;
+}
+
+// Only dynamic shared memory has such addresses here.
+u32 in_shared(const void* pointer) {
+    return static_cast<const char*>(pointer) - kd_dynamic_shared;
+}
+
+// The 128-byte swizzle goes by the address: three of its higher bits flip the pack's place.
+static char* swizzled(u32 address) {
+    return kd_dynamic_shared + (address ^ (address >> 7 & 7) << 4) % sizeof kd_dynamic_shared;
+}
+
+// Every lane's words, for an instruction of the whole warp. Between the two meetings no other warp
+// runs, and no lane can write here again until all have come to the next such instruction.
+using Words = u32[32][8];
+INLINE const Words& gather(const u32* mine, int count) {
+    static Words of_lanes;
+    request(Gather, ~0u);
+    for (int i = 0; i < count; ++i) of_lanes[kd::lane()][i] = mine[i];
+    request(Gather, ~0u);
+    return of_lanes;
+}
+
+// A Barrier's state.
+struct Laps {
+    u64 arrivals : 20, missing : 20, is_odd : 1;
+    long long bytes : 23;
+};
+
+// Calls visit(in_shared, in_matrix, bytes) for each pack of a box, or for each element of a pack
+// that an edge cuts. `in_matrix` is null past the edge.
+template <typename Visit>
+INLINE void for_each_piece(const void* box, const TensorMap& map, int left, int top, Visit visit) {
+    if (in_shared(box) % 128) request(FailedAssert);
+    const int size = map.kind == F32 ? 4 : 2;
+    for (long long row = top; row < top + map.box_rows; ++row)
+        for (int byte = 0, bytes; byte < 128; byte += bytes) {
+            const long long column = left + byte / size, left_in_row = map.columns - column;
+            const bool exists = 0 <= row && row < map.rows && 0 <= column && left_in_row > 0;
+            bytes = byte % 16 || exists && left_in_row * size < 16 ? size : 16;
+            char* element = exists ? map.first + (row * map.stride + column) * size : nullptr;
+            visit(swizzled(in_shared(box) + (row - top) * 128 + byte), element, bytes);
+        }
+}
+
+// One operand of wgmma, as its descriptor lays it out.
+struct Described {
+    u64 bits;
+    bool is_transposed;
+
+    const char* at(int row, int k) const {
+        const auto field = [&](int first_bit) { return u32(bits >> first_bit & 0x3fff) * 16; };
+        const u32 start = field(0), leading = field(16), stride = field(32);
+        return swizzled(is_transposed ? start + row / 64 * leading + row % 64 * 2 + k / 8 * stride +
+                                            k % 8 * 128
+                                      : start + row / 8 * stride + row % 8 * 128 + k * 2);
+    }
+
+    // The warp's lanes share the work of having each pack checked.
+    void report_reads(int first_row, int rows) const {
+        if (bits >> 62 != 1) request(FailedAssert);  // the other swizzles have no twin
+        for (int pack = kd::lane(); pack < 2 * rows; pack += 32)
+            request(EngineRead,
+                    u64(is_transposed ? at(first_row + pack / 16 * 8, pack % 16)
+                                      : at(first_row + pack / 2, pack % 2 * 8)),
+                    16);
+    }
+};
+
+// What one thread has started and not waited for, oldest first.
+template <typename Work>
+struct Queue {
+    static constexpr int ROOM = 16;
+    Work works[ROOM];
+    int ages[ROOM], count;
+
+    void push(const Work& work) {
+        if (count == ROOM) pop();
+        works[count] = work, ages[count++] = 0;
+    }
+    void commit() {
+        for (int i = 0; i < count; ++i) ++ages[i];
+    }
+    void finish_all_but(int latest_groups) {
+        while (count && ages[0] > latest_groups) pop();
+    }
+    void pop() {
+        works[0].run();
+        for (int i = 1; i < count; ++i) works[i - 1] = works[i], ages[i - 1] = ages[i];
+        --count;
+    }
+};
+
+struct Store {
+    const void* box;
+    const TensorMap* map;
+    int column, row;
+    bool adds;
+
+    void run() const {
+        for_each_piece(box, *map, column, row, [&](char* from, char* to, int bytes) {
+            if (!to) return;
+            request(EngineRead, u64(from), bytes);
+            if (adds) request(EngineRead, u64(to), bytes);
+            request(EngineWrite, u64(to), bytes);
+            const int kind = map->kind;
+            for (int i = 0; i < bytes; i += kind == F32 ? 4 : 2)
+                narrow(to + i, kind, widen(from + i, kind) + (adds ? widen(to + i, kind) : -0.0f));
+        });
+    }
+};
+
+struct Multiplication {
+    float* sums[2];
+    Described a, b;
+    int columns, kind;
+    bool adds;
+
+    void run() const {
+        const int lane = kd::lane(), top = mail.thread_idx.x / 32 % 4 * 16;
+        a.report_reads(top, 16), b.report_reads(0, 4 * columns);
+        float of_a[2][16];
+        for (int i = 0; i < 32; ++i)
+            of_a[i / 16][i % 16] = widen(a.at(top + i / 16 * 8 + lane / 4, i % 16), kind);
+        for (int j = 0; j < columns; ++j) {
+            if (!adds) sums[0][j] = sums[1][j] = 0;
+            for (int k = 0; k < 16; ++k) {
+                const float of_b = widen(b.at(j / 2 * 8 + lane % 4 * 2 + j % 2, k), kind);
+                sums[0][j] += of_a[0][k] * of_b, sums[1][j] += of_a[1][k] * of_b;
+            }
+        }
+    }
+};
+
+struct UnderWay {
+    Queue<Store> stores;
+    Queue<Multiplication> products;
+};
+
+static UnderWay& under_way() {
+    static_assert(sizeof(UnderWay) <= sizeof(Private::room));
+    Private& mine = *reinterpret_cast<Private*>(mail.stack_low + private_height);
+    UnderWay& queues = *reinterpret_cast<UnderWay*>(mine.room);
+    if (!mine.is_used) queues.stores.count = queues.products.count = 0, mine.is_used = true;
+    return queues;
+}
+
+void commit_products() {
+    under_way().products.commit();
+}
+
+namespace kd {
+void spread_rows(u32* pairs, const u32* row) {
+    const Words& rows = gather(row, 4);
+    for (int matrix = 0; matrix < 4; ++matrix)
+        pairs[matrix] = rows[8 * matrix + lane() / 4][lane() % 4];
+}
+
+void mma(bool is_bf16, float* upper, float* lower, const u32* a, const u32* b) {
+    const u32 mine[] = {a[0], a[1], a[2], a[3], b[0], b[1]};
+    const Words& words = gather(mine, 6);
+    // Element k of a row that four lanes hold, as pairs in two of their words.
+    const auto element = [&](int row, int first_word, int second_word, int k) {
+        const u16 bits = words[4 * row + k % 8 / 2][k < 8 ? first_word : second_word] >> k % 2 * 16;
+        return widen(&bits, is_bf16 ? BF16 : F16);
+    };
+    const int row = lane() / 4, column = lane() % 4 * 2;
+    for (int k = 0; k < 16; ++k)
+        for (int j = 0; j < 2; ++j) {
+            upper[j] += element(row, 0, 2, k) * element(column + j, 4, 5, k);
+            lower[j] += element(row, 1, 3, k) * element(column + j, 4, 5, k);
+        }
+}
+
+void init_barrier(u64* state, int arrivals) {
+    request(EngineWrite, u64(state), 8);
+    *reinterpret_cast<Laps*>(state) = {u64(arrivals), u64(arrivals), false, 0};
+}
+
+// Arrivals are handed over as a fence and an atomic would hand them over.
+void count_at_barrier(u64* state, int arrivals, int bytes) {
+    request(Fence);
+    request(Atomic, u64(state), 8);
+    Laps& laps = *reinterpret_cast<Laps*>(state);
+    if (laps.missing < arrivals) request(FailedAssert);
+    laps.missing -= arrivals, laps.bytes += bytes;
+    if (laps.missing == 0 && laps.bytes == 0) laps.missing = laps.arrivals, laps.is_odd ^= 1;
+}
+
+void wait_at_barrier(u64* state, u32 lap) {
+    request(VolatileRead, u64(state), 8);
+    const auto is_open = [=] { return reinterpret_cast<Laps*>(state)->is_odd != lap % 2; };
+    if (is_open()) return;
+    while (!is_open()) {
+        // A turn of the scheduler takes as long as many basic blocks.
+        if ((mail.steps_left -= 256) < 0) stop(OutOfSteps);
+        request(GiveWay);
+    }
+    request(VolatileRead, u64(state), 8);
+}
+
+void load_box(void* box, const TensorMap* map, int column, int row, u64* done, int copies) {
+    // How far each copy lies from this block's own box.
+    long long shifts[2] = {};
+    for (int rank = 0; copies > 1 && rank < copies; ++rank)
+        shifts[rank] = u64(in_block(box, rank)) - u64(box);
+    for_each_piece(box, *map, column, row, [&](char* to, char* from, int bytes) {
+        if (from) request(EngineRead, u64(from), bytes);
+        for (int rank = 0; rank < copies; ++rank) {
+            request(EngineWrite, u64(to + shifts[rank]), bytes);
+            if (from) __real_memmove(to + shifts[rank], from, bytes);
+            if (!from) __real_memset(to + shifts[rank], 0, bytes);
+        }
+    });
+    for (int rank = 0; rank < copies; ++rank)
+        count_at_barrier(done + shifts[rank] / 8, 0, -128 * map->box_rows);
+}
+
+void store_box(const void* box, const TensorMap* map, int column, int row, bool adds) {
+    under_way().stores.push({box, map, column, row, adds});
+    under_way().stores.commit();
+}
+
+void wait_for_boxes_but(int latest) {
+    under_way().stores.finish_all_but(latest);
+}
+
+void wgmma(float* upper, float* lower, int columns, u64 a, u64 b, bool is_bf16,
+           bool a_is_transposed, bool b_is_transposed, bool adds) {
+    const Described of_a{a, a_is_transposed}, of_b{b, b_is_transposed};
+    under_way().products.push({{upper, lower}, of_a, of_b, columns, is_bf16 ? BF16 : F16, adds});
+}
+
+void wait_for_products_but(int latest) {
+    under_way().products.finish_all_but(latest);
+    request(SyncWarp, ~0u);  // the whole warp waits, so any lane may then speak for it
+}
+}  // namespace kd

@@ -1,0 +1,78 @@
+// Twins of the helpers in mma.cuh, tma.cuh and wgmma.cuh. This follows shim.h, and
+// matrix_units.cpp defines what it declares.
+struct TensorMap {
+    void* first;
+    long long rows, columns, stride, box_rows, kind;
+};
+
+struct Place {
+    int column, row;
+};
+
+namespace kd {
+void spread_rows(u32* pairs, const u32* row);
+void mma(bool is_bf16, float* upper, float* lower, const u32* a, const u32* b);
+void init_barrier(u64* state, int arrivals);
+void count_at_barrier(u64* state, int arrivals, int bytes);
+void wait_at_barrier(u64* state, u32 lap);
+void load_box(void* to, const TensorMap* map, int column, int row, u64* done, int copies);
+void store_box(const void* from, const TensorMap* map, int column, int row, bool adds);
+void wait_for_boxes_but(int latest);
+void wgmma(float* upper, float* lower, int columns, u64 a, u64 b, bool is_bf16,
+           bool a_is_transposed, bool b_is_transposed, bool adds);
+void wait_for_products_but(int latest);
+}  // namespace kd
+
+inline void load_matrices(unsigned (&pairs)[4], const void* row) {
+    const uint4 mine = *static_cast<const uint4*>(row);
+    kd::spread_rows(pairs, &mine.x);
+}
+template <bool BF16>
+void mma(float* upper, float* lower, const unsigned* a, const unsigned* b) {
+    kd::mma(BF16, upper, lower, a, b);
+}
+
+struct Barrier {
+    kd::u64 state;
+    void init(int arrivals) { kd::init_barrier(&state, arrivals); }
+    void arrive() { kd::count_at_barrier(&state, 1, 0); }
+    void arrive_and_expect(int bytes) { kd::count_at_barrier(&state, 1, bytes); }
+    void arrive_in(int rank) { in_block(this, rank)->arrive(); }
+    void wait_for(unsigned lap) { kd::wait_at_barrier(&state, lap); }
+};
+
+unsigned in_shared(const void* pointer);
+inline void load_box(void* to, const TensorMap& map, Place place, Barrier& done) {
+    kd::load_box(to, &map, place.column, place.row, &done.state, 1);
+}
+inline void load_box_for_both(void* to, const TensorMap& map, Place place, Barrier& done) {
+    kd::load_box(to, &map, place.column, place.row, &done.state, 2);
+}
+inline void publish_writes() {}
+inline void store_box(const void* from, const TensorMap& map, Place place) {
+    kd::store_box(from, &map, place.column, place.row, false);
+}
+inline void add_box(const void* from, const TensorMap& map, Place place) {
+    kd::store_box(from, &map, place.column, place.row, true);
+}
+template <int LATEST>
+void wait_for_boxes_but() {
+    kd::wait_for_boxes_but(LATEST);
+}
+
+template <bool BF16, bool A_TRANSPOSED, bool B_TRANSPOSED, int COLUMNS>
+void wgmma(float (&upper)[COLUMNS], float (&lower)[COLUMNS], kd::u64 a, kd::u64 b, bool adds) {
+    kd::wgmma(upper, lower, COLUMNS, a, b, BF16, A_TRANSPOSED, B_TRANSPOSED, adds);
+}
+inline void begin_products() {}
+void commit_products();
+inline void wait_for_products_but_one() {
+    kd::wait_for_products_but(1);
+}
+inline void wait_for_products(float*, float*) {
+    kd::wait_for_products_but(0);
+}
+template <int REGISTERS>
+void shrink_to() {}
+template <int REGISTERS>
+void grow_to() {}
