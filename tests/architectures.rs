@@ -8,7 +8,8 @@ use kernel_days::{
     device::{Card, sim::Settings},
 };
 
-const DAYS: [Day; 6] = [day61::DAY, day62::DAY, day63::DAY, day71::DAY, day72::DAY, day73::DAY];
+const DAYS: [Day; 7] =
+    [day61::DAY, day62::DAY, day63::DAY, day71::DAY, day72::DAY, day73::DAY, day74::DAY];
 
 #[test]
 #[ignore = "needs NVRTC"]

@@ -2,7 +2,8 @@
 
 use kernel_days::course::Day;
 
-const DAYS: &[Day] = &[day61::DAY, day62::DAY, day63::DAY, day71::DAY, day72::DAY, day73::DAY];
+const DAYS: &[Day] =
+    &[day61::DAY, day62::DAY, day63::DAY, day71::DAY, day72::DAY, day73::DAY, day74::DAY];
 
 fn main() -> std::process::ExitCode {
     kernel_days::gallery_main(DAYS)

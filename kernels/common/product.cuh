@@ -36,6 +36,13 @@ struct Patch {
     __device__ i64 row(int i) const { return top + i * ROW_STEP; }
     __device__ i64 column(int j) const { return left + offset(j); }
     __device__ static constexpr int offset(int j) { return j / RUN * RUN * LANES + j % RUN; }
+
+    // The j of a column, or a huge number if it is another thread's.
+    __device__ u32 index_of(i64 column) const {
+        const u64 from_left = column - left;
+        if (from_left >= STRIP || from_left % (RUN * LANES) >= RUN) return ~0u;
+        return from_left / (RUN * LANES) * RUN + from_left % RUN;
+    }
 };
 // ANCHOR_END: patch
 

@@ -33,6 +33,11 @@ impl Expected {
     pub fn new(value: f64, scale: f64) -> Self {
         Self { value, scale }
     }
+
+    /// Allows for so much more, where a value has been rounded to 16 bits on the way.
+    pub fn give_or_take(self, more: f64) -> Self {
+        Self { scale: self.scale + more / ARITHMETIC, ..self }
+    }
 }
 
 struct Run {
@@ -70,6 +75,11 @@ impl<'a> Reference<'a> {
             return (0..units).collect();
         }
         index::sample(&mut self.rng, units, count).into_iter().chain([0, units - 1]).collect()
+    }
+
+    /// Where the inputs are.
+    pub fn device(&self) -> &'a Device {
+        self.device
     }
 
     /// Elements of an input, exactly as the kernel sees them.

@@ -119,10 +119,20 @@ impl Device {
     /// A tensor for passing values from one launch to the next. It holds anything to begin with.
     /// A GPU keeps its memory for the next call.
     pub fn scratch(&self, dtype: DType, shape: &[usize]) -> Result<Tensor<'_>> {
-        let Some(gpu) = self.as_gpu() else { return self.empty(dtype, shape) };
         let shape = Shape::new(shape)?;
-        let memory = gpu.scratch(shape.elements() * dtype.size())?;
+        let memory = match &self.backend {
+            Backend::Cuda(gpu) => gpu.scratch(shape.elements() * dtype.size())?,
+            Backend::Sim(simulator) => simulator.scratch(dtype, shape.elements())?,
+        };
         Ok(Tensor { memory, writable: true, dtype, shape })
+    }
+
+    /// The most bytes of scratch that were in use at once since the last call.
+    pub fn take_scratch_peak(&self) -> usize {
+        match &self.backend {
+            Backend::Cuda(gpu) => gpu.take_scratch_peak(),
+            Backend::Sim(simulator) => simulator.take_scratch_peak(),
+        }
     }
 
     /// Sets every element of an f32 or i32 tensor, in turn with the launches.

@@ -19,10 +19,9 @@ pub(crate) fn step_row(
     step: &Step,
     timer: Option<&mut Timer>,
 ) -> Result<(Verdict, Row)> {
-    let scratch_peak = || trial.device.as_gpu().map_or(0, Gpu::take_scratch_peak);
-    scratch_peak();
+    trial.device.take_scratch_peak();
     let (verdict, loss) = trial.examine(step)?;
-    let peak_bytes = scratch_peak() + trial.output_bytes()?;
+    let peak_bytes = trial.device.take_scratch_peak() + trial.output_bytes()?;
     let timing =
         timer.filter(|_| verdict.passed()).map(|timer| timer.step(trial, step)).transpose()?;
     let row = Row {

@@ -49,7 +49,7 @@ impl DType {
     }
 
     /// The most that rounding `value` to this type can move it.
-    pub(crate) fn rounding(self, value: f64) -> f64 {
+    pub fn rounding(self, value: f64) -> f64 {
         let (epsilon, least_normal) = match self {
             Self::F32 => (f32::EPSILON.into(), f32::MIN_POSITIVE.into()),
             Self::F16 => (f16::EPSILON.to_f64(), f16::MIN_POSITIVE.to_f64()),

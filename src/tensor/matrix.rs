@@ -33,6 +33,11 @@ impl<'a> Matrix<'a> {
         self.stored[usize::from(!self.is_transposed)]
     }
 
+    /// Both of those.
+    pub fn shape(&self) -> [usize; 2] {
+        [self.rows(), self.columns()]
+    }
+
     /// Whether it is each column, and not each row, that lies together in memory.
     pub fn is_transposed(&self) -> bool {
         self.is_transposed

@@ -61,6 +61,12 @@ impl<'a> Tensor<'a> {
         self.view(self.writable).narrow(elements.start, &[elements.len()])
     }
 
+    /// Only the first so many entries along the first axis.
+    pub fn truncated(self, length: usize) -> Result<Self> {
+        let shape = [&[length], self.shape.get(1..).unwrap_or_default()].concat();
+        self.narrow(0, &shape)
+    }
+
     /// A writable view of the whole, in its own shape.
     pub fn view_mut(&mut self) -> Tensor<'_> {
         self.view(self.writable)

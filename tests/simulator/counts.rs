@@ -105,7 +105,9 @@ fn both_compilers_give_the_same_counts() {
     let counts = |compiler: &str| {
         let device = simulator_where(|settings| settings.compiler = Some(compiler.into()));
         let mut counts = Vec::new();
-        for day in [day61::DAY, day62::DAY, day63::DAY, day71::DAY, day72::DAY, day73::DAY] {
+        for day in
+            [day61::DAY, day62::DAY, day63::DAY, day71::DAY, day72::DAY, day73::DAY, day74::DAY]
+        {
             for step in day.steps() {
                 let passes = |case: &_| {
                     day.check(&device, step, case).map(|verdict| {

@@ -4,10 +4,12 @@ use kernel_days::{
     Device, Result, Rows, Tensor,
     course::{BEST, Step},
     loss::{Batch, Layout, Reduction, Weights},
-    require,
 };
 
-use crate::ladder::{self, Job};
+use crate::{
+    formula::Formula,
+    ladder::{self, Job},
+};
 
 /// The cross-entropy of logits, whose last axis is the classes, against one label a row.
 ///
@@ -19,10 +21,10 @@ use crate::ladder::{self, Job};
 /// allocate device memory.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct CrossEntropy<'a> {
-    pub(crate) weights: Weights<'a>,
-    pub(crate) smoothing: f32,
-    pub(crate) softcap: Option<f32>,
-    pub(crate) z_loss: f32,
+    #[doc(hidden)]
+    pub weights: Weights<'a>,
+    #[doc(hidden)]
+    pub formula: Formula,
 }
 
 /// The logits, and where their gradient goes.
@@ -50,17 +52,17 @@ impl<'a> CrossEntropy<'a> {
 
     /// Spreads this share of each label, from 0 to 1, evenly over all the classes.
     pub fn label_smoothing(self, smoothing: f32) -> Self {
-        Self { smoothing, ..self }
+        Self { formula: Formula { smoothing, ..self.formula }, ..self }
     }
 
     /// Takes `cap · tanh(logit / cap)` in place of each logit.
     pub fn softcap(self, cap: f32) -> Self {
-        Self { softcap: Some(cap), ..self }
+        Self { formula: Formula { softcap: Some(cap), ..self.formula }, ..self }
     }
 
     /// Adds this much of the square of each row's log-sum-exp to its loss.
     pub fn z_loss(self, z_loss: f32) -> Self {
-        Self { z_loss, ..self }
+        Self { formula: Formula { z_loss, ..self.formula }, ..self }
     }
 
     /// Multiplies the gradient by `dloss` before it is rounded, as loss scaling needs. It is f32:
@@ -115,7 +117,7 @@ impl<'a> CrossEntropy<'a> {
             Logits::Alone(logits) | Logits::InPlace(logits) => (logits, None),
             Logits::WithGradient(logits, dlogits) => (logits, Some(dlogits)),
         };
-        self.require_sense()?;
+        self.formula.require_sense()?;
         let weights = Weights { labels: Some(labels), ..self.weights };
         let batch = Batch::new(device, "logits", input, weights, loss)?;
         output.map_or(Ok(()), |dlogits| dlogits.require_like("dlogits", input))?;
@@ -126,25 +128,6 @@ impl<'a> CrossEntropy<'a> {
             Logits::WithGradient(logits, dlogits) => (logits.input(), Some(dlogits.output()?)),
             Logits::InPlace(logits) => logits.output().map(|both| (both, Some(both)))?,
         };
-        ladder::run(step, &Job { options: self, batch, layout, logits, dlogits }, loss)
-    }
-
-    pub(crate) fn require_sense(&self) -> Result<()> {
-        let Self { smoothing, softcap, z_loss, .. } = *self;
-        require!(
-            (0.0..=1.0).contains(&smoothing),
-            "label smoothing must be from 0 to 1, but it is {smoothing}"
-        );
-        // Kernels multiply by its reciprocal, so that must be an ordinary number too.
-        let cap = softcap.unwrap_or(1.0);
-        require!(
-            (1e-30..=1e30).contains(&cap),
-            "softcap must be from 1e-30 to 1e30, but it is {cap}"
-        );
-        require!(
-            z_loss >= 0.0 && z_loss.is_finite(),
-            "z-loss must be 0 or more, but it is {z_loss}"
-        );
-        Ok(())
+        ladder::run(step, &Job { formula: self.formula, batch, layout, logits, dlogits }, loss)
     }
 }

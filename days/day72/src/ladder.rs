@@ -8,7 +8,7 @@ use kernel_days::{
     loss::{Batch, Layout},
 };
 
-use crate::CrossEntropy;
+use crate::formula::Formula;
 
 const SOFTMAX_THEN_LOG: Step = Step::new("01_softmax_then_log", "the definition")
     .weakness("the label's probability underflows");
@@ -31,7 +31,7 @@ const MERGERS: usize = 256;
 
 /// One call, with its tensors as the kernels take them.
 pub(crate) struct Job<'a> {
-    pub(crate) options: &'a CrossEntropy<'a>,
+    pub(crate) formula: Formula,
     pub(crate) batch: Batch<'a>,
     pub(crate) layout: Layout<'a>,
     pub(crate) logits: [Arg<'a>; 2],
@@ -40,7 +40,9 @@ pub(crate) struct Job<'a> {
 
 pub(crate) fn run(step: &Step, job: &Job, loss: &mut Tensor) -> Result<()> {
     match *step {
-        SOFTMAX_THEN_LOG | LOG_SUM_EXP | GRADIENT_TOO | ON_CHIP if job.formula() != "Options" => {
+        SOFTMAX_THEN_LOG | LOG_SUM_EXP | GRADIENT_TOO | ON_CHIP
+            if job.formula.name() != "Options" =>
+        {
             unsupported(format!("smoothing, softcap and z-loss begin at {}", OPTIONS.name))
         }
         SOFTMAX_THEN_LOG | LOG_SUM_EXP | GRADIENT_TOO => {
@@ -85,7 +87,10 @@ fn on_chip(step: &Step, job: &Job, loss: &mut Tensor) -> Result<()> {
     let (dtype, plan) = (job.batch.dtype, job.layout.whole_rows(ROW_PACKS));
     let (name, options) = match *step {
         ON_CHIP => (format!("on_chip<{dtype}, {plan}>"), &[][..]),
-        _ => (format!("with_options<{dtype}, {}, {plan}>", job.formula()), &job.options()[..]),
+        _ => (
+            format!("with_options<{dtype}, {}, {plan}>", job.formula.name()),
+            &job.formula.fields()[..],
+        ),
     };
     let launch = plan.launch(kernel(step, name))?;
     job.batch.total(1, loss, |batch| job.launch(&launch, &[&job.tensors(), batch, options]))
@@ -93,7 +98,7 @@ fn on_chip(step: &Step, job: &Job, loss: &mut Tensor) -> Result<()> {
 
 fn in_pieces(job: &Job, loss: &mut Tensor) -> Result<()> {
     let Batch { device, dtype, rows, .. } = job.batch;
-    let (plan, formula) = (job.layout.in_pieces(PIECE_PACKS), job.formula());
+    let (plan, formula) = (job.layout.in_pieces(PIECE_PACKS), job.formula.name());
     let over_pieces = |name| {
         let name = format!("{name}<{dtype}, {formula}, {plan}>");
         plan.launch(kernel(&ANY_LENGTH, name))
@@ -101,11 +106,10 @@ fn in_pieces(job: &Job, loss: &mut Tensor) -> Result<()> {
     let (summarise, finish) = (over_pieces("summarise_pieces")?, over_pieces("find_gradients")?);
     let merge = kernel(&ANY_LENGTH, format!("find_losses<{formula}, {MERGERS}>")).on(rows, MERGERS);
 
-    // In the kernels' `Spread` or `Tally`.
-    let floats = if job.options.smoothing > 0.0 { 5 } else { 3 };
+    let floats = job.formula.summary_floats();
     let mut of_piece = device.scratch(F32, &[rows, plan.pieces(), floats])?;
     let mut of_row = device.scratch(F32, &[rows, floats])?;
-    let (cut, options) = (&plan.cut(), &job.options());
+    let (cut, options) = (&plan.cut(), &job.formula.fields());
     job.batch.total(1, loss, |batch| {
         job.launch(&summarise, &[&job.logits, batch, cut, args![&mut of_piece], options])?;
         job.launch(&merge, &[batch, cut, args![&of_piece, &mut of_row], options])?;
@@ -115,26 +119,6 @@ fn in_pieces(job: &Job, loss: &mut Tensor) -> Result<()> {
 }
 
 impl Job<'_> {
-    // ANCHOR: formula
-    /// The kernels' formula, with a layer for each option that is on.
-    fn formula(&self) -> String {
-        let CrossEntropy { smoothing, softcap, z_loss, .. } = *self.options;
-        let layers = [
-            ("Smoothed", smoothing > 0.0),
-            ("WithZLoss", z_loss > 0.0),
-            ("Capped", softcap.is_some()),
-        ];
-        let layers = layers.into_iter().filter(|&(_, is_on)| is_on);
-        layers.fold("Options".into(), |inner, (layer, _)| format!("{layer}<{inner}>"))
-    }
-    // ANCHOR_END: formula
-
-    /// The fields of the kernels' `Options`.
-    fn options(&self) -> [Arg<'static>; 3] {
-        let CrossEntropy { smoothing, softcap, z_loss, .. } = *self.options;
-        *args![smoothing, softcap.unwrap_or_default(), z_loss]
-    }
-
     /// The logits and then their gradient, wanted or not.
     fn tensors(&self) -> Vec<Arg<'_>> {
         [self.logits, self.dlogits.unwrap_or(Rows::absent())].concat()

@@ -24,9 +24,14 @@
 
 mod cases;
 mod cross_entropy;
+#[doc(hidden)]
+pub mod flags;
+#[doc(hidden)]
+pub mod formula;
 mod ladder;
 mod operator;
-mod reference;
+#[doc(hidden)]
+pub mod reference;
 
 use kernel_days::course::Day;
 

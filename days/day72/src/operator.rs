@@ -3,29 +3,15 @@
 use kernel_days::{
     DType, Device, Result,
     course::{Case, Operator, Reference, Spec, Step, Tensors},
-    loss::{IGNORE_INDEX, Reduction, Weights},
 };
 
-use crate::{CrossEntropy, cases, cross_entropy::Logits, reference};
+use crate::{cases, cross_entropy::Logits, flags::Flags, reference};
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
 pub(crate) struct Options {
-    /// The label of the rows that do not count
-    #[arg(long, value_name = "LABEL", default_value_t = IGNORE_INDEX)]
-    ignore_index: i64,
-    /// What becomes of the rows' losses
-    #[arg(long, ignore_case = true, default_value = "mean")]
-    reduction: Reduction,
-    /// The share of each label that is spread over all the classes
-    #[arg(long, value_name = "SHARE", default_value_t = 0.0)]
-    label_smoothing: f32,
-    /// Take CAP * tanh(logit / CAP) in place of each logit
-    #[arg(long, value_name = "CAP")]
-    softcap: Option<f32>,
-    /// Add this much of the square of each row's log-sum-exp
-    #[arg(long, value_name = "WEIGHT", default_value_t = 0.0)]
-    z_loss: f32,
+    #[command(flatten)]
+    loss: Flags,
     /// Leave out the gradient
     #[arg(long)]
     loss_only: bool,
@@ -34,27 +20,18 @@ pub(crate) struct Options {
     in_place: bool,
 }
 
-impl Options {
-    fn cross_entropy<'a>(&self, inputs: &'a Tensors) -> CrossEntropy<'a> {
-        let Self { ignore_index, reduction, label_smoothing, softcap, z_loss, .. } = *self;
-        let (labels, dloss) = (inputs.optional("labels"), inputs.optional("dloss"));
-        let weights = Weights { labels, ignore_index, reduction, dloss };
-        CrossEntropy { weights, smoothing: label_smoothing, softcap, z_loss }
-    }
-}
-
 impl Operator for Options {
     fn inputs(&self, case: &Case) -> Result<Vec<Spec>> {
         let logits = Spec::new("logits", case.dtype, &case.shape).values(case.mean, case.spread);
         let masked = if case.has(cases::MASKS) { 0.1 } else { 0.0 };
-        let dloss = Spec::dloss(case, self.reduction);
-        let labels = Spec::labels(case, self.ignore_index);
+        let dloss = Spec::dloss(case, self.loss.reduction);
+        let labels = Spec::labels(case, self.loss.ignore_index);
         Ok([logits.holes(masked, f64::NEG_INFINITY), labels].into_iter().chain(dloss).collect())
     }
 
     fn outputs(&self, inputs: &Tensors) -> Result<Vec<Spec>> {
-        let (logits, options) = (inputs.get("logits")?, self.cross_entropy(inputs));
-        options.require_sense()?;
+        let (logits, options) = (inputs.get("logits")?, self.loss.cross_entropy(inputs));
+        options.formula.require_sense()?;
         options.weights.require_for(logits.shape())?;
         let loss = Spec::new("loss", DType::F32, options.weights.loss_shape(logits.shape()));
         let dlogits = Spec::new("dlogits", logits.dtype(), logits.shape());
@@ -70,7 +47,7 @@ impl Operator for Options {
         outputs: &mut Tensors,
     ) -> Result<()> {
         let (logits, labels) = (inputs.get("logits")?.into(), inputs.get("labels")?);
-        let options = self.cross_entropy(inputs);
+        let options = self.loss.cross_entropy(inputs);
         if self.loss_only {
             let [loss] = outputs.get_mut(["loss"])?;
             return options.run(step, device, Logits::Alone(logits), labels, loss);
@@ -84,7 +61,7 @@ impl Operator for Options {
     }
 
     fn reference(&self, inputs: &Tensors, reference: &mut Reference) -> Result<()> {
-        let (options, logits) = (self.cross_entropy(inputs), inputs.get("logits")?);
+        let (options, logits) = (self.loss.cross_entropy(inputs), inputs.get("logits")?);
         reference::expect(&options, logits, !self.loss_only, reference)
     }
 

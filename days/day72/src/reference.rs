@@ -6,7 +6,7 @@ use kernel_days::{
     loss::RowWeights,
 };
 
-use crate::CrossEntropy;
+use crate::{CrossEntropy, formula::Formula};
 
 /// The sum that the loss takes the log of is at least 1, so its roundings may stay in the result
 /// however close to 0 that is. Against the checker's 1e-5, this allows for about eight.
@@ -16,7 +16,8 @@ const UNDERFLOW: f64 = 1.2e-33;
 
 // ANCHOR: reference
 /// One row, with z for its logits after the softcap.
-struct Row {
+pub struct Row {
+    formula: Formula,
     z: Vec<f64>,
     label: usize,
     max: f64,
@@ -24,40 +25,57 @@ struct Row {
 }
 
 impl Row {
-    fn new(options: &CrossEntropy, logits: &[f64], label: usize) -> Self {
-        let cap = options.softcap.map(f64::from);
+    /// `label` must be one of the logits' places.
+    pub fn new(formula: Formula, logits: &[f64], label: usize) -> Self {
+        let cap = formula.softcap.map(f64::from);
         let z: Vec<_> =
             logits.iter().map(|&x| cap.map_or(x, |cap| cap * (x / cap).tanh())).collect();
         let max = z.iter().copied().fold(f64::NEG_INFINITY, f64::max);
         let log_sum = z.iter().map(|z| (z - max).exp()).sum::<f64>().ln();
-        Self { z, label, max, log_sum }
+        Self { formula, z, label, max, log_sum }
     }
 
-    fn loss(&self, options: &CrossEntropy) -> f64 {
+    fn loss(&self) -> f64 {
         let surprise = |z: &f64| self.max - z + self.log_sum;
-        let (smoothing, z_loss) = (f64::from(options.smoothing), f64::from(options.z_loss));
+        let [smoothing, z_loss] = [self.formula.smoothing, self.formula.z_loss].map(f64::from);
         let weigh = |weight: f64, loss: f64| if weight == 0.0 { 0.0 } else { weight * loss };
         let of_all = self.z.iter().map(surprise).sum::<f64>() / self.z.len() as f64;
         let loss = weigh(1.0 - smoothing, surprise(&self.z[self.label])) + weigh(smoothing, of_all);
         loss + z_loss * (self.max + self.log_sum).powi(2)
     }
 
+    /// Of class `i`.
+    pub fn probability(&self, i: usize) -> f64 {
+        (self.z[i] - self.max - self.log_sum).exp()
+    }
+
     /// The gradient by logit `i`, as `(predicted - wanted) · slope`.
-    fn gradient_terms(&self, options: &CrossEntropy, i: usize) -> (f64, f64, f64) {
-        let (smoothing, z_loss) = (f64::from(options.smoothing), f64::from(options.z_loss));
-        let p = (self.z[i] - self.max - self.log_sum).exp();
-        let predicted = p * (1.0 + 2.0 * z_loss * (self.max + self.log_sum));
+    pub fn gradient_terms(&self, i: usize) -> (f64, f64, f64) {
+        let [smoothing, z_loss] = [self.formula.smoothing, self.formula.z_loss].map(f64::from);
+        let predicted = self.probability(i) * (1.0 + 2.0 * z_loss * (self.max + self.log_sum));
         let wanted =
             (1.0 - smoothing) * f64::from(i == self.label) + smoothing / self.z.len() as f64;
-        let slope = options.softcap.map_or(1.0, |cap| 1.0 - (self.z[i] / f64::from(cap)).powi(2));
-        (predicted, wanted, slope)
+        let tanh = self.formula.softcap.map_or(0.0, |cap| self.z[i] / f64::from(cap));
+        (predicted, wanted, 1.0 - tanh * tanh)
     }
     // ANCHOR_END: reference
 
+    /// The loss, and the size of the terms that it comes from.
+    pub fn loss_and_size(&self) -> (f64, f64) {
+        let loss = self.loss();
+        (loss, loss + LOG_SLACK + self.reach(self.label))
+    }
+
+    /// The same for the gradient by logit `i`.
+    pub fn gradient_and_size(&self, i: usize) -> (f64, f64) {
+        let (predicted, wanted, slope) = self.gradient_terms(i);
+        ((predicted - wanted) * slope, predicted.abs() * (1.0 + self.reach(i)) + wanted + UNDERFLOW)
+    }
+
     /// How much further off a result may be because f32 rounds `z[i] - max`, and under a softcap
     /// rounds both of those first.
-    fn reach(&self, options: &CrossEntropy, i: usize) -> f64 {
-        let capped = options.softcap.map_or(0.0, |_| self.z[i].abs() + self.max.abs());
+    fn reach(&self, i: usize) -> f64 {
+        let capped = self.formula.softcap.map_or(0.0, |_| self.z[i].abs() + self.max.abs());
         (self.max - self.z[i]).min(100.0) / 50.0 + capped / 30.0
     }
 }
@@ -70,23 +88,19 @@ pub(crate) fn expect(
 ) -> Result<()> {
     let (rows, columns) = logits.rows_and_columns("logits")?;
     let weights = RowWeights::read(&options.weights, rows, reference)?;
-    let live_row = |number, logits: &[f64]| Some(Row::new(options, logits, weights.label(number)?));
+    let live_row =
+        |number, logits: &[f64]| Some(Row::new(options.formula, logits, weights.label(number)?));
 
-    let losses = reference.every_row([logits], |number, [logits]| {
-        let row = live_row(number, logits)?;
-        let loss = row.loss(options);
-        Some((loss, loss + LOG_SLACK + row.reach(options, row.label)))
-    })?;
+    let losses = reference
+        .every_row([logits], |number, [logits]| Some(live_row(number, logits)?.loss_and_size()))?;
     weights.expect_loss(losses, reference);
 
     for number in reference.sample(rows, columns).into_iter().filter(|_| has_gradient) {
         let (places, scale) = (number * columns..(number + 1) * columns, weights.scale(number));
         let row = live_row(number, &reference.read(logits, places.clone())?);
         let gradient = (0..columns).map(|i| {
-            let Some(row) = &row else { return Expected::new(0.0, 0.0) };
-            let (predicted, wanted, slope) = row.gradient_terms(options, i);
-            let size = predicted.abs() * (1.0 + row.reach(options, i)) + wanted;
-            Expected::new(scale * (predicted - wanted) * slope, scale.abs() * (size + UNDERFLOW))
+            let (value, size) = row.as_ref().map_or((0.0, 0.0), |row| row.gradient_and_size(i));
+            Expected::new(scale * value, scale.abs() * size)
         });
         reference.expect("dlogits", places, gradient);
     }
@@ -107,7 +121,7 @@ mod tests {
         let loss = |nudge: f64| {
             let mut logits = LOGITS.map(f64::from);
             logits[index] += nudge;
-            Row::new(options, &logits, LABEL).loss(options)
+            Row::new(options.formula, &logits, LABEL).loss()
         };
         (loss(STEP) - loss(-STEP)) / (2.0 * STEP)
     }
@@ -125,9 +139,9 @@ mod tests {
             let [mut loss, mut dlogits] =
                 [&[][..], &[7]].map(|shape| device.empty(F32, shape).unwrap());
             options.loss_and_gradient(&device, &logits, &labels, &mut loss, &mut dlogits).unwrap();
-            let row = Row::new(&options, &LOGITS.map(f64::from), LABEL);
+            let row = Row::new(options.formula, &LOGITS.map(f64::from), LABEL);
             for (index, kernel) in device.download(&dlogits).unwrap().values().enumerate() {
-                let (predicted, wanted, slope) = row.gradient_terms(&options, index);
+                let (predicted, wanted, slope) = row.gradient_terms(index);
                 let measured = finite_difference(&options, index);
                 assert!(
                     ((predicted - wanted) * slope - measured).abs() < 1e-8,

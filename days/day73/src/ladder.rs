@@ -2,7 +2,7 @@
 
 use kernel_days::{
     DType::F32,
-    Device, Result, args,
+    Device, Matrix, Result, args,
     course::{Step, unsupported},
     device::{
         Feature::{TensorCores, WarpGroups},
@@ -50,9 +50,9 @@ fn best(device: &Device, mut product: Product) -> Result<()> {
         return Tiled::new(device, product).fastest();
     }
     // The tensor cores need whole packs, and a copy costs little beside the product.
-    let is_plain = !a.is_transposed() && !b.is_transposed();
-    let k = a.columns().next_multiple_of(if is_plain { 8 } else { 1 });
-    let (a, b) = (Padded::operand(device, a, k)?, Padded::operand(device, b, k)?);
+    let k = a.columns().next_multiple_of(8);
+    let pad = |operand: &Matrix| Padded::copy_of(device, operand, [operand.rows(), k]);
+    let (a, b) = (pad(a)?, pad(b)?);
     Tiled::new(device, Product::new(a.matrix()?, b.matrix()?, product.c.view_mut())?).fastest()
 }
 // ANCHOR_END: best

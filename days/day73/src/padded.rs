@@ -1,9 +1,9 @@
-//! Room for a matrix in which every row begins on a cache line.
+//! Room for a matrix in which every row begins on a cache line. It is public for day 74.
 
 use kernel_days::{
-    DType, Device, Matrix, Result, Tensor, args,
+    DType, Device, Matrix, Result, Rows, Tensor, args,
     course::unsupported,
-    device::{Card, Kernel},
+    device::{Arg, Card, Kernel},
 };
 
 /// A block of the copy: its threads, and the elements that each takes.
@@ -20,44 +20,33 @@ pub struct Padded<'a> {
 
 impl<'a> Padded<'a> {
     /// It holds anything to begin with.
-    pub fn new(device: &'a Device, dtype: DType, rows: usize, columns: usize) -> Result<Self> {
+    pub fn new(device: &'a Device, dtype: DType, [rows, columns]: [usize; 2]) -> Result<Self> {
         let tensor = device.scratch(dtype, &[rows, Self::stride(columns)])?;
         Ok(Self { tensor, columns, is_transposed: false })
     }
 
-    /// The same, in the shape of `matrix`, and lying as it does.
-    pub fn like(device: &'a Device, dtype: DType, matrix: &Matrix) -> Result<Self> {
-        let stored = as_stored(matrix.view());
-        let room = Self::new(device, dtype, stored.rows(), stored.columns())?;
+    /// The same in the type of `matrix`, and lying as it does.
+    pub fn like(device: &'a Device, matrix: &Matrix, shape: [usize; 2]) -> Result<Self> {
+        let room = Self::new(device, matrix.dtype(), as_stored(matrix, shape))?;
         Ok(Self { is_transposed: matrix.is_transposed(), ..room })
     }
 
-    /// The bytes that [`Self::like`] takes.
-    pub fn bytes_like(matrix: &Matrix) -> usize {
-        let stored = as_stored(matrix.view());
-        stored.rows() * Self::stride(stored.columns()) * matrix.dtype().size()
+    /// A copy of `matrix`, grown to this shape with zeros.
+    pub fn copy_of(device: &'a Device, matrix: &Matrix, shape: [usize; 2]) -> Result<Self> {
+        let mut padded = Self::like(device, matrix, shape)?;
+        copy(device, matrix.view(), padded.matrix_mut()?)?;
+        Ok(padded)
+    }
+
+    /// The bytes that those two take.
+    pub fn bytes_like(matrix: &Matrix, shape: [usize; 2]) -> usize {
+        let [rows, columns] = as_stored(matrix, shape);
+        rows * Self::stride(columns) * matrix.dtype().size()
     }
 
     /// The elements that a row of so many columns takes.
     pub fn stride(columns: usize) -> usize {
         columns.next_multiple_of(64)
-    }
-
-    /// A copy of `matrix` in this type.
-    pub fn copy_of(device: &'a Device, dtype: DType, matrix: &Matrix) -> Result<Self> {
-        let mut padded = Self::like(device, dtype, matrix)?;
-        copy(device, matrix.view(), padded.matrix_mut()?)?;
-        Ok(padded)
-    }
-
-    /// A copy of an operand that has zeros up to `k` columns, which add nothing to a product.
-    pub(crate) fn operand(device: &'a Device, matrix: &Matrix, k: usize) -> Result<Self> {
-        let mut padded = match matrix.is_transposed() {
-            true => Self::like(device, matrix.dtype(), matrix)?,
-            false => Self::new(device, matrix.dtype(), matrix.rows(), k)?,
-        };
-        copy(device, matrix.view(), padded.matrix_mut()?)?;
-        Ok(padded)
     }
 
     /// A read-only view.
@@ -73,21 +62,30 @@ impl<'a> Padded<'a> {
     }
 }
 
-/// Copies between matrices that lie the same way. Any more columns of `to` get zeros.
+/// Copies between matrices that lie the same way. If `to` is the larger, the rest of it gets zeros.
 pub fn copy(device: &Device, from: Matrix, to: Matrix) -> Result<()> {
-    let (from, mut to) = (as_stored(from), as_stored(to));
-    let name = format!("copy_matrix<{}, {}, {THREADS}, {EACH}>", from.dtype(), to.dtype());
-    let sizes = args![from.columns() as i64, to.columns() as i64];
-    match to.rows() * to.columns().div_ceil(THREADS * EACH) {
+    let [rows, columns] = as_stored(&from, from.shape()).map(|size| size as i64);
+    launch(device, from.dtype(), &[from.input(), *args![rows, columns]].concat(), to)
+}
+
+/// Fills a matrix with zeros.
+pub fn clear(device: &Device, to: Matrix) -> Result<()> {
+    launch(device, to.dtype(), &[Rows::absent(), *args![0i64, 0i64]].concat(), to)
+}
+
+fn launch(device: &Device, dtype: DType, from: &[Arg], mut to: Matrix) -> Result<()> {
+    let name = format!("copy_matrix<{dtype}, {}, {THREADS}, {EACH}>", to.dtype());
+    let [height, width] = as_stored(&to, to.shape());
+    match height * width.div_ceil(THREADS * EACH) {
         0 => Ok(()),
         blocks @ ..=Card::GRID_BLOCKS => {
             let launch = Kernel::new("common/copy.cuh", name).on(blocks, THREADS);
-            device.launch(&launch, &[from.input(), to.output(), *sizes].concat())
+            device.launch(&launch, &[from, &to.output(), args![width as i64]].concat())
         }
         _ => unsupported("it pads up to 2^31 - 1 rows"),
     }
 }
 
-fn as_stored(matrix: Matrix) -> Matrix {
-    if matrix.is_transposed() { matrix.transposed() } else { matrix }
+fn as_stored(like: &Matrix, [rows, columns]: [usize; 2]) -> [usize; 2] {
+    if like.is_transposed() { [columns, rows] } else { [rows, columns] }
 }

@@ -33,7 +33,7 @@ mod variables;
 use std::{
     collections::BTreeMap,
     mem,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
 };
 
 use rand::{SeedableRng, rngs::StdRng};
@@ -69,6 +69,9 @@ struct State {
     shuffler: Option<StdRng>,
     counts: Counts,
     traces: Vec<Trace>,
+    /// Each scratch tensor's bytes, and the most that were alive at once.
+    scratch: Vec<(usize, Weak<Buffer>)>,
+    scratch_peak: usize,
 }
 
 impl Simulator {
@@ -109,13 +112,29 @@ impl Simulator {
         Ok(Memory::Sim { buffer: Arc::new(buffer), offset: 0 })
     }
 
+    /// It is new each time, so that a read of what an earlier call left there is caught.
+    pub(super) fn scratch(&self, dtype: DType, elements: usize) -> Result<Memory<'static>> {
+        let memory = self.allocate(dtype, elements, None)?;
+        let State { scratch, scratch_peak, .. } = &mut *self.state();
+        if let Memory::Sim { buffer, .. } = &memory {
+            scratch.push((elements * dtype.size(), Arc::downgrade(buffer)));
+        }
+        scratch.retain(|(_, buffer)| buffer.strong_count() > 0);
+        *scratch_peak = scratch.iter().map(|(bytes, _)| bytes).sum::<usize>().max(*scratch_peak);
+        Ok(memory)
+    }
+
+    pub(super) fn take_scratch_peak(&self) -> usize {
+        mem::take(&mut self.state().scratch_peak)
+    }
+
     pub(super) fn launch(
         &self,
         launch: &Launch,
         args: &[Arg],
         source: impl FnOnce() -> Result<Source>,
     ) -> Result<()> {
-        let State { programs, shuffler, counts, traces } = &mut *self.state();
+        let State { programs, shuffler, counts, traces, .. } = &mut *self.state();
         if !programs.contains_key(&launch.kernel) {
             let source = source()?;
             let library = self.compiler.build(&source, &launch.kernel.name)?;

@@ -1,0 +1,90 @@
+//! Some tokens that go through the products together, and the kernels that know which they are.
+
+use std::ops::Range;
+
+use kernel_days::{
+    DType::{self, F32, I32},
+    Matrix, Result, Tensor, args,
+    device::{Arg, Kernel},
+};
+
+use crate::{
+    job::{BLOCK, Job, kernel},
+    ladder::{CHUNKS, LIBRARY, LIVE_TOKENS},
+};
+
+/// The kernels' three kinds of `Tokens`.
+pub(crate) enum Tokens<'a> {
+    Every,
+    Run,
+    Listed(Tensor<'a>),
+}
+
+pub(crate) struct Chunk<'a> {
+    pub(crate) job: &'a Job<'a>,
+    pub(crate) tokens: Tokens<'a>,
+    /// Among all the tokens, or in the list of the live ones.
+    pub(crate) places: Range<usize>,
+    /// The most rows in any chunk, so that every chunk and call asks for the same memory.
+    pub(crate) capacity: usize,
+}
+
+/// What each of a chunk's rows has.
+pub(crate) struct PerRow<'a> {
+    pub(crate) labels: Tensor<'a>,
+    /// What its gradient is still to be multiplied by.
+    pub(crate) factors: Tensor<'a>,
+    pub(crate) losses: Tensor<'a>,
+}
+
+impl<'a> Chunk<'a> {
+    pub(crate) fn rows(&self) -> usize {
+        self.places.len()
+    }
+
+    /// A tensor with an entry of this shape for each row.
+    pub(crate) fn scratch(&self, dtype: DType, entry: &[usize]) -> Result<Tensor<'a>> {
+        let shape = [&[self.capacity], entry].concat();
+        self.job.device.scratch(dtype, &shape)?.truncated(self.rows())
+    }
+
+    pub(crate) fn label_rows(&self) -> Result<PerRow<'a>> {
+        let (mut labels, mut factors) = (self.scratch(I32, &[])?, self.scratch(F32, &[])?);
+        self.for_each_row("label_rows", args![self.job.unit, &mut labels, &mut factors])?;
+        Ok(PerRow { labels, factors, losses: self.scratch(F32, &[])? })
+    }
+
+    pub(crate) fn report(&self, losses: &Tensor) -> Result<()> {
+        self.for_each_row("report_losses", args![losses])
+    }
+
+    /// Runs the kernel `gather` or `scatter`.
+    pub(crate) fn move_rows(&self, name: &str, from: Matrix, mut to: Matrix) -> Result<()> {
+        let Self { job, .. } = self;
+        let name = format!("{name}<{}, {}>", job.dtype(), job.pack_for([&from, &to]));
+        let (launch, hidden) = (kernel(&LIVE_TOKENS, name).on(self.rows(), BLOCK), job.hidden());
+        job.launch(&launch, &[&from.input(), &to.output(), args![hidden as i64], &self.fields()])
+    }
+
+    fn for_each_row(&self, name: &str, rest: &[Arg]) -> Result<()> {
+        let launch = self.kernel(name).on(self.rows().div_ceil(BLOCK), BLOCK);
+        self.job.launch(&launch, &[self.job.batch, &self.fields(), rest])
+    }
+
+    fn kernel(&self, name: &str) -> Kernel {
+        match self.tokens {
+            Tokens::Every => kernel(&LIBRARY, format!("{name}<EveryToken>")),
+            Tokens::Run => kernel(&CHUNKS, format!("{name}<Chunk>")),
+            Tokens::Listed(_) => kernel(&LIVE_TOKENS, format!("{name}<Listed>")),
+        }
+    }
+
+    fn fields(&self) -> Vec<Arg<'_>> {
+        let rows = self.rows() as i64;
+        match &self.tokens {
+            Tokens::Every => args![rows].into(),
+            Tokens::Run => args![rows, self.places.start as i64].into(),
+            Tokens::Listed(list) => args![rows, list].into(),
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! How steps 5 and 6 are launched: day 73's kernels, with this day's epilogues.
+
+use day73::tiled::{Epilogue, Tiled};
+use kernel_days::{
+    DType::F32,
+    Matrix, Result, Tensor, args,
+    device::{Arg, Feature},
+};
+
+use crate::{
+    chunk::{Chunk, PerRow},
+    job::{BLOCK, Job, file, kernel},
+    ladder::{EXPONENTIALS, FUSED_LOSS},
+};
+
+/// The floats in step 6's note of a strip, which is the kernels' `Online`.
+const ONLINE_FLOATS: usize = 2;
+
+/// Which of day 73's kernels does the first product.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Engine {
+    WarpGroups,
+    TensorCores,
+    RegisterTiles,
+}
+
+impl Engine {
+    /// The fastest first.
+    pub(crate) const ALL: &[Self] = &[Self::WarpGroups, Self::TensorCores, Self::RegisterTiles];
+
+    /// Whether the card has it for the job's type.
+    pub(crate) fn exists_for(self, job: &Job) -> bool {
+        let has = |feature| job.dtype() != F32 && job.device.card().has(feature);
+        match self {
+            Self::WarpGroups => has(Feature::WarpGroups),
+            Self::TensorCores => has(Feature::TensorCores),
+            Self::RegisterTiles => true,
+        }
+    }
+
+    /// Whether it can also read the weight as it lies.
+    pub(crate) fn takes(self, job: &Job) -> bool {
+        let Job { weight, device, .. } = job;
+        self.exists_for(job)
+            && match self {
+                Self::WarpGroups => weight.input_map(device, 64).is_ok(),
+                Self::TensorCores => weight.has_whole_packs_of(8) && !weight.is_transposed(),
+                Self::RegisterTiles => true,
+            }
+    }
+
+    /// The shape of a row's notes, which are f32.
+    pub(crate) fn notes(self, job: &Job, has_gradients: bool) -> [usize; 2] {
+        let floats = if has_gradients { ONLINE_FLOATS } else { job.formula.summary_floats() };
+        [job.classes.div_ceil(self.strip()), floats]
+    }
+
+    fn strip(self) -> usize {
+        match self {
+            Self::WarpGroups => 256,
+            Self::TensorCores => 64,
+            Self::RegisterTiles => 128,
+        }
+    }
+
+    fn launch(self, mut product: Tiled) -> Result<()> {
+        match self {
+            Self::WarpGroups => product.widest(),
+            Self::TensorCores => product.tensor_cores(),
+            Self::RegisterTiles => product.register_tiles(),
+        }
+    }
+}
+
+// ANCHOR: loss
+pub(crate) fn loss(chunk: &Chunk, engine: Engine, x: Matrix, rows: &mut PerRow) -> Result<()> {
+    let (job, shape) = (chunk.job, engine.notes(chunk.job, false));
+    let (mut notes, strips) = (chunk.scratch(F32, &shape)?, shape[0] as i64);
+    let epilogue = epilogue("Summarise", job, args![&rows.labels, &mut notes, strips]);
+    let product = Tiled::with_epilogue(job.device, x, job.weight.view(), None, epilogue);
+    engine.launch(product.in_file(&file(&FUSED_LOSS)))?;
+
+    let merge = kernel(&FUSED_LOSS, format!("merge_strips<{}>", job.formula.name()));
+    let tensors = args![&notes, strips, &mut rows.losses];
+    job.launch(&merge.on(chunk.rows(), 32), &[tensors, &job.formula.fields()])
+}
+// ANCHOR_END: loss
+
+pub(crate) fn exponentials(
+    chunk: &Chunk,
+    engine: Engine,
+    x: Matrix,
+    PerRow { labels, factors, losses }: &mut PerRow,
+    powers: &mut Tensor,
+) -> Result<()> {
+    let (job, shape) = (chunk.job, engine.notes(chunk.job, true));
+    let (mut notes, strips) = (chunk.scratch(F32, &shape)?, shape[0] as i64);
+    let mut picked = chunk.scratch(F32, &[])?;
+    let mut powers = Matrix::from(powers.columns_mut(0..job.classes)?);
+    let epilogue = epilogue("Exponentiate", job, args![&*labels, &mut notes, strips, &mut picked]);
+    let c = Some(powers.view_mut());
+    let product = Tiled::with_epilogue(job.device, x, job.weight.view(), c, epilogue);
+    engine.launch(product.in_file(&file(&EXPONENTIALS)))?;
+
+    let name = format!("finish_rows<{}, {}, {}>", job.dtype(), job.formula.name(), engine.strip());
+    let rest = args![job.classes as i64, &notes, strips, &picked, &*labels, factors, losses];
+    let finish = kernel(&EXPONENTIALS, name).on(chunk.rows(), BLOCK);
+    job.launch(&finish, &[&powers.output(), rest, &job.formula.fields()])
+}
+
+/// With no `from`, it works in place.
+pub(crate) fn scale_rows(
+    job: &Job,
+    from: Option<Matrix>,
+    to: &mut Matrix,
+    factors: &Tensor,
+) -> Result<()> {
+    let pack = job.pack_for([from.as_ref().unwrap_or(to), to]);
+    let name = format!("scale_rows<{}, {pack}>", job.dtype());
+    let (launch, to) = (kernel(&EXPONENTIALS, name).on(to.rows(), BLOCK), to.output());
+    let from = from.as_ref().map_or(to, Matrix::input);
+    job.launch(&launch, &[&from, &to, args![job.hidden() as i64, factors]])
+}
+
+/// Both begin with the formula and the bias.
+fn epilogue<'a>(name: &str, job: &Job<'a>, rest: &[Arg<'a>]) -> Epilogue<'a> {
+    let fields = [&job.formula.fields()[..], args![job.bias], rest].concat();
+    Epilogue { name: format!("{name}<{}>", job.formula.name()), fields }
+}

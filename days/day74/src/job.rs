@@ -1,0 +1,93 @@
+//! One call, with its tensors as the steps take them.
+
+use day72::formula::Formula;
+use day73::padded::clear;
+use kernel_days::{
+    DType, Device, Matrix, Result, Tensor,
+    course::Step,
+    device::{Arg, Kernel, Launch},
+};
+
+/// The threads in a block of this day's own kernels, as in their files.
+pub(crate) const BLOCK: usize = 256;
+
+pub(crate) struct Job<'a> {
+    pub(crate) device: &'a Device,
+    pub(crate) formula: Formula,
+    /// The fields of the kernels' `Batch`.
+    pub(crate) batch: &'a [Arg<'a>],
+    pub(crate) x: Matrix<'a>,
+    /// A row for each class, and then any rows of zeros that pad it.
+    pub(crate) weight: Matrix<'a>,
+    /// In f32.
+    pub(crate) bias: Option<&'a Tensor<'a>>,
+    pub(crate) classes: usize,
+    /// What a 1 in dlogits stands for, if not 1.
+    pub(crate) unit: Option<&'a Tensor<'a>>,
+    /// In bytes, and how many of them padded copies have taken.
+    pub(crate) workspace: usize,
+    pub(crate) padding: usize,
+}
+
+/// The gradients. `dweight` has the shape of [`Job::weight`], and `dbias` is one row.
+pub(crate) struct Outputs<'a> {
+    pub(crate) dx: Matrix<'a>,
+    pub(crate) dweight: Matrix<'a>,
+    pub(crate) dbias: Option<Matrix<'a>>,
+}
+
+impl Job<'_> {
+    pub(crate) fn dtype(&self) -> DType {
+        self.x.dtype()
+    }
+
+    pub(crate) fn tokens(&self) -> usize {
+        self.x.rows()
+    }
+
+    pub(crate) fn hidden(&self) -> usize {
+        self.x.columns()
+    }
+
+    /// The elements in a pack of 16 bytes.
+    pub(crate) fn full_pack(&self) -> usize {
+        16 / self.dtype().size()
+    }
+
+    /// The widest pack that rows of both can be moved in.
+    pub(crate) fn pack_for(&self, matrices: [&Matrix; 2]) -> usize {
+        let full = self.full_pack();
+        if matrices.iter().all(|it| it.has_whole_packs_of(full)) { full } else { 1 }
+    }
+
+    /// The workspace that is not there for chunks. Each token has its loss and its place in a list,
+    /// each class its bias in f32, and there are a few single numbers.
+    pub(crate) fn reserved(&self) -> usize {
+        self.padding + 8 * self.tokens() + 4 * self.classes + 512 + self.tokens() / 1024
+    }
+
+    /// The same job, to be changed.
+    pub(crate) fn view(&self) -> Job<'_> {
+        Job { x: self.x.view(), weight: self.weight.view(), ..*self }
+    }
+
+    pub(crate) fn launch(&self, launch: &Launch, parameters: &[&[Arg]]) -> Result<()> {
+        self.device.launch(launch, &parameters.concat())
+    }
+}
+
+impl Outputs<'_> {
+    /// What the sums over tokens are when there are none.
+    pub(crate) fn clear_sums(&mut self, device: &Device) -> Result<()> {
+        clear(device, self.dweight.view_mut())?;
+        self.dbias.as_mut().map_or(Ok(()), |dbias| clear(device, dbias.view_mut()))
+    }
+}
+
+pub(crate) fn file(step: &Step) -> String {
+    format!("day74/{}.cu", step.name)
+}
+
+pub(crate) fn kernel(step: &Step, name: impl Into<String>) -> Kernel {
+    Kernel::new(file(step), name)
+}

@@ -1,0 +1,5 @@
+//! `cargo run -p day74`
+
+fn main() -> std::process::ExitCode {
+    day74::DAY.main()
+}

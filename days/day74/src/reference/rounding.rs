@@ -1,0 +1,163 @@
+//! How far a right answer may be off, when logits and their gradient pass through the inputs' type.
+//!
+//! Each rounding has a bound. Different elements' roundings are taken as independent, so the bounds
+//! add as squares, and a sum may be off by [`SPREADS`] times the root. In f32 this adds little to
+//! what the checker allows anyway.
+
+use std::ops::{Add, Mul};
+
+use day72::{formula::Formula, reference::Row};
+use kernel_days::{DType, course::Expected, loss::RowWeights};
+
+use super::tensors::Inputs;
+use crate::{LinearCrossEntropy, ladder::top_factor};
+
+/// An error that is spread evenly up to its bound makes this over five standard deviations.
+const SPREADS: f64 = 3.0;
+
+/// A value, the size of what it was added up from, and the sums of the squares of those values and
+/// of their roundings' bounds.
+#[derive(Clone, Copy)]
+pub(super) struct Term {
+    value: f64,
+    size: f64,
+    squares: f64,
+    noise: f64,
+}
+
+impl Term {
+    pub(super) const ZERO: Self = Self { value: 0.0, size: 0.0, squares: 0.0, noise: 0.0 };
+
+    fn new((value, size): (f64, f64), bound: f64) -> Self {
+        Self { value, size, squares: value * value, noise: bound * bound }
+    }
+
+    pub(super) fn expected(self) -> Expected {
+        Expected::new(self.value, self.size).give_or_take(SPREADS * self.noise.sqrt())
+    }
+}
+
+impl Add for Term {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            value: self.value + other.value,
+            size: self.size + other.size,
+            squares: self.squares + other.squares,
+            noise: self.noise + other.noise,
+        }
+    }
+}
+
+impl Mul<f64> for Term {
+    type Output = Self;
+
+    fn mul(self, factor: f64) -> Self {
+        Self {
+            value: self.value * factor,
+            size: self.size * factor.abs(),
+            squares: self.squares * factor * factor,
+            noise: self.noise * factor * factor,
+        }
+    }
+}
+
+pub(super) struct Rounding {
+    dtype: DType,
+    formula: Formula,
+    hidden: usize,
+    /// What a 1 in dlogits stands for, which decides where f16 loses digits.
+    unit: f64,
+    /// No fewer than there are.
+    chunks: usize,
+}
+
+/// A row of logits, with how far each may be off, and so their log-sum-exp.
+pub(super) struct RoundedRow<'a> {
+    rounding: &'a Rounding,
+    row: Row,
+    of_logit: Vec<f64>,
+    of_log_sum_exp: f64,
+}
+
+impl Rounding {
+    pub(super) fn new(
+        operator: &LinearCrossEntropy,
+        inputs: &Inputs,
+        weights: &RowWeights,
+    ) -> Self {
+        let Inputs { dtype, tokens, hidden, classes, .. } = *inputs;
+        let formula = operator.cross_entropy.formula;
+        let largest = (0..tokens).map(|token| weights.scale(token).abs()).fold(1e-30, f64::max);
+        let unit = if dtype == DType::F16 { largest / f64::from(top_factor(formula)) } else { 1.0 };
+        let bytes = tokens * (classes + hidden + 128) * dtype.size();
+        let chunks = (4 * bytes).div_ceil(operator.workspace.max(1));
+        Self { dtype, formula, hidden, unit, chunks }
+    }
+
+    pub(super) fn of_row(
+        &self,
+        row: Row,
+        logits: &[f64],
+        bias: &Option<Vec<f64>>,
+    ) -> RoundedRow<'_> {
+        let largest = logits.iter().fold(0.0, |most: f64, logit| most.max(logit.abs()));
+        let of_sum = DType::F32.rounding(largest) * (self.hidden as f64).sqrt();
+        let round = |value| self.dtype.rounding(value);
+        // With a bias, it and the product may each be rounded before their sum is.
+        let of_logit = logits.iter().enumerate().map(|(class, &logit)| match bias {
+            Some(bias) => {
+                of_sum + round(logit) + round(bias[class]).hypot(round(logit - bias[class]))
+            }
+            None => of_sum + round(logit),
+        });
+        let of_logit: Vec<_> = of_logit.collect();
+        let moves =
+            of_logit.iter().enumerate().map(|(class, bound)| row.probability(class) * bound);
+        let of_log_sum_exp = moves.map(|it| it * it).sum::<f64>().sqrt();
+        RoundedRow { rounding: self, row, of_logit, of_log_sum_exp }
+    }
+
+    /// Allows for one rounding that all the terms share, as when dx is scaled afterwards.
+    pub(super) fn expected(&self, sum: Term) -> Expected {
+        sum.expected().give_or_take(self.dtype.rounding(sum.value))
+    }
+
+    /// For a sum that is kept in `dtype`: each chunk rounds its own part, and the sum so far.
+    pub(super) fn expected_after_chunks(&self, sum: Term, dtype: DType) -> Expected {
+        let each = dtype.rounding(sum.value.abs().max(sum.squares.sqrt()));
+        let noise = sum.noise + 2.0 * self.chunks as f64 * each * each;
+        self.expected(Term { noise, ..sum })
+    }
+}
+
+impl RoundedRow<'_> {
+    pub(super) fn loss(&self) -> Term {
+        // To first order, each logit's error counts as often as the gradient by it.
+        let moves = self.of_logit.iter().enumerate();
+        let moves = moves.map(|(class, bound)| self.row.gradient_and_size(class).0 * bound);
+        let first_order = moves.map(|it| it * it).sum::<f64>().sqrt();
+        Term::new(self.row.loss_and_size(), first_order * (1.0 + self.largest_bound()))
+    }
+
+    pub(super) fn gradient(&self, class: usize, scale: f64) -> Term {
+        let Rounding { dtype, formula, unit, .. } = *self.rounding;
+        let (predicted, wanted, slope) = self.row.gradient_terms(class);
+        let (own, shared) = (self.of_logit[class], self.of_log_sum_exp);
+        let by_z_loss = 2.0 * f64::from(formula.z_loss) * self.row.probability(class) * shared;
+        let by_cap = formula.softcap.map_or(0.0, |cap| 2.0 * own / f64::from(cap));
+        let of_logits = predicted.abs() * own.hypot(shared).exp_m1()
+            + by_z_loss
+            + (predicted - wanted).abs() * by_cap;
+
+        // It is rounded itself, and in step 6 perhaps once more, as is the x that it multiplies.
+        let (value, size) = self.row.gradient_and_size(class);
+        let of_itself = 2.0 * unit * dtype.rounding(scale * value / unit);
+        Term::new((scale * value, scale.abs() * size), (scale * slope * of_logits).hypot(of_itself))
+    }
+
+    fn largest_bound(&self) -> f64 {
+        self.of_logit.iter().copied().fold(0.0, f64::max)
+    }
+}

@@ -1,0 +1,173 @@
+//! Which tokens go through the products together, from step 2 on, and how the workspace is spent.
+
+use day73::padded::{Padded, copy};
+use kernel_days::{
+    DType::{F16, I32},
+    Matrix, Result, Rows, Tensor, args,
+    course::unsupported,
+    require,
+};
+
+use crate::{
+    chunk::{Chunk, Tokens},
+    fused::Engine,
+    job::{BLOCK, Job, Outputs, kernel},
+    ladder::LIVE_TOKENS,
+    pass::{self, Logits},
+};
+
+/// The threads that list the live tokens.
+const LISTERS: usize = 1024;
+/// The most that the fused loss takes. Its chunks cost only a read of the weight each.
+const FUSED_LOSS_BYTES: usize = 60 << 20;
+
+pub(crate) fn all_at_once(job: &Job, outputs: Option<&mut Outputs>) -> Result<()> {
+    let (places, capacity) = (0..job.tokens(), job.tokens());
+    pass::run(&Chunk { job, tokens: Tokens::Every, places, capacity }, Logits::Dense, outputs)
+}
+
+pub(crate) fn in_chunks(job: &Job, outputs: Option<&mut Outputs>) -> Result<()> {
+    chunk_by_chunk(job, Logits::Dense, None, outputs)
+}
+
+pub(crate) fn live_tokens(job: &Job, outputs: Option<&mut Outputs>) -> Result<()> {
+    let rows = job.classes.next_multiple_of(job.full_pack());
+    padded(job, rows, outputs, |job, outputs| only_live(job, Logits::Aligned, outputs))
+}
+
+/// With the first of `engines` that takes the job.
+pub(crate) fn fused(job: &Job, engines: &[Engine], outputs: Option<&mut Outputs>) -> Result<()> {
+    const NO_ENGINE: &str = "the card has no such kernel for this weight";
+    if outputs.is_some() && job.dtype() == F16 {
+        return unsupported("f16 lacks the range for exponentials that are not normalised");
+    }
+    if outputs.is_some() && job.formula.smoothing > 0.0 {
+        return unsupported("with smoothing, the gradient is no multiple of the exponentials");
+    }
+    if !engines.iter().any(|engine| engine.exists_for(job)) {
+        return unsupported(NO_ENGINE);
+    }
+    padded(job, job.classes, outputs, |job, outputs| {
+        let engine = engines.iter().find(|engine| engine.takes(job));
+        engine.map_or(unsupported(NO_ENGINE), |&it| only_live(job, Logits::Fused(it), outputs))
+    })
+}
+
+// ANCHOR: padded
+/// Has `work` use aligned copies of the weight and its gradient, with so many `rows`, if they need
+/// it and half the workspace holds them.
+fn padded(
+    job: &Job,
+    rows: usize,
+    outputs: Option<&mut Outputs>,
+    work: impl FnOnce(&Job, Option<&mut Outputs>) -> Result<()>,
+) -> Result<()> {
+    let shape = [rows, job.hidden()];
+    let both = || [&job.weight].into_iter().chain(outputs.as_ref().map(|it| &it.dweight));
+    let is_ready = both().all(|it| it.shape() == shape && it.begins_on(16 / it.dtype().size()));
+    let padding = both().map(|it| Padded::bytes_like(it, shape)).sum();
+    if is_ready || job.reserved() + 2 * padding > job.workspace {
+        return work(job, outputs);
+    }
+    let weight = Padded::copy_of(job.device, &job.weight, shape)?;
+    let job = &Job { weight: weight.matrix()?, padding, ..job.view() };
+    let Some(Outputs { dx, dweight, dbias }) = outputs else { return work(job, None) };
+
+    let mut sums = Padded::like(job.device, dweight, shape)?;
+    let (dx, dbias) = (dx.view_mut(), dbias.as_mut().map(Matrix::view_mut));
+    work(job, Some(&mut Outputs { dx, dweight: sums.matrix_mut()?, dbias }))?;
+    copy(job.device, sums.matrix()?, dweight.view_mut())
+}
+// ANCHOR_END: padded
+
+// ANCHOR: live
+fn only_live(job: &Job, kind: Logits, mut outputs: Option<&mut Outputs>) -> Result<()> {
+    let mut list = job.device.scratch(I32, &[job.tokens()])?;
+    let mut count = job.device.scratch(I32, &[])?;
+    let list_live = kernel(&LIVE_TOKENS, format!("list_live<{LISTERS}>")).on(1, LISTERS);
+    job.launch(&list_live, &[job.batch, args![&mut list, &mut count]])?;
+    // The one wait. The products' sizes are the host's to give.
+    let live = job.device.download(&count)?.values().sum::<f64>() as usize;
+
+    if live < job.tokens() {
+        let fill = kernel(&LIVE_TOKENS, format!("fill_the_rest<{}>", job.dtype()));
+        let dx = outputs.as_mut().map_or(Rows::absent(), |it| it.dx.output());
+        job.launch(&fill.on(job.tokens(), BLOCK), &[job.batch, &dx, args![job.hidden() as i64]])?;
+    }
+    if live == 0 {
+        return outputs.map_or(Ok(()), |outputs| outputs.clear_sums(job.device));
+    }
+    // Gathering also aligns the rows.
+    let is_ready = live == job.tokens()
+        && job.x.begins_on(job.full_pack())
+        && outputs.as_ref().is_none_or(|it| it.dx.begins_on(job.full_pack()));
+    chunk_by_chunk(job, kind, Some(&list.truncated(live)?).filter(|_| !is_ready), outputs)
+}
+// ANCHOR_END: live
+
+// ANCHOR: chunks
+fn chunk_by_chunk(
+    job: &Job,
+    kind: Logits,
+    list: Option<&Tensor>,
+    mut outputs: Option<&mut Outputs>,
+) -> Result<()> {
+    let most = most_rows(job, kind, list.is_some(), outputs.is_some())?;
+    let (capacity, count) = (even(job.tokens(), most), list.map_or(job.tokens(), Tensor::elements));
+    let size = even(count, capacity);
+    for first in (0..count).step_by(size) {
+        let places = first..count.min(first + size);
+        let listed = list.map(|list| list.slice(places.clone())).transpose()?;
+        let tokens = listed.map_or(Tokens::Run, Tokens::Listed);
+        pass::run(&Chunk { job, tokens, places, capacity }, kind, outputs.as_deref_mut())?;
+    }
+    Ok(())
+}
+
+/// The size of the fewest chunks that hold `count` rows: about equal, and whole tiles if they can.
+fn even(count: usize, most: usize) -> usize {
+    if count <= most {
+        return count;
+    }
+    let tile = [256, 128, 8].into_iter().find(|&tile| tile <= most).unwrap_or(1);
+    count.div_ceil(count.div_ceil(most / tile * tile)).next_multiple_of(tile)
+}
+// ANCHOR_END: chunks
+
+/// How many rows of a chunk the workspace has room for.
+fn most_rows(job: &Job, kind: Logits, gathers: bool, has_gradients: bool) -> Result<usize> {
+    /// A row's label, factor, loss and the like.
+    const SINGLE_NUMBERS: usize = 64;
+    let logits = kind.stride(job, has_gradients) * job.dtype().size();
+    let gathered = if gathers { Padded::stride(job.hidden()) * job.dtype().size() } else { 0 };
+    let summaries = match kind {
+        Logits::Fused(engine) => 4 * engine.notes(job, has_gradients).iter().product::<usize>(),
+        _ => logits / 256, // for day 72, if it cuts the rows up
+    };
+    let row = logits + gathered + summaries + SINGLE_NUMBERS;
+    let least = job.reserved() + row;
+    require!(
+        least <= job.workspace,
+        "a workspace of {} bytes is too small for even one token at a time, which takes {least} \
+         here: allow {} MiB or more",
+        job.workspace,
+        least.div_ceil(1 << 20)
+    );
+    let free = job.workspace - job.reserved();
+    Ok(if logits == 0 { free.min(FUSED_LOSS_BYTES.max(row)) } else { free } / row)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::even;
+
+    #[test]
+    fn chunks_are_about_equal_and_never_too_large() {
+        assert_eq!(
+            [4100, 4099, 1000, 130, 7].map(|most| even(8192, most)),
+            [4096, 4096, 768, 128, 7]
+        );
+        assert_eq!(even(4100, 4096), 2304);
+        assert!((1..600).all(|most| (1..600).all(|count| (1..=most).contains(&even(count, most)))));
+    }
+}

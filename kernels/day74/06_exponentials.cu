@@ -1,0 +1,103 @@
+// Step 6: store the exponentials in place of the logits. A row of them is its gradient but for one
+// factor and one element, and the factor can go on x and dx, which are small.
+// The epilogue is as in step 5. Then a block owns a row, and touches almost none of it.
+// Traffic: the exponentials are written once, and read only by the two gradient products.
+#include "../day74/05_fused_loss.cu"
+
+// ANCHOR: level
+// What a strip takes from its logits before exp(). No strip knows the row's maximum, but in the
+// range of f32 and bf16 anything near it will do. With steps this coarse, they nearly always agree.
+__device__ inline float level_for(float max) {
+    return 64 * floorf((max + 24) / 64);
+}
+// ANCHOR_END: level
+
+template <typename Formula>
+constexpr bool IS_CAPPED = false;
+template <typename Inner>
+constexpr bool IS_CAPPED<Capped<Inner>> = true;
+
+// ANCHOR: epilogue
+// A strip's note is its level, and the sum of its exponentials without the label's.
+template <typename Formula>
+struct Exponentiate {
+    static constexpr bool STORES = true;
+    Formula formula;
+    Strips<Online> strips;
+    float* picked;  // each row's logit for its label
+
+    template <typename Patch>
+    __device__ void operator()(Patch& patch, Sizes size) const {
+        strips.for_each_row(patch, size, [&](i64 row, auto& z, u32 label, int columns) {
+            if (label < Patch::COLUMNS) picked[row] = item_at(z, label);
+            if constexpr (IS_CAPPED<Formula>)
+                for (float& logit : z.item) logit = formula.softcap * formula.tanh_of(logit);
+            if (Patch::offset(Patch::COLUMNS - 1) >= columns)
+                for (int j = 0; j < Patch::COLUMNS; ++j)
+                    z.item[j] = Patch::offset(j) < columns ? z.item[j] : -INFINITY;
+
+            Largest mine{LOWEST};
+            for (float logit : z.item) mine = merge(mine, {logit});
+            const float level = level_for(warp_merge<Patch::LANES>(mine).value);
+            if (label < Patch::COLUMNS) replace(z, label, -INFINITY);
+            Sum sum = Sum::empty();
+            for (float& item : z.item) {
+                const float power = quick_exp(item - level);
+                sum.value += power;
+                item = IS_CAPPED<Formula> ? power * slope_of_cap(item) : power;
+            }
+            return Online{level, warp_merge<Patch::LANES>(sum).value};
+        });
+    }
+
+    __device__ float slope_of_cap(float capped) const {
+        const float tanh = capped * quick_reciprocal(formula.softcap);
+        return 1 - tanh * tanh;
+    }
+};
+// ANCHOR_END: epilogue
+
+// Brings the strips that chose a lower level to the row's. A warp takes a strip.
+template <int STRIP, typename T>
+__device__ void mend(T* powers, i64 classes, const Online* notes, float level) {
+    for (i64 first = threadIdx.x / WARP * STRIP; first < classes; first += BLOCK / WARP * STRIP) {
+        const float lower = notes[first / STRIP].max;
+        if (lower == level) continue;
+        for (i64 i = first + threadIdx.x % WARP; i < min(first + STRIP, classes); i += WARP)
+            powers[i] = T(float(powers[i]) * quick_exp(lower - level));
+    }
+}
+
+// ANCHOR: finish
+// Afterwards a row of dlogits is that of `powers` times its entry in `factors`.
+template <typename T, typename Formula, int STRIP>
+__global__ void finish_rows(Rows<T> powers, i64 classes, Rows<const Online> notes,
+                            const float* picked, const int* labels, float* factors, float* losses,
+                            Formula formula) {
+    const i64 row = blockIdx.x;
+    const auto note = [&](i64 strip) { return notes[row][strip]; };
+    const Online mine = merge_every<2, Online>(BLOCK, i64(threadIdx.x), notes.stride, note);
+    const auto [level, sum] = block_merge<BLOCK>(mine);
+    mend<STRIP>(powers[row], classes, notes[row], level);
+    __syncthreads();  // the label's place has been mended, so what is written there next stays
+    if (threadIdx.x > 0) return;
+
+    // Day 72's formula wants a maximum near the true one, and the log of the sum is such.
+    const float top = level + logf(fmaxf(sum, 1e-30f));
+    const Pack<1> logit{picked[row]};
+    const Tally whole = formula.absorb({top, sum * quick_exp(level - top), 0}, logit, 0);
+    losses[row] = formula.loss(whole);
+
+    // A z-loss can make the factor exactly 0, and the label's element is divided by it.
+    const Slope slope = formula.slope(whole, 1);
+    const float factor = (slope.factor == 0 ? 1e-9f : slope.factor) * quick_exp(level - slope.max);
+    powers[row][labels[row]] = T(formula.gradient(slope, logit, 0).item[0] / factor);
+    factors[row] *= factor;
+}
+
+// For x before the product that gives dweight, and for dx after its own. `to` may be `from`.
+template <typename T, int N>
+__global__ void scale_rows(Rows<const T> from, Rows<T> to, i64 columns, const float* factors) {
+    move_row<N>(from[blockIdx.x], to[blockIdx.x], columns, factors[blockIdx.x]);
+}
+// ANCHOR_END: finish
