@@ -1,0 +1,92 @@
+//! Every step against the reference, with the simulator's detection on when there is no GPU.
+
+use day74::DAY;
+use kernel_days::{
+    DType::{self, Bf16},
+    Device,
+    course::{BEST, Case, Verdict},
+    device::Card,
+    loss::{DLOSS, IGNORED_ROWS},
+};
+use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
+
+use crate::without_cublas;
+
+fn training(shape: [usize; 3]) -> Case {
+    Case::new("loss-grad", Bf16, &shape)
+}
+
+#[track_caller]
+fn assert_passes(device: &Device, step: &str, case: &Case) {
+    let verdict = DAY.check(device, DAY.step(step).unwrap(), case).unwrap();
+    assert!(verdict.passed(), "{step} on {case} on the {}: {verdict:?}", device.card().name);
+}
+
+#[test]
+fn no_step_fails_an_awkward_case_and_best_takes_them_all() {
+    let device = Device::from_env().unwrap();
+    for step in DAY.steps() {
+        let mut passes = 0;
+        for case in if *step == BEST { DAY.awkward_cases() } else { DAY.awkward_cases_in_turn(0) } {
+            let verdict = DAY.check(&device, step, &case).unwrap();
+            let is_fine = verdict.passed() || !verdict.failed() && *step != BEST;
+            assert!(is_fine, "{} on {case}: {verdict:?}", step.name);
+            passes += usize::from(verdict.passed());
+        }
+        assert!(passes > 2, "{} was hardly tried", step.name);
+    }
+}
+
+#[test]
+fn best_is_right_on_random_shapes_types_and_options() {
+    let (device, mut rng) = (Device::from_env().unwrap(), StdRng::seed_from_u64(74));
+    let options = [
+        ["", "--dweight-dtype weight", "--loss-only"],
+        ["", "", "--weight-layout in-out"],
+        ["", "", "--workspace-mib 0.02"],
+        ["", "--reduction sum", "--reduction none"],
+        ["", "", "--label-smoothing 0.3"],
+        ["", "", "--softcap 2"],
+        ["", "", "--z-loss 0.1"],
+    ];
+    for _ in 0..10 {
+        let shape = [40, 80, 600].map(|most| rng.random_range(1..most));
+        let flags = options.map(|choices| *choices.choose(&mut rng).unwrap()).join(" ");
+        let case = Case::new("loss-grad", DType::FLOATS[rng.random_range(0..3)], &shape);
+        let case = case.flags(flags).offsets(rng.random_range(0..2), rng.random_range(0..2));
+        assert_passes(&device, "best", &case.with(IGNORED_ROWS).with(DLOSS));
+    }
+}
+
+#[test]
+fn without_cublas_best_and_the_fused_steps_work_on_every_generation() {
+    // More than one tile of tokens, and a last strip that is nearly empty.
+    let case = training([130, 8, 260]).with("bias").with(IGNORED_ROWS);
+    for device in Card::generations().into_iter().take(3).map(without_cublas) {
+        assert_passes(&device, "best", &case);
+        assert_passes(&device, "5", &case.clone().flags("--loss-only"));
+        assert_passes(&device, "6", &case);
+        let verdict = DAY.check(&device, DAY.step("2").unwrap(), &case).unwrap();
+        assert!(matches!(verdict, Verdict::Skipped { reason } if reason.contains("cuBLAS")));
+    }
+}
+
+#[test]
+fn the_list_of_live_tokens_takes_more_than_one_round() {
+    let case = training([1100, 8, 8]).flags("--reduction none --loss-only").with(IGNORED_ROWS);
+    assert_passes(&Device::from_env().unwrap(), "4", &case);
+}
+
+#[test]
+fn fusing_takes_the_logits_out_of_the_traffic() {
+    // Without cuBLAS, so that the products' traffic is counted too.
+    const SHAPE: [usize; 3] = [64, 8, 1024];
+    let device = without_cublas(Card::h100());
+    let times_written = |step, flags| {
+        assert_passes(&device, step, &training(SHAPE).flags(flags));
+        let written = device.as_simulator().unwrap().take_counts().writes.bytes as usize;
+        written / (2 * SHAPE[0] * SHAPE[2])
+    };
+    assert_eq!([times_written("4", "--loss-only"), times_written("5", "--loss-only")], [1, 0]);
+    assert_eq!([times_written("4", ""), times_written("6", "")], [2, 1]);
+}

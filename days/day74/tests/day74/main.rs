@@ -1,0 +1,34 @@
+//! Day 74, on the device that `KERNEL_DAYS_DEVICE` names.
+
+mod calls;
+mod gpu;
+mod head;
+mod known_answers;
+mod ladder;
+mod workspace;
+
+use kernel_days::{
+    Device,
+    device::{Card, sim::Settings},
+};
+
+/// The chosen device, and a card on which `best` has neither cuBLAS nor Hopper's kernels.
+fn devices() -> [Device; 2] {
+    [Device::from_env().unwrap(), without_cublas(Card::generations().remove(0))]
+}
+
+fn without_cublas(card: Card) -> Device {
+    let mut settings = Settings::from_env().unwrap();
+    (settings.card, settings.has_cublas) = (card, false);
+    Device::simulator_with(settings).unwrap()
+}
+
+/// Within `tolerance` of the largest value that is wanted.
+#[track_caller]
+fn assert_close(got: &[f64], wanted: &[f64], tolerance: f64) {
+    assert_eq!(got.len(), wanted.len());
+    let largest = wanted.iter().fold(0.0, |most: f64, value| most.max(value.abs()));
+    for (index, (got, wanted)) in got.iter().zip(wanted).enumerate() {
+        assert!((got - wanted).abs() <= tolerance * largest, "[{index}] is {got}, not {wanted}");
+    }
+}
