@@ -53,7 +53,8 @@ def main() -> None:
         job = make_job(case)
         for name, peer in job.peers.items():
             rows.append({"case": case.name, "impl": f"peer:{name}", **measure(peer, job.expected)})
-    versions = {"torch": version("torch"), "liger": version("liger-kernel")}
+    packages = {"torch": "torch", "liger": "liger-kernel", "cce": "cut-cross-entropy"}
+    versions = {name: version(package) for name, package in packages.items() if name in job.peers}
     paths.rows.write_text(json.dumps({"versions": versions, "rows": rows}))
 
 

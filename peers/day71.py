@@ -34,4 +34,4 @@ def job(case: Case) -> Job:
     eager = of_inputs(partial(jsd, beta=options.beta))
     compiled = torch.compile(eager, dynamic=False)
     peers = {"torch": eager, "torch.compile": compiled, "liger": of_inputs(liger)}
-    return case.loss_job(peers, eager, student, teacher)
+    return case.loss_job(peers, eager, [student], teacher)

@@ -32,4 +32,4 @@ def job(case: Case) -> Job:
     eager = partial(cross_entropy, smoothing=smoothing, softcap=softcap, z_loss=z_loss)
     compiled = torch.compile(eager, dynamic=False)
     peers: dict[str, Operator] = {"torch": eager, "torch.compile": compiled, "liger": liger}
-    return case.loss_job(peers, eager, case.random(rows, classes), labels)
+    return case.loss_job(peers, eager, [case.random(rows, classes)], labels)

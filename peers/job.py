@@ -59,19 +59,19 @@ class Case:
         self,
         peers: Mapping[str, Operator],
         exact: Operator,
-        scores: torch.Tensor,
+        inputs: list[torch.Tensor],
         target: torch.Tensor,
     ) -> Job:
-        """Each peer's loss, and its gradient by `scores` unless this case is the loss alone."""
+        """Each peer's loss, and its gradients by `inputs` unless this case is the loss alone."""
 
-        def ready(operator: Operator, scores: torch.Tensor) -> Work:
+        def ready(operator: Operator, inputs: list[torch.Tensor]) -> Work:
             if self.variant == "loss":
-                return partial(operator, scores, target)
-            # A copy, because a peer may write its gradient over it.
-            leaf = scores.clone().requires_grad_()
-            return lambda: torch.autograd.grad(operator(leaf, target), leaf)[0]
+                return partial(operator, *inputs, target)
+            # Copies, because a peer may write a gradient over its input.
+            leaves = [tensor.clone().requires_grad_() for tensor in inputs]
+            return lambda: torch.autograd.grad(operator(*leaves, target), leaves)[0]
 
         return Job(
-            peers={name: partial(ready, operator, scores) for name, operator in peers.items()},
-            expected=ready(exact, scores.float())(),
+            peers={name: partial(ready, operator, inputs) for name, operator in peers.items()},
+            expected=ready(exact, [tensor.float() for tensor in inputs])(),
         )

@@ -6,17 +6,27 @@ import torch
 
 WARM_UP_RUNS = 5
 RUNS = 51
+# What takes longer than this hardly varies, and gets these few.
+SLOW_MS, SLOW_RUNS = 25, 11
 # About a millisecond of spinning. Python queues a whole run meanwhile, so its own time is
 # never counted against a peer.
 HEAD_START_CYCLES = 2_000_000
 
 
 def time_ms(work: Callable[[], object]) -> dict[str, float]:
-    """The median, p10 and p90 of many runs, each from a cold L2 cache."""
+    """The median, p10 and p90 of many runs."""
+    is_slow = min(runs_ms(work, WARM_UP_RUNS)) > SLOW_MS
+    times = sorted(runs_ms(work, SLOW_RUNS if is_slow else RUNS))
+    percents = {"median_ms": 50, "p10_ms": 10, "p90_ms": 90}
+    return {name: round(times[(len(times) - 1) * at // 100], 6) for name, at in percents.items()}
+
+
+def runs_ms(work: Callable[[], object], count: int) -> list[float]:
+    """Each run begins with a cold L2 cache."""
     l2_bytes = torch.cuda.get_device_properties(torch.cuda.current_device()).L2_cache_size
     flush = torch.empty(max(4 * l2_bytes, 256 << 20), dtype=torch.uint8, device="cuda")
     spans = []
-    for _ in range(WARM_UP_RUNS + RUNS):
+    for _ in range(count):
         start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
         torch.cuda._sleep(HEAD_START_CYCLES)
         flush.zero_()
@@ -25,9 +35,7 @@ def time_ms(work: Callable[[], object]) -> dict[str, float]:
         end.record()
         spans.append((start, end))
     torch.cuda.synchronize()
-    times = sorted(start.elapsed_time(end) for start, end in spans[WARM_UP_RUNS:])
-    percents = {"median_ms": 50, "p10_ms": 10, "p90_ms": 90}
-    return {name: round(times[(RUNS - 1) * at // 100], 6) for name, at in percents.items()}
+    return [start.elapsed_time(end) for start, end in spans]
 
 
 def peak_bytes(work: Callable[[], object]) -> int:

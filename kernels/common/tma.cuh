@@ -9,7 +9,7 @@ __device__ inline u32 in_shared(const void* pointer) {
 }
 
 // The host's description of a matrix: its address, its sizes and those of a box. A box is read with
-// zeros past the matrix's edges, and is not written there.
+// zeros past the matrix's edges. It is not written there, if the rows end on a pack.
 struct alignas(64) TensorMap {
     u64 opaque[16];
 };

@@ -42,7 +42,7 @@ struct Shared {
 };
 
 // ANCHOR: kernel
-// The copy engine stores c if it is BOXED, for which its rows must begin on a pack.
+// The copy engine stores c if it is BOXED, for which its rows must be whole packs.
 template <typename A, typename B, typename Out, typename Epilogue, int WIDTH, typename Team,
           bool BOXED>
 __global__ void __launch_bounds__(THREADS, 1)

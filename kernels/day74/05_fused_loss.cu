@@ -56,7 +56,14 @@ struct Summarise {
         strips.for_each_row(patch, size, [&](i64, const auto& logits, u32 label, int columns) {
             Summary mine = Summary::empty();
             if (Patch::offset(Patch::COLUMNS - 1) < columns) {
-                mine = formula.absorb(mine, logits, label);
+                // The formula works on a copy, and the registers have room only for a small one.
+                constexpr int PART = Patch::COLUMNS < 16 ? Patch::COLUMNS : 16;
+#pragma unroll
+                for (int j = 0; j < Patch::COLUMNS; j += PART) {
+                    Pack<PART> part;
+                    for (int e = 0; e < PART; ++e) part.item[e] = logits.item[j + e];
+                    mine = formula.absorb(mine, part, label - j);
+                }
             } else {  // the classes end in this strip
 #pragma unroll
                 for (int j = 0; j < Patch::COLUMNS; ++j)

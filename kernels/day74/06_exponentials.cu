@@ -6,7 +6,7 @@
 
 // ANCHOR: level
 // What a strip takes from its logits before exp(). No strip knows the row's maximum, but in the
-// range of f32 and bf16 anything near it will do. With steps this coarse, they nearly always agree.
+// range of f32 and bf16 anything near it will do. With steps this coarse, they mostly agree.
 __device__ inline float level_for(float max) {
     return 64 * floorf((max + 24) / 64);
 }
@@ -30,8 +30,9 @@ struct Exponentiate {
     __device__ void operator()(Patch& patch, Sizes size) const {
         strips.for_each_row(patch, size, [&](i64 row, auto& z, u32 label, int columns) {
             if (label < Patch::COLUMNS) picked[row] = item_at(z, label);
+            // Under an `if`, results go back to their own registers. There are too few for a copy.
             if constexpr (IS_CAPPED<Formula>)
-                for (float& logit : z.item) logit = formula.softcap * formula.tanh_of(logit);
+                if (row < size.m) cap(z);
             if (Patch::offset(Patch::COLUMNS - 1) >= columns)
                 for (int j = 0; j < Patch::COLUMNS; ++j)
                     z.item[j] = Patch::offset(j) < columns ? z.item[j] : -INFINITY;
@@ -40,19 +41,33 @@ struct Exponentiate {
             for (float logit : z.item) mine = merge(mine, {logit});
             const float level = level_for(warp_merge<Patch::LANES>(mine).value);
             if (label < Patch::COLUMNS) replace(z, label, -INFINITY);
-            Sum sum = Sum::empty();
-            for (float& item : z.item) {
-                const float power = quick_exp(item - level);
-                sum.value += power;
-                item = IS_CAPPED<Formula> ? power * slope_of_cap(item) : power;
-            }
+            const Sum sum{row < size.m ? exponentiate(z, level) : 0};
             return Online{level, warp_merge<Patch::LANES>(sum).value};
         });
     }
 
+    // Returns the exponentials' sum. Under a cap, what it leaves is times the cap's slope.
+    template <int N>
+    __device__ float exponentiate(Pack<N>& z, float level) const {
+        float sum = 0;
+#pragma unroll
+        for (float& item : z.item) {
+            const float power = quick_exp(item - level);
+            sum += power;
+            item = IS_CAPPED<Formula> ? power * slope_of_cap(item) : power;
+        }
+        return sum;
+    }
+
+    template <int N>
+    __device__ void cap(Pack<N>& z) const {
+#pragma unroll
+        for (float& logit : z.item) logit = formula.softcap * formula.tanh_of(logit);
+    }
+
     __device__ float slope_of_cap(float capped) const {
         const float tanh = capped * quick_reciprocal(formula.softcap);
-        return 1 - tanh * tanh;
+        return fmaxf(1 - tanh * tanh, 0);  // also for the -inf past the last class
     }
 };
 // ANCHOR_END: epilogue

@@ -65,7 +65,9 @@ impl<'a> Product<'a> {
         }
         match &device.backend {
             Backend::Cuda(gpu) => gpu.multiply(self),
-            Backend::Sim(simulator) if simulator.settings.has_cublas => sim::multiply(self),
+            Backend::Sim(simulator) if simulator.settings.has_cublas => {
+                sim::multiply(simulator, self)
+            }
             Backend::Sim(_) => unsupported("this simulator is set up to have no cuBLAS"),
         }
     }

@@ -18,6 +18,9 @@ impl Matrix<'_> {
 
     /// The same for a kernel that writes it.
     pub fn output_map(&mut self, device: &Device, box_rows: usize) -> Result<Vec<Arg<'_>>> {
+        if !self.can_be_written_by_map() {
+            return unsupported("it writes rows that are whole packs of 16 bytes");
+        }
         let words = self.words(device, box_rows)?;
         Ok(with_address(device, self.output()[0], words))
     }
@@ -28,6 +31,11 @@ impl Matrix<'_> {
         let sizes = [self.stored[0], self.stored[1], self.stride];
         self.begins_on(16 / self.dtype().size())
             && sizes.iter().all(|it| (1..=1 << 30).contains(it))
+    }
+
+    /// Whether its rows end on packs too. The engine writes the whole of a pack that an edge cuts.
+    pub fn can_be_written_by_map(&self) -> bool {
+        self.can_be_mapped() && self.has_whole_packs_of(16 / self.dtype().size())
     }
 
     fn words(&self, device: &Device, box_rows: usize) -> Result<Vec<Arg<'static>>> {

@@ -44,6 +44,7 @@ impl<'a> Tiled<'a> {
     }
 
     /// The caller sees to it that the matrices go together. There is no `c` if nothing is stored.
+    /// It may have more columns than `b` has rows, so that its rows are whole packs.
     pub fn with_epilogue(
         device: &'a Device,
         a: Matrix<'a>,
@@ -115,7 +116,7 @@ impl<'a> Tiled<'a> {
         self.require_16_bits(Feature::WarpGroups)?;
         let (step, kind) =
             if team == 2 { ("08_pairs", "Pair") } else { ("07_persistent", "Alone") };
-        let is_boxed = self.c.as_ref().is_some_and(Matrix::can_be_mapped);
+        let is_boxed = self.c.as_ref().is_some_and(Matrix::can_be_written_by_map);
         let (types, epilogue) = (self.types(), &self.epilogue.name);
         let name = format!(
             "warp_groups::persistent<{types}, {epilogue}, {width}, warp_groups::{kind}, {is_boxed}>"

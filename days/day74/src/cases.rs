@@ -62,6 +62,9 @@ fn awkward() -> Vec<Case> {
         training([3, 0, 5]).with(BIAS),
         training([3, 8, 0]),
         training([1, 1, 1]),
+        // More tokens than step 4 lists in one round, and logits whose exponentials underflow.
+        loss_only(training([1060, 1, 2])).flags("--reduction none").with(IGNORED_ROWS),
+        training([3, 8, 40]).with(BIAS).around(-200.0),
         // Odd in every way, with buffers that begin off a boundary.
         training([13, 21, 45]).flags(EVERY_OPTION).with(BIAS).with(IGNORED_ROWS).offsets(1, 1),
         in_out(training([9, 16, 67])).flags("--reduction none").with(IGNORED_ROWS).with(DLOSS),

@@ -44,7 +44,7 @@ impl Logits {
         if self == Self::Dense {
             return product.by_library(job.device);
         }
-        // cuBLAS's fast kernels want whole packs, but Hopper's copy engine minds no ragged end.
+        // cuBLAS's fast kernels want whole packs, but Hopper's copy engine reads ragged rows.
         let Product { a, b, c, .. } = &product;
         let is_ragged = ![a, b, c].iter().all(|it| it.has_whole_packs_of(job.full_pack()));
         let has_engine = job.device.card().has(Feature::WarpGroups) && job.dtype() != F32;

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::{
     Result,
     cli::{device_name, progress_bar},
-    course::{Case, Day, Step, Trial},
+    course::{Case, Day, Step, Trial, Verdict},
     figures::{
         counts::{self, Tally},
         standings::{Standings, time},
@@ -82,7 +82,7 @@ impl Report {
                 loss: row.loss,
                 error: row.error,
                 reason: row.note.clone(),
-                counts: Tally::take(trial),
+                counts: Tally::take(trial).filter(|_| !matches!(verdict, Verdict::Skipped { .. })),
                 failed: verdict.failed(),
             });
             rows.push(row);

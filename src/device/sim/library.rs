@@ -1,14 +1,22 @@
-//! What stands in for cuBLAS: a product on the processor, which is neither checked nor counted.
+//! What stands in for cuBLAS: a product on the processor. Its accesses are not checked, and it is
+//! counted as one launch that moves the fewest bytes it could.
 
 use ndarray::Array2;
 
+use super::Simulator;
 use crate::{
     HostTensor, Matrix, Result, Tensor,
     device::{Memory, Product},
 };
 
-pub(in crate::device) fn multiply(product: &Product) -> Result<()> {
+pub(in crate::device) fn multiply(simulator: &Simulator, product: &Product) -> Result<()> {
     let Product { a, b, c, scale, adds } = product;
+    let bytes = |it: &Matrix| (it.rows() * it.columns() * it.dtype().size()) as u64;
+    let counts = &mut simulator.state().counts;
+    counts.launches += 1;
+    counts.reads.bytes += bytes(a) + bytes(b) + u64::from(*adds) * bytes(c);
+    counts.writes.bytes += bytes(c);
+
     let mut sums = widen(a)?.dot(&widen(b)?.t());
     if let Some(scale) = scale {
         sums *= values(scale)?[0];

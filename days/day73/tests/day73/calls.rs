@@ -141,3 +141,15 @@ fn what_makes_no_sense_is_an_error_that_names_the_cause() {
         assert!(is_named, "{words}: {outcome:?}");
     }
 }
+
+#[test]
+fn rows_of_c_that_end_within_a_pack_leave_the_rest_of_it_alone() {
+    const RAGGED: usize = N - 2;
+    let device = Device::from_env().unwrap();
+    let (a, b) = (stored(&device, M, false, of_a), stored(&device, RAGGED, false, of_b));
+    let mut c = upload(&device, F32, [M, N], &[0.5; M * N]);
+    assert!(!Matrix::from(c.columns(0..RAGGED).unwrap()).can_be_written_by_map());
+    matmul(&device, &a, &b, c.columns_mut(0..RAGGED).unwrap()).unwrap();
+    let wanted = |row, column| if column < RAGGED { of_c(row, column) } else { 0.5 };
+    assert_eq!(values(&device, &c), table([M, N], wanted));
+}

@@ -72,16 +72,9 @@ fn without_cublas_best_and_the_fused_steps_work_on_every_generation() {
 }
 
 #[test]
-fn the_list_of_live_tokens_takes_more_than_one_round() {
-    let case = training([1100, 8, 8]).flags("--reduction none --loss-only").with(IGNORED_ROWS);
-    assert_passes(&Device::from_env().unwrap(), "4", &case);
-}
-
-#[test]
 fn fusing_takes_the_logits_out_of_the_traffic() {
-    // Without cuBLAS, so that the products' traffic is counted too.
     const SHAPE: [usize; 3] = [64, 8, 1024];
-    let device = without_cublas(Card::h100());
+    let device = Device::simulator().unwrap();
     let times_written = |step, flags| {
         assert_passes(&device, step, &training(SHAPE).flags(flags));
         let written = device.as_simulator().unwrap().take_counts().writes.bytes as usize;
