@@ -49,9 +49,9 @@ def job(case: Case) -> Job:
         "torch": eager,
         "torch.compile": torch.compile(eager, dynamic=False),
         "liger": liger,
-        "liger, large chunk": partial(liger, chunk=(LARGE_CHUNK,)),
+        "liger x16": partial(liger, chunk=(LARGE_CHUNK,)),
         # By default it leaves out small gradients, which on random logits is nearly all of them.
-        "cce, approximate": partial(linear_cross_entropy, softcap=softcap),
+        "cce approx.": partial(linear_cross_entropy, softcap=softcap),
         "cce": partial(linear_cross_entropy, softcap=softcap, filter_eps=None),
     }
     return case.loss_job(peers, eager, [x, weight], labels)

@@ -1,5 +1,7 @@
 //! Bar, dot and line plots as SVG. Text stays text, so no font is needed here.
 
+use std::ops::Range;
+
 use itertools::Itertools;
 use plotters::{
     coord::Shift,
@@ -14,12 +16,19 @@ const HEADER: u32 = 58;
 const INK: RGBColor = RGBColor(0x22, 0x22, 0x22);
 const GREY: RGBColor = RGBColor(0x66, 0x66, 0x66);
 const GRID: RGBColor = RGBColor(0xe4, 0xe4, 0xe4);
-/// From Okabe and Ito's palette, which colour-blind readers can tell apart.
+/// Mostly from Okabe and Ito's palette, which colour-blind readers can tell apart.
 const BLUE: RGBColor = RGBColor(0x00, 0x72, 0xb2);
 const SKY: RGBColor = RGBColor(0x56, 0xb4, 0xe9);
 const ORANGE: RGBColor = RGBColor(0xe6, 0x9f, 0x00);
-const OTHERS: [RGBColor; 4] =
-    [RGBColor(0xd5, 0x5e, 0x00), RGBColor(0x00, 0x9e, 0x73), RGBColor(0xcc, 0x79, 0xa7), ORANGE];
+const OTHERS: [RGBColor; 7] = [
+    RGBColor(0xd5, 0x5e, 0x00),
+    RGBColor(0x00, 0x9e, 0x73),
+    RGBColor(0xcc, 0x79, 0xa7),
+    ORANGE,
+    SKY,
+    INK,
+    RGBColor(0x88, 0x22, 0x55),
+];
 
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type Drawn = Result<(), Box<dyn std::error::Error>>;
@@ -141,8 +150,11 @@ pub(super) fn dots(
             root.draw_text(label, &text(16, &INK, HPos::Right), (LEFT - 12, y_of(row)))?;
             root.draw(&PathElement::new([(LEFT, y_of(row)), (x_of(most), y_of(row))], GRID))?;
         }
-        let mut key = (LEFT, HEADER as i32 + 12);
-        for (line, colour) in coloured(lines).filter(|(line, _)| line.party != Party::Limit) {
+        let named = || coloured(lines).filter(|(line, _)| line.party != Party::Limit);
+        let room = |line: &Line| 36 + 7 * line.label.len() as i32;
+        let spare = WIDTH as i32 + 10 - named().map(|(line, _)| room(line)).sum::<i32>();
+        let mut key = (spare.min(LEFT), HEADER as i32 + 12);
+        for (line, colour) in named() {
             // Rings for the peers, so that ours shows through a tie.
             let style = ShapeStyle { filled: line.party == Party::Best, ..colour.stroke_width(2) };
             let places = line.points.iter().map(|&(row, at)| (x_of(at), y_of(row as usize)));
@@ -150,7 +162,7 @@ pub(super) fn dots(
                 root.draw(&Circle::new(place, 5, style))?;
             }
             root.draw_text(&line.label, &text(17, colour, HPos::Left), (key.0 + 10, key.1))?;
-            key.0 += 36 + 7 * line.label.len() as i32;
+            key.0 += room(line);
         }
         Ok(())
     })
@@ -185,6 +197,11 @@ pub(super) fn lines(
         Measure::WideRate => format!("{}", 10f64.powf(*y)),
         Measure::Error => format!("1e{y}"),
     };
+    // A short axis has a tick for every digit, and no room to name them all.
+    let x_label = |x: &f64| match x.to_string() {
+        name if name.trim_start_matches(['0', '.']).starts_with(['1', '2', '5']) => name,
+        _ => String::new(),
+    };
     let longest_label = lines.iter().map(|line| line.label.len().min(40)).max().unwrap_or(0);
     figure(title, subtitle, 370, |root| {
         let mut chart = ChartBuilder::on(root)
@@ -200,7 +217,7 @@ pub(super) fn lines(
             .axis_style(GREY)
             .label_style(("sans-serif", 16, &GREY))
             .x_desc(x_axis)
-            .x_label_formatter(&|x| format!("{x}"))
+            .x_label_formatter(&x_label)
             .y_label_formatter(&y_label)
             .draw()?;
 
@@ -213,12 +230,15 @@ pub(super) fn lines(
                 LineSeries::new(points, colour.filled().stroke_width(2)).point_size(dots),
             )?;
         }
-        // From the top down, each label keeps clear of the one above.
+        // From the top down, each label keeps clear of those above it.
         labels.sort_by_key(|((_, y), ..)| *y);
-        let mut above = i32::MIN;
+        let mut placed: Vec<(Range<i32>, i32)> = Vec::new();
         for ((x, y), label, colour) in labels {
-            above = y.max(above + 17);
-            root.draw_text(label, &text(17, colour, HPos::Left), (x + 12, above))?;
+            let span = x..x + 9 * label.len() as i32;
+            let above = placed.iter().filter(|(it, _)| it.start < span.end && span.start < it.end);
+            let y = above.map(|(_, y)| y + 17).fold(y, i32::max);
+            root.draw_text(label, &text(17, colour, HPos::Left), (x + 12, y))?;
+            placed.push((span, y));
         }
         Ok(())
     })
