@@ -54,7 +54,7 @@ pub struct Device {
 }
 
 enum Backend {
-    Cuda(Gpu),
+    Cuda(Box<Gpu>),
     Sim(Box<Simulator>),
 }
 
@@ -73,7 +73,7 @@ impl Device {
     /// A device that puts all its work on your own cudarc stream.
     pub fn from_stream(stream: Arc<CudaStream>) -> Result<Self> {
         let card = cuda::describe(stream.context())?;
-        Ok(Self::new(Backend::Cuda(Gpu::new(stream)?), card))
+        Ok(Self::new(Backend::Cuda(Box::new(Gpu::new(stream)?)), card))
     }
 
     /// The simulator, with an H100's limits.

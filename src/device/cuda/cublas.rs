@@ -53,16 +53,13 @@ impl Gpu {
         let cublas = self.cublas.get()?.as_ref().ok()?.lock().ok()?;
         let mut number = 0;
         // SAFETY: the signature is cublas_api.h's, and the pointer is to a live integer.
-        succeed(
-            unsafe {
-                call!(cublas.library, cublasGetVersion_v2(
-                    cublas.handle => cublasHandle_t,
-                    &mut number => *mut c_int
-                ))
-            }
-            .ok()?,
-        )
-        .ok()?;
+        let status = unsafe {
+            call!(cublas.library, cublasGetVersion_v2(
+                cublas.handle => cublasHandle_t,
+                &mut number => *mut c_int
+            ))
+        };
+        status.and_then(succeed).ok()?;
         Some(format!("{}.{}.{}", number / 10_000, number / 100 % 100, number % 100))
     }
 }
