@@ -7,14 +7,10 @@ use serde_json::Value;
 
 use crate::{
     Expect, checkout, day71, day72, folder,
-    tensor_files::{bytes, npy, npz, output, read, safetensors},
+    tensor_files::{floats, npy, npz, output, read, safetensors},
 };
 
 const APPLY: &str = "apply in.npz -o out.npz";
-
-fn floats(shape: &str, values: &[f32]) -> Vec<u8> {
-    npy("<f4", "False", shape, &bytes(values, f32::to_le_bytes))
-}
 
 fn labels(values: [i64; 2]) -> Vec<u8> {
     npy("<i8", "False", "2,", values.map(i64::to_le_bytes).as_flattened())

@@ -6,6 +6,7 @@ mod check;
 mod gallery;
 mod ladder;
 mod losses;
+mod products;
 mod tensor_files;
 
 use std::{
@@ -26,6 +27,8 @@ static DAY62: LazyLock<PathBuf> = LazyLock::new(|| build("day62"));
 static DAY63: LazyLock<PathBuf> = LazyLock::new(|| build("day63"));
 static DAY71: LazyLock<PathBuf> = LazyLock::new(|| build("day71"));
 static DAY72: LazyLock<PathBuf> = LazyLock::new(|| build("day72"));
+static DAY73: LazyLock<PathBuf> = LazyLock::new(|| build("day73"));
+static DAY74: LazyLock<PathBuf> = LazyLock::new(|| build("day74"));
 static GALLERY: LazyLock<PathBuf> = LazyLock::new(|| build("gallery"));
 
 fn checkout() -> &'static Path {
@@ -61,6 +64,14 @@ fn day71(folder: &(impl AsRef<Path> + ?Sized), args: &str) -> Command {
 
 fn day72(folder: &(impl AsRef<Path> + ?Sized), args: &str) -> Command {
     command(&DAY72, folder, args)
+}
+
+fn day73(folder: &(impl AsRef<Path> + ?Sized), args: &str) -> Command {
+    command(&DAY73, folder, args)
+}
+
+fn day74(folder: &(impl AsRef<Path> + ?Sized), args: &str) -> Command {
+    command(&DAY74, folder, args)
 }
 
 fn gallery(folder: &(impl AsRef<Path> + ?Sized), args: &str) -> Command {

@@ -19,6 +19,10 @@ pub fn npy(descr: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
     [b"\x93NUMPY\x01\x00\x76\x00", format!("{header:117}\n").as_bytes(), data].concat()
 }
 
+pub fn floats(shape: &str, values: &[f32]) -> Vec<u8> {
+    npy("<f4", "False", shape, &bytes(values, f32::to_le_bytes))
+}
+
 pub fn npz(arrays: &[(&str, Vec<u8>)]) -> Vec<u8> {
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
     for (name, array) in arrays {

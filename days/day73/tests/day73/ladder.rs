@@ -11,17 +11,7 @@ use crate::{matmul, small_hopper};
 
 #[test]
 fn no_step_fails_an_awkward_case_and_best_takes_them_all() {
-    let device = Device::from_env().unwrap();
-    for step in DAY.steps().filter(|step| step.needs.iter().all(|&it| device.card().has(it))) {
-        let mut passes = 0;
-        for case in if *step == BEST { DAY.awkward_cases() } else { DAY.awkward_cases_in_turn(0) } {
-            let verdict = DAY.check(&device, step, &case).unwrap();
-            let is_fine = verdict.passed() || !verdict.failed() && *step != BEST;
-            assert!(is_fine, "{} on {case}: {verdict:?}", step.name);
-            passes += usize::from(verdict.passed());
-        }
-        assert!(passes > 2, "{} was hardly tried", step.name);
-    }
+    crate::awkward::assert_ladder_holds(&DAY, 2);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Day 73, on the device that `KERNEL_DAYS_DEVICE` names.
 
+#[path = "../../../../tests/support/awkward.rs"]
+mod awkward;
 mod calls;
 mod gpu;
 mod ladder;

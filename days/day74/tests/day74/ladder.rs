@@ -4,7 +4,7 @@ use day74::DAY;
 use kernel_days::{
     DType::{self, Bf16},
     Device,
-    course::{BEST, Case, Verdict},
+    course::{Case, Verdict},
     device::Card,
     loss::{DLOSS, IGNORED_ROWS},
 };
@@ -24,17 +24,7 @@ fn assert_passes(device: &Device, step: &str, case: &Case) {
 
 #[test]
 fn no_step_fails_an_awkward_case_and_best_takes_them_all() {
-    let device = Device::from_env().unwrap();
-    for step in DAY.steps() {
-        let mut passes = 0;
-        for case in if *step == BEST { DAY.awkward_cases() } else { DAY.awkward_cases_in_turn(0) } {
-            let verdict = DAY.check(&device, step, &case).unwrap();
-            let is_fine = verdict.passed() || !verdict.failed() && *step != BEST;
-            assert!(is_fine, "{} on {case}: {verdict:?}", step.name);
-            passes += usize::from(verdict.passed());
-        }
-        assert!(passes > 2, "{} was hardly tried", step.name);
-    }
+    crate::awkward::assert_ladder_holds(&DAY, 2);
 }
 
 #[test]
