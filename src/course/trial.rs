@@ -185,5 +185,10 @@ pub(super) fn run(
     outputs: &mut Tensors,
 ) -> Result<()> {
     step.needs.iter().try_for_each(|&feature| device.card().require(feature))?;
+    if let Some(simulator) = device.as_simulator()
+        && let Some(limit) = operator.limit(device, inputs)?
+    {
+        simulator.settings.admit_operations(limit.operations)?;
+    }
     operator.run(device, step, inputs, outputs)
 }

@@ -26,7 +26,7 @@ impl<'a> Product<'a> {
         dtype.require_float("a")?;
         require!(b.dtype() == dtype, "b must be {dtype}, as a is, but it is {}", b.dtype());
         let given = b.columns();
-        require!(given == k, "rows of a and b must be as long, but they have {k} and {given}");
+        require!(given == k, "a is [M, K] and b is [N, K], but for K they have {k} and {given}");
         let given = c.dtype();
         require!([dtype, DType::F32].contains(&given), "c must be {dtype} or f32, not {given}");
         let (rows, columns) = (c.rows(), c.columns());

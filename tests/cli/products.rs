@@ -36,6 +36,11 @@ fn the_product_takes_leading_axes_and_names_sizes_that_differ() {
 }
 
 #[test]
+fn a_product_that_would_take_the_simulator_hours_is_refused() {
+    day73(&folder(), "--shape 2048x2048x2048").exits(2, &["KERNEL_DAYS_SIM_LIMIT=67108864"]);
+}
+
+#[test]
 fn the_fused_loss_writes_each_gradient_unless_it_is_told_not_to() {
     let folder = folder();
     let read = |name| output(folder.path(), name);

@@ -3,7 +3,7 @@
 use day72::CrossEntropy;
 use day73::padded::copy;
 use kernel_days::{
-    DType::F32,
+    DType::{self, F32},
     Device, Matrix, Result, Tensor,
     course::{BEST, Step},
     loss::{Batch, Weights},
@@ -173,7 +173,7 @@ impl<'a> LinearCrossEntropy<'a> {
         );
         require!(tokens.max(classes) < 1 << 31, "tokens and classes must each be fewer than 2^31");
         let Some(bias) = self.bias else { return Ok(classes) };
-        bias.require("bias", if bias.dtype() == F32 { F32 } else { dtype }, &[classes])?;
+        require_f32_or(dtype, "bias", bias, &[classes])?;
         Ok(classes)
     }
 
@@ -188,12 +188,18 @@ impl<'a> LinearCrossEntropy<'a> {
     fn outputs<'t>(&self, x: &Tensor, gradients: &'t mut Gradients) -> Result<Outputs<'t>> {
         let Gradients { dx, dweight, dbias } = gradients;
         dx.require("dx", x.dtype(), x.shape())?;
-        let dtype = if dweight.dtype() == x.dtype() { x.dtype() } else { F32 };
-        dweight.require("dweight", dtype, self.weight.shape())?;
+        require_f32_or(x.dtype(), "dweight", dweight, self.weight.shape())?;
         let dweight = self.by_class(dweight);
         dbias.as_ref().map_or(Ok(()), |dbias| dbias.require("dbias", F32, &[dweight.rows()]))?;
         Ok(Outputs { dx: dx.into(), dweight, dbias: dbias.as_mut().map(Into::into) })
     }
+}
+
+fn require_f32_or(of_x: DType, name: &str, tensor: &Tensor, shape: &[usize]) -> Result<()> {
+    let given = tensor.dtype();
+    let is_allowed = [F32, of_x].contains(&given);
+    require!(is_allowed, "{name} must be f32 or of x's type, which is {of_x}, but it is {given}");
+    tensor.require(name, given, shape)
 }
 
 fn widen<'d>(device: &'d Device, bias: &Tensor) -> Result<Tensor<'d>> {

@@ -5,6 +5,7 @@ use super::{
     block::{State, Surroundings, Thread},
     counts::Counter,
     order::{Order, Tier},
+    patience::Patience,
     program::Program,
     protocol::{Op, Request},
     shortcuts::Shortcuts,
@@ -35,6 +36,7 @@ pub(super) struct Machine<'a> {
     /// The first read of unwritten memory. It is held back because the write may yet come, and
     /// then the real fault is a race.
     pub(super) unwritten_read: Option<Fault>,
+    patience: Patience,
     /// Where the code has been since it ran out of steps.
     pub(super) overtime: Vec<SiteId>,
     /// Whether a thread may be waiting for another block.
@@ -61,9 +63,15 @@ impl<'a> Machine<'a> {
             counter: Counter::default(),
             recorder,
             unwritten_read: None,
+            patience: Patience::new(args),
             overtime: Vec::new(),
             is_polling: false,
         }
+    }
+
+    /// For the start of the launch, and whenever a cluster finishes.
+    pub(super) fn renew_steps(&mut self) {
+        self.program.set_steps(self.patience.renew(self.counter.counts.reads.bytes));
     }
 
     /// Runs a thread until it waits, gives way or returns.
@@ -144,8 +152,11 @@ impl<'a> Machine<'a> {
             Op::InBlock => return self.address_in_block(request, site, thread.id, around),
             // The access itself is about to be refused, and that report can name the array.
             Op::BadIndex if self.indexes_shared_array(site) => {}
-            Op::OutOfSteps if self.overtime.len() < OVERTIME_STEPS => self.overtime.push(site),
-            Op::OutOfSteps => return Err(self.endless_loop(thread.id)),
+            Op::OutOfSteps => match self.patience.extend(self.counter.counts.reads.bytes) {
+                Some(steps) => self.program.set_steps(steps),
+                None if self.overtime.len() < OVERTIME_STEPS => self.overtime.push(site),
+                None => return Err(self.endless_loop(thread.id)),
+            },
             _ => return Err(self.runaway(request, site, thread.id)),
         }
         Ok(0)

@@ -18,6 +18,7 @@ mod library;
 mod machine;
 mod meeting;
 mod order;
+mod patience;
 mod program;
 mod protocol;
 mod report;
@@ -50,11 +51,6 @@ use crate::{DType, Error, Result};
 use machine::Machine;
 use program::Program;
 use scheduler::Scheduler;
-
-/// How long a launch may run with no block finishing, in basic blocks: a start, and more for each
-/// element of its tensors. The course's kernels need under a twentieth of it.
-const BASE_STEPS: i64 = 100_000_000;
-const STEPS_PER_ELEMENT: i64 = 2000;
 
 /// What only the simulator has. [`Device::as_simulator`](crate::Device::as_simulator) gives it.
 pub struct Simulator {
@@ -144,14 +140,11 @@ impl Simulator {
         self.validate(program, launch, args)?;
 
         let arguments = Packed::new(args).words;
-        let elements: usize =
-            args.iter().filter_map(Arg::tensor).map(|tensor| tensor.elements()).sum();
-        let steps = BASE_STEPS + STEPS_PER_ELEMENT * elements as i64;
         let mut machine =
             Machine::new(program, launch, args, self.settings.trace.then(Default::default));
         machine.counter.counts = Counts { launches: counts.launches + 1, ..*counts };
-        let outcome = Scheduler::new(&mut machine, &arguments, shuffler.as_mut())
-            .run(&self.settings.card, steps);
+        let outcome =
+            Scheduler::new(&mut machine, &arguments, shuffler.as_mut()).run(&self.settings.card);
         match (outcome, machine.unwritten_read.take()) {
             (Err(Error::Fault(fault)), _) if fault.kind() == FaultKind::Race => {
                 return Err(fault.into());

@@ -84,6 +84,10 @@ impl Machine<'_> {
                 "The lanes of a warp need not run in lockstep: put __syncwarp() or \
                  __syncthreads() between the two."
             }
+            Tier::Block if self.counter.counts.atomics > 0 => {
+                "Put __syncthreads() between the two, or have one signal to the other only when \
+                 it is done."
+            }
             Tier::Block => "Put __syncthreads() between the two.",
             Tier::Cluster => "Put cluster_sync() between the two.",
             Tier::Grid => {

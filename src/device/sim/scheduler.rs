@@ -39,8 +39,7 @@ impl<'a, 'm> Scheduler<'a, 'm> {
         Self { machine, arguments, shuffler, stacks }
     }
 
-    /// Runs the launch. It is endless if `steps` basic blocks go by and no cluster finishes.
-    pub(super) fn run(mut self, card: &Card, steps: i64) -> Result<()> {
+    pub(super) fn run(mut self, card: &Card) -> Result<()> {
         let (launch, program) = (self.machine.launch, self.machine.program);
         let room = self.resident_clusters(card);
         if launch.cooperative && launch.grid.volume() > room * launch.cluster {
@@ -50,7 +49,7 @@ impl<'a, 'm> Scheduler<'a, 'm> {
         let mut resident = VecDeque::new();
         let mut wants_company = false;
         program.begin(launch);
-        program.set_steps(steps);
+        self.machine.renew_steps();
         loop {
             if (resident.is_empty() || wants_company && resident.len() < room)
                 && let Some(index) = unstarted.next()
@@ -62,7 +61,7 @@ impl<'a, 'm> Scheduler<'a, 'm> {
             if wants_company {
                 resident.push_back(cluster);
             } else {
-                program.set_steps(steps);
+                self.machine.renew_steps();
             }
         }
     }

@@ -5,6 +5,7 @@ use std::{env, ffi::OsString};
 use crate::{Error, Result, device::Card};
 
 const LIMIT_VARIABLE: &str = "KERNEL_DAYS_SIM_LIMIT";
+const OPERATIONS_PER_ELEMENT: usize = 256;
 const DEFAULT_LIMIT: usize = 1 << 24;
 
 /// How a simulator is set up. Start from [`Settings::from_env`] and change what you need.
@@ -53,6 +54,18 @@ impl Settings {
             "{count} {what} are too many for the simulator, whose limit is {}: use a smaller \
              shape, or set {LIMIT_VARIABLE}={count}",
             self.limit
+        )))
+    }
+
+    /// The same for a job's products, which can take hours though their tensors are small.
+    pub(crate) fn admit_operations(&self, operations: usize) -> Result<()> {
+        let needed = operations.div_ceil(OPERATIONS_PER_ELEMENT);
+        if needed <= self.limit {
+            return Ok(());
+        }
+        Err(Error::Setup(format!(
+            "{operations} multiplications and additions are too many for the simulator: use a \
+             smaller shape, or set {LIMIT_VARIABLE}={needed}"
         )))
     }
 }

@@ -55,3 +55,10 @@ fn each_tiled_step_reads_as_often_as_its_file_says() {
     });
     assert_eq!(multiplications_a_read, [32 / 2, 128 / 2, 128 / 2, 256 / 3, 256 / 3, 256 / 2]);
 }
+
+#[test]
+fn a_whole_tile_for_one_long_dot_product_is_not_taken_for_an_endless_loop() {
+    let case = Case::new("matmul", DType::F32, &[1, 1, 6000]);
+    let verdict = DAY.check(&Device::simulator().unwrap(), &BEST, &case).unwrap();
+    assert!(verdict.passed(), "{verdict:?}");
+}

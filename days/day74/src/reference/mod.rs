@@ -93,7 +93,6 @@ fn expect_loss(
     reference.expect("loss", 0..losses.len(), losses.into_iter().map(Term::expected));
 }
 
-// ANCHOR: chain_rule
 /// dx = dlogits · weight, for these rows of dlogits. An ignored token's row is empty.
 fn find_dx(rows: &[&[Term]], inputs: &Inputs, reference: &Reference) -> Result<Vec<Vec<Term>>> {
     let zeros = || vec![vec![Term::ZERO; inputs.hidden]; rows.len()];
@@ -127,4 +126,3 @@ fn find_dweight(found: &[Option<Token>], column: usize, inputs: &Inputs) -> (Vec
 fn add_multiple(sums: &mut [Term], dlogit: Term, row: &[f64]) {
     sums.iter_mut().zip(row).for_each(|(sum, &factor)| *sum = *sum + dlogit * factor);
 }
-// ANCHOR_END: chain_rule

@@ -122,6 +122,16 @@ fn a_label_far_above_or_below_the_other_logits() {
 }
 
 #[test]
+fn the_smallest_and_largest_factors_that_the_manual_allows() {
+    let device = Device::from_env().unwrap();
+    // At the top of a level and at its foot.
+    for (dloss, logit) in [(1e-10, 39.0), (1e10, -24.0)] {
+        let head = |dtype| Head { dloss, ..Head::of_logits(dtype, &[logit; 600], 1) };
+        assert_bf16_follows_f32(&device, head);
+    }
+}
+
+#[test]
 fn a_z_loss_that_cancels_the_softmax_leaves_the_labels_gradient() {
     // The log-sum-exp is -1, so 1 + 2 * 0.5 * lse is 0.
     let options = CrossEntropy::new().z_loss(0.5);
