@@ -54,7 +54,8 @@ def main() -> None:
         for name, peer in job.peers.items():
             rows.append({"case": case.name, "impl": f"peer:{name}", **measure(peer, job.expected)})
     packages = {"torch": "torch", "liger": "liger-kernel", "cce": "cut-cross-entropy"}
-    versions = {name: version(package) for name, package in packages.items() if name in job.peers}
+    used = [name for name in packages if any(row["impl"] == f"peer:{name}" for row in rows)]
+    versions = {name: version(packages[name]) for name in used}
     paths.rows.write_text(json.dumps({"versions": versions, "rows": rows}))
 
 

@@ -1,11 +1,13 @@
 //! Every step against the reference, with the simulator's detection on when there is no GPU.
 
+use std::{fs, path::Path};
+
 use day74::DAY;
 use kernel_days::{
     DType::{self, Bf16},
     Device,
     course::{Case, Verdict},
-    device::Card,
+    device::{Card, sim::Settings},
     loss::{DLOSS, IGNORED_ROWS},
 };
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
@@ -72,4 +74,31 @@ fn fusing_takes_the_logits_out_of_the_traffic() {
     };
     assert_eq!([times_written("4", "--loss-only"), times_written("5", "--loss-only")], [1, 0]);
     assert_eq!([times_written("4", ""), times_written("6", "")], [2, 1]);
+}
+
+#[test]
+fn the_reference_for_large_jobs_agrees_too() {
+    // Past 2^31 multiplications it takes its logits from the device.
+    let mut settings = Settings::from_env().unwrap();
+    settings.limit *= 4;
+    assert_passes(&Device::simulator_with(settings).unwrap(), "4", &training([512, 1024, 4200]));
+}
+
+#[test]
+fn the_allowance_for_rounding_hides_no_real_mistake() {
+    const FILE: &str = "day74/06_exponentials.cu";
+    let source = fs::read_to_string(Path::new("../../kernels").join(FILE)).unwrap();
+    let case = training([5, 8, 520]).with("bias").around(-26.5);
+    for (right, wrong) in [
+        ("if (lower == level) continue;", "if (lower <= level) continue;"),
+        ("factors[row] *= factor;", "factors[row] *= 1.1f * factor;"),
+    ] {
+        assert!(source.contains(right), "{FILE} no longer has {right}");
+        let edited = tempfile::NamedTempFile::with_suffix(".cu").unwrap();
+        fs::write(&edited, source.replace(right, wrong)).unwrap();
+        let mut device = Device::simulator().unwrap();
+        device.substitute(FILE, edited.path()).unwrap();
+        let verdict = DAY.check(&device, DAY.step("6").unwrap(), &case).unwrap();
+        assert!(matches!(verdict, Verdict::Failed { error: Some(_), .. }), "{wrong}: {verdict:?}");
+    }
 }
