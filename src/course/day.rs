@@ -141,6 +141,7 @@ impl Day {
         }
         drop(tensors);
         let mut outputs = trial::poisoned_outputs(device, operator, &inputs, 0)?;
+        trial::admitted_limit(device, operator, &inputs)?;
         trial::run(device, operator, step, &inputs, &mut outputs)?;
         device.check_labels().or_else(|error| name_the_label(device, operator, &inputs, error))?;
         outputs.0.iter().map(|(name, tensor)| Ok((*name, device.download(tensor)?))).collect()
@@ -156,7 +157,7 @@ fn name_the_label(
 ) -> Result<()> {
     let Error::Label { row } = error else { return Err(error) };
     let label = device.download(&inputs.get("labels")?.slice(row..row + 1)?)?;
-    let classes = operator.classes(inputs).unwrap_or(inputs.0[0].1.shape().rows_and_columns().1);
+    let classes = operator.classes(inputs)?;
     Err(Error::Input(format!(
         "the label of row {row} is {}, which is neither one of {classes} classes, counted from 0, \
          nor the ignore index",

@@ -34,9 +34,9 @@ pub trait Operator {
         Ok(None)
     }
 
-    /// How many classes a label may name, if that is not the length of the main input's rows.
-    fn classes(&self, _inputs: &Tensors) -> Option<usize> {
-        None
+    /// How many classes a label may name. By default it is the length of the main input's rows.
+    fn classes(&self, inputs: &Tensors) -> Result<usize> {
+        Ok(inputs.0.first().map_or(0, |(_, main)| main.shape().rows_and_columns().1))
     }
 
     /// Names `case` after its options, with [`Case::form`] or [`Case::pass`].

@@ -69,6 +69,7 @@ pub(crate) struct Trial<'a> {
     pub(crate) case: Case,
     operator: Rc<dyn Operator>,
     inputs: Tensors,
+    pub(crate) limit: Option<Limit>,
     reference: Reference<'a>,
     reference_time: Duration,
 }
@@ -84,6 +85,7 @@ impl<'a> Trial<'a> {
         let mut inputs =
             inputs::random(device, &operator.inputs(case)?, case.input_offset, &mut rng)?;
         operator.outputs(&inputs)?;
+        let limit = admitted_limit(device, &*operator, &inputs)?;
         operator.prepare(device, &mut inputs)?;
         if let Some(simulator) = device.as_simulator() {
             simulator.take_counts();
@@ -96,6 +98,7 @@ impl<'a> Trial<'a> {
             case: case.clone(),
             operator,
             inputs,
+            limit,
             reference,
             reference_time: start.elapsed(),
         })
@@ -153,15 +156,24 @@ impl<'a> Trial<'a> {
         self.inputs.0.first().map_or(0, |(_, tensor)| tensor.bytes())
     }
 
-    pub(crate) fn limit(&self) -> Result<Option<Limit>> {
-        self.operator.limit(self.device, &self.inputs)
-    }
-
     /// The fewest bytes that the job must move: every input and output once.
     pub(crate) fn least_bytes(&self) -> Result<usize> {
         let outputs = self.operator.outputs(&self.inputs)?;
         Ok(self.inputs.bytes() + outputs.iter().map(Spec::bytes).sum::<usize>())
     }
+}
+
+/// The operator's limit. Fails if its products are too many for the simulator.
+pub(super) fn admitted_limit(
+    device: &Device,
+    operator: &dyn Operator,
+    inputs: &Tensors,
+) -> Result<Option<Limit>> {
+    let limit = operator.limit(device, inputs)?;
+    if let Some((simulator, limit)) = device.as_simulator().zip(limit.as_ref()) {
+        simulator.settings.admit_operations(limit.operations)?;
+    }
+    Ok(limit)
 }
 
 pub(super) fn poisoned_outputs(
@@ -185,10 +197,5 @@ pub(super) fn run(
     outputs: &mut Tensors,
 ) -> Result<()> {
     step.needs.iter().try_for_each(|&feature| device.card().require(feature))?;
-    if let Some(simulator) = device.as_simulator()
-        && let Some(limit) = operator.limit(device, inputs)?
-    {
-        simulator.settings.admit_operations(limit.operations)?;
-    }
     operator.run(device, step, inputs, outputs)
 }

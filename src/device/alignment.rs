@@ -2,8 +2,6 @@
 
 use crate::{Rows, Tensor};
 
-const PACK_BYTES: usize = 16;
-
 /// Of tensors of one type that a kernel goes through side by side. A pack is up to 16 bytes of
 /// neighbouring elements, and must begin at a multiple of its own size.
 #[derive(Clone, Copy, Debug)]
@@ -17,7 +15,7 @@ impl Alignment {
     /// The inputs have the output's type.
     pub fn new(inputs: &[&Tensor], output: &Tensor) -> Self {
         let size = output.dtype().size();
-        let (full, first) = (PACK_BYTES / size, output.address() as usize / size);
+        let (full, first) = (output.dtype().full_pack(), output.address() as usize / size);
         let others = inputs.iter().map(|input| input.address() as usize / size);
         let distances = others.fold(full, |all, other| all | other.abs_diff(first));
         Self { addresses: distances | first, distances }

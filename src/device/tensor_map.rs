@@ -29,13 +29,13 @@ impl Matrix<'_> {
     /// reach a little past its edges.
     pub fn can_be_mapped(&self) -> bool {
         let sizes = [self.stored[0], self.stored[1], self.stride];
-        self.begins_on(16 / self.dtype().size())
+        self.begins_on(self.dtype().full_pack())
             && sizes.iter().all(|it| (1..=1 << 30).contains(it))
     }
 
     /// Whether its rows end on packs too. The engine writes the whole of a pack that an edge cuts.
     pub fn can_be_written_by_map(&self) -> bool {
-        self.can_be_mapped() && self.has_whole_packs_of(16 / self.dtype().size())
+        self.can_be_mapped() && self.has_whole_packs_of(self.dtype().full_pack())
     }
 
     fn words(&self, device: &Device, box_rows: usize) -> Result<Vec<Arg<'static>>> {

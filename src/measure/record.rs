@@ -45,7 +45,7 @@ pub(crate) fn limit_row(day: &Day, trial: &Trial, timer: &mut Timer) -> Result<R
     };
     Ok(Row {
         bytes: Some(trial.least_bytes()?),
-        operations: trial.limit()?.map(|limit| limit.operations),
+        operations: trial.limit.as_ref().map(|limit| limit.operations),
         note,
         ..Row::new(&day.case_name(&trial.case), LIMIT, timing)
     })

@@ -60,7 +60,7 @@ impl<'a> Timer<'a> {
     pub(crate) fn step(&mut self, trial: &Trial, step: &Step) -> Result<Timing> {
         let mut outputs = trial.poisoned_outputs()?;
         let mut work = || trial.run(step, &mut outputs);
-        let Some(limit) = trial.limit()? else { return self.alone(&mut work) };
+        let Some(limit) = &trial.limit else { return self.alone(&mut work) };
         let mut tensors = limit.tensors(trial.device)?;
         let mut products = || (limit.run)(trial.device, &mut tensors);
         match products() {
@@ -74,7 +74,7 @@ impl<'a> Timer<'a> {
 
     /// Call it once for a trial, after its steps.
     pub(crate) fn limit(&mut self, trial: &Trial) -> Result<Timing> {
-        match (self.beside.take(), trial.limit()?) {
+        match (self.beside.take(), &trial.limit) {
             (Some(timing), _) => Ok(timing),
             (None, None) => self.copy(trial.least_bytes()?),
             (None, Some(limit)) => {

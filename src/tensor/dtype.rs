@@ -37,6 +37,11 @@ impl DType {
         }
     }
 
+    /// How many elements fill a pack of 16 bytes, which is a thread's widest access.
+    pub const fn full_pack(self) -> usize {
+        16 / self.size()
+    }
+
     /// Fails, calling the tensor `name`, unless this is one of [`Self::FLOATS`].
     pub fn require_float(self, name: &str) -> Result<()> {
         require!(Self::FLOATS.contains(&self), "{name} must be f32, f16 or bf16, but it is {self}");

@@ -30,7 +30,7 @@ pub(crate) fn run(step: &Step, job: &Job) -> Result<()> {
 }
 
 fn plan(step: &Step, job: &Job) -> Result<Launch> {
-    let (groups, full_pack) = (job.sizes.all_groups(), PACK_BYTES / job.dtype.size());
+    let (groups, full_pack) = (job.sizes.all_groups(), job.dtype.full_pack());
     // The most elements that one access can move with no pack crossing a channel's edge.
     let even_pack = job.alignment.even_pack(job.sizes.pixels);
     match *step {

@@ -20,7 +20,7 @@ pub struct Padded<'a> {
 
 impl<'a> Padded<'a> {
     /// It holds anything to begin with.
-    pub fn new(device: &'a Device, dtype: DType, [rows, columns]: [usize; 2]) -> Result<Self> {
+    fn new(device: &'a Device, dtype: DType, [rows, columns]: [usize; 2]) -> Result<Self> {
         let tensor = device.scratch(dtype, &[rows, Self::stride(columns)])?;
         Ok(Self { tensor, columns, is_transposed: false })
     }

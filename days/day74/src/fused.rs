@@ -96,7 +96,7 @@ pub(crate) fn exponentials(
     let (job, shape) = (chunk.job, engine.notes(chunk.job, true));
     let (mut notes, strips) = (chunk.scratch(F32, &shape)?, shape[0] as i64);
     let mut picked = chunk.scratch(F32, &[])?;
-    let whole_packs = job.classes.next_multiple_of(job.full_pack());
+    let whole_packs = job.classes.next_multiple_of(job.dtype().full_pack());
     let mut powers = Matrix::from(powers.columns_mut(0..whole_packs)?);
     let epilogue = epilogue("Exponentiate", job, args![&*labels, &mut notes, strips, &mut picked]);
     let c = Some(powers.view_mut());

@@ -49,14 +49,9 @@ impl Job<'_> {
         self.x.columns()
     }
 
-    /// The elements in a pack of 16 bytes.
-    pub(crate) fn full_pack(&self) -> usize {
-        16 / self.dtype().size()
-    }
-
     /// The widest pack that rows of both can be moved in.
     pub(crate) fn pack_for(&self, matrices: [&Matrix; 2]) -> usize {
-        let full = self.full_pack();
+        let full = self.dtype().full_pack();
         if matrices.iter().all(|it| it.has_whole_packs_of(full)) { full } else { 1 }
     }
 

@@ -129,7 +129,7 @@ impl Operator for Options {
     fn limit(&self, device: &Device, inputs: &Tensors) -> Result<Option<Limit>> {
         let (x, labels) = (inputs.get("x")?, device.download(inputs.get("labels")?)?);
         let live = labels.values().filter(|&label| label != self.loss.ignore_index as f64).count();
-        let classes = self.operator(inputs)?.classes_for(x)?.next_multiple_of(64);
+        let classes = self.classes(inputs)?.next_multiple_of(64);
         let [live, hidden] = [live, x.rows_and_columns("x")?.1].map(|it| it.next_multiple_of(8));
         let spec = |name, shape: [usize; 2]| Spec::new(name, x.dtype(), &shape);
         let mut tensors = vec![
@@ -144,8 +144,8 @@ impl Operator for Options {
         Ok(Some(Limit::new(products * 2 * live * hidden * classes, tensors, bare_products)))
     }
 
-    fn classes(&self, inputs: &Tensors) -> Option<usize> {
-        self.operator(inputs).and_then(|it| it.classes_for(inputs.get("x")?)).ok()
+    fn classes(&self, inputs: &Tensors) -> Result<usize> {
+        self.operator(inputs)?.classes_for(inputs.get("x")?)
     }
 
     fn describe(&self, case: Case) -> Case {

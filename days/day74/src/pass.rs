@@ -46,7 +46,7 @@ impl Logits {
         }
         // cuBLAS's fast kernels want whole packs, but Hopper's copy engine reads ragged rows.
         let Product { a, b, c, .. } = &product;
-        let is_ragged = ![a, b, c].iter().all(|it| it.has_whole_packs_of(job.full_pack()));
+        let is_ragged = ![a, b, c].iter().all(|it| it.has_whole_packs_of(job.dtype().full_pack()));
         let has_engine = job.device.card().has(Feature::WarpGroups) && job.dtype() != F32;
         let ours_is_better = is_ragged && has_engine && a.can_be_mapped() && b.can_be_mapped();
         if !ours_is_better && a.columns() > 0 {
@@ -99,7 +99,11 @@ fn store_logits(chunk: &Chunk, kind: Logits, x: Matrix, logits: &mut Tensor) -> 
     const DOWN: usize = 256;
     let (job, stride) = (chunk.job, kind.stride(chunk.job, true));
     if let Some(bias) = job.bias {
-        let pack = if stride.is_multiple_of(job.full_pack()) { job.full_pack() } else { 1 };
+        let pack = if stride.is_multiple_of(job.dtype().full_pack()) {
+            job.dtype().full_pack()
+        } else {
+            1
+        };
         let grid = [(stride / pack).div_ceil(BLOCK), chunk.rows().div_ceil(16).min(DOWN)];
         let name = format!("start_from_bias<{}, {pack}>", job.dtype());
         let rest = args![&mut *logits, stride as i64, chunk.rows() as i64];

@@ -104,8 +104,8 @@ impl Function {
         launch: &Launch,
         args: &Packed,
     ) -> Result<(), DriverError> {
-        let (bytes, words) =
-            (self.lead + args.bytes(), [&vec![0; self.lead / 8], &args.words[..]].concat());
+        let padded = (self.lead > 0).then(|| [&vec![0; self.lead / 8], &args.words[..]].concat());
+        let (bytes, words) = (self.lead + args.bytes(), padded.as_ref().unwrap_or(&args.words));
         let key = |number: u32| ptr::without_provenance::<c_void>(number as usize);
         let extra = [
             key(sys::CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT),

@@ -102,6 +102,11 @@ impl Order {
         Self { now: 1, cluster_blocks: cluster_blocks as u32, handed_over: FxHashMap::default() }
     }
 
+    /// Whether any thread of the launch has handed something over.
+    pub(super) fn has_hand_overs(&self) -> bool {
+        !self.handed_over.is_empty()
+    }
+
     /// The narrowest tier that holds both threads.
     #[inline]
     pub(super) fn tier(&self, a: ThreadId, b: ThreadId) -> Tier {

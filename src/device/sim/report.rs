@@ -84,7 +84,7 @@ impl Machine<'_> {
                 "The lanes of a warp need not run in lockstep: put __syncwarp() or \
                  __syncthreads() between the two."
             }
-            Tier::Block if self.counter.counts.atomics > 0 => {
+            Tier::Block if self.order.has_hand_overs() => {
                 "Put __syncthreads() between the two, or have one signal to the other only when \
                  it is done."
             }

@@ -5,6 +5,8 @@ mod awkward;
 mod calls;
 mod gpu;
 mod ladder;
+#[path = "../../../../tests/support/planted.rs"]
+mod planted;
 mod planted_bugs;
 
 use kernel_days::{

@@ -1,23 +1,14 @@
 //! The simulator catches a wait that is missing from the real pipelines.
 
-use std::{fs, path::Path};
-
 use day73::DAY;
 use kernel_days::course::Verdict;
 
-use crate::{matmul, small_hopper};
+use crate::{matmul, planted::plant, small_hopper};
 
 /// What the checker says of a step once `right` is changed to `wrong` in its file.
 fn complaint(step: &str, right: &str, wrong: &str) -> String {
-    let file = format!("day73/{step}.cu");
-    let source = fs::read_to_string(Path::new("../../kernels").join(&file)).unwrap();
-    assert!(source.contains(right), "{file} no longer has {right}");
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("edited.cu");
-    fs::write(&path, source.replace(right, wrong)).unwrap();
-
     let mut device = small_hopper();
-    device.substitute(&file, &path).unwrap();
+    plant(&mut device, &format!("day73/{step}.cu"), right, wrong);
     match DAY.check(&device, DAY.step(step).unwrap(), &matmul([16, 512, 384])).unwrap() {
         Verdict::Failed { reason, .. } => reason,
         other => panic!("without {right}: {other:?}"),

@@ -1,7 +1,5 @@
 //! Every step against the reference, with the simulator's detection on when there is no GPU.
 
-use std::{fs, path::Path};
-
 use day74::DAY;
 use kernel_days::{
     DType::{self, Bf16},
@@ -12,7 +10,7 @@ use kernel_days::{
 };
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 
-use crate::without_cublas;
+use crate::{planted::plant, without_cublas};
 
 fn training(shape: [usize; 3]) -> Case {
     Case::new("loss-grad", Bf16, &shape)
@@ -86,18 +84,13 @@ fn the_reference_for_large_jobs_agrees_too() {
 
 #[test]
 fn the_allowance_for_rounding_hides_no_real_mistake() {
-    const FILE: &str = "day74/06_exponentials.cu";
-    let source = fs::read_to_string(Path::new("../../kernels").join(FILE)).unwrap();
     let case = training([5, 8, 520]).with("bias").around(-26.5);
     for (right, wrong) in [
         ("if (lower == level) continue;", "if (lower <= level) continue;"),
         ("factors[row] *= factor;", "factors[row] *= 1.1f * factor;"),
     ] {
-        assert!(source.contains(right), "{FILE} no longer has {right}");
-        let edited = tempfile::NamedTempFile::with_suffix(".cu").unwrap();
-        fs::write(&edited, source.replace(right, wrong)).unwrap();
         let mut device = Device::simulator().unwrap();
-        device.substitute(FILE, edited.path()).unwrap();
+        plant(&mut device, "day74/06_exponentials.cu", right, wrong);
         let verdict = DAY.check(&device, DAY.step("6").unwrap(), &case).unwrap();
         assert!(matches!(verdict, Verdict::Failed { error: Some(_), .. }), "{wrong}: {verdict:?}");
     }

@@ -7,6 +7,8 @@ mod gpu;
 mod head;
 mod known_answers;
 mod ladder;
+#[path = "../../../../tests/support/planted.rs"]
+mod planted;
 mod workspace;
 
 use kernel_days::{
