@@ -5,9 +5,8 @@ from collections.abc import Callable
 import torch
 
 WARM_UP_RUNS = 5
-RUNS = 51
-# What takes longer than this hardly varies, and gets these few.
-SLOW_MS, SLOW_RUNS = 25, 11
+# As many runs as fit in this time, within these bounds.
+MS_TO_SPEND, FEWEST_RUNS, MOST_RUNS = 1000, 11, 51
 # About a millisecond of spinning. Python queues a whole run meanwhile, so its own time is
 # never counted against a peer.
 HEAD_START_CYCLES = 2_000_000
@@ -15,8 +14,8 @@ HEAD_START_CYCLES = 2_000_000
 
 def time_ms(work: Callable[[], object]) -> dict[str, float]:
     """The median, p10 and p90 of many runs."""
-    is_slow = min(runs_ms(work, WARM_UP_RUNS)) > SLOW_MS
-    times = sorted(runs_ms(work, SLOW_RUNS if is_slow else RUNS))
+    fitting = int(MS_TO_SPEND / min(runs_ms(work, WARM_UP_RUNS)))
+    times = sorted(runs_ms(work, min(max(fitting, FEWEST_RUNS), MOST_RUNS)))
     percents = {"median_ms": 50, "p10_ms": 10, "p90_ms": 90}
     return {name: round(times[(len(times) - 1) * at // 100], 6) for name, at in percents.items()}
 

@@ -14,7 +14,7 @@ const ARITHMETIC: f64 = 1e-5;
 const SAMPLE_ELEMENTS: usize = 1 << 22;
 const SAMPLE_UNITS: usize = 4096;
 /// Outputs are scanned for poison in pieces, so that the host never holds a huge one.
-const SCAN_ELEMENTS: usize = 1 << 22;
+const SCAN_ELEMENTS: usize = 1 << 20;
 /// How many elements a core takes at a time when every row is worked out.
 const BATCH_ELEMENTS: usize = 1 << 18;
 /// The output whose value, or total, reports show beside the reference's.
@@ -177,19 +177,20 @@ impl<'a> Reference<'a> {
             let was_compared = |index: usize| {
                 self.runs.iter().any(|run| run.output == *name && run.places.contains(index))
             };
-            for first in (0..tensor.elements()).step_by(SCAN_ELEMENTS) {
-                let piece = self.device.download(
-                    &tensor.slice(first..tensor.elements().min(first + SCAN_ELEMENTS))?,
-                )?;
-                if !piece.has_nan() {
-                    continue;
-                }
-                let mut values = (first..).zip(piece.values());
-                if let Some((index, _)) =
-                    values.find(|&(index, value)| value.is_nan() && !was_compared(index))
-                {
-                    return Ok(Some(poisoned(name, index)));
-                }
+            let scan = |first: usize| {
+                let end = tensor.elements().min(first + SCAN_ELEMENTS);
+                let piece = self.device.download(&tensor.slice(first..end)?)?;
+                let mut values = piece.has_nan().then(|| (first..).zip(piece.values()));
+                let is_poison =
+                    |&(index, value): &(usize, f64)| value.is_nan() && !was_compared(index);
+                Ok(values
+                    .as_mut()
+                    .and_then(|it| it.find(is_poison))
+                    .map(|(index, _)| poisoned(name, index)))
+            };
+            let pieces = (0..tensor.elements()).into_par_iter().step_by(SCAN_ELEMENTS);
+            if let Some(found) = pieces.find_map_first(|first| scan(first).transpose()) {
+                return found.map(Some);
             }
         }
         Ok(None)

@@ -14,6 +14,8 @@ use crate::{
 const WARM_UP_RUNS: usize = 5;
 /// As many runs as fit in this time, within the two bounds below.
 const MS_TO_SPEND: f64 = 100.0;
+/// Under matrix work the card's clock swings about its power limit, which takes longer to even out.
+const MS_IN_TURN: f64 = 1000.0;
 const FEWEST_RUNS: usize = 11;
 const MOST_RUNS: usize = 101;
 /// What takes longer than this hardly varies, and gets one run to warm up and these few.
@@ -104,18 +106,24 @@ impl<'a> Timer<'a> {
         self.in_turn([work]).map(|[timing]| timing)
     }
 
-    /// The first work decides how many rounds there are.
+    /// The first work decides how many rounds there are. Two works go ABBA BAAB and so on: plain
+    /// turns would fall into step with the swings of the card's clock, and favour one of them.
     fn in_turn<const N: usize>(&mut self, mut works: [Work; N]) -> Result<[Timing; N]> {
         let mut rounds = |count: usize| {
-            let mut turns = (0..N).cycle();
+            let order = || (0usize..).map(|run| run.count_ones() as usize % N);
+            let mut turns = order();
             let times = self.runs(count * N, || works[turns.next().unwrap_or(0)]())?;
-            let of_work = |index| times.iter().copied().skip(index).step_by(N).collect();
+            let of_work = |index| {
+                let own = times.iter().zip(order()).filter(|&(_, turn)| turn == index);
+                own.map(|(&time, _)| time).collect()
+            };
             Ok::<[Timing; N], Error>(array::from_fn(|index| Timing::of(of_work(index))))
         };
         if rounds(1)?[0].median_ms > SLOW_MS {
             return rounds(SLOW_RUNS);
         }
-        let fitting = MS_TO_SPEND / rounds(WARM_UP_RUNS - 1)?[0].median_ms;
+        let to_spend = if N > 1 { MS_IN_TURN } else { MS_TO_SPEND };
+        let fitting = to_spend / rounds(WARM_UP_RUNS - 1)?[0].median_ms;
         rounds((fitting as usize).clamp(FEWEST_RUNS, MOST_RUNS))
     }
 }
