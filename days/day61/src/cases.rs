@@ -13,6 +13,7 @@ pub(crate) fn suite() -> Suite {
     Suite::new(forward(&[32, 4096]), forward(&[65_536, 4096]))
         .headline([forward(&[2048, 131_072])])
         .awkward(awkward())
+        .speed_sweep(speed_sweep())
         .error_sweep(error_sweep())
 }
 
@@ -38,6 +39,11 @@ fn awkward() -> Vec<Case> {
         forward(&[3, 70]).around(200.0),
     ];
     shapes.map(forward).into_iter().chain(others).collect()
+}
+
+fn speed_sweep() -> Sweep {
+    let point = |columns: usize| (columns as f64, forward(&[(1 << 28) / columns, columns]));
+    Sweep::new("elements in a row (bf16)", [128, 1000, 4096, 32_768, 131_072].map(point))
 }
 
 fn error_sweep() -> Sweep {
