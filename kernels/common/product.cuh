@@ -98,22 +98,23 @@ struct Output {
 
 // ANCHOR: order
 // Tiles are numbered down a band of 2048 rows, and only then across. So those that are under way
-// together form a square, which needs the fewest rows of a and b in the L2 cache.
+// together form a square, which needs the fewest rows of a and b in the L2 cache. If c is no wider
+// than such a square, they go straight across.
 template <int HEIGHT, int WIDTH>
 struct Tiling {
-    static constexpr u32 BAND = 2048 / HEIGHT;
-    u32 down, across;
+    u32 down, across, band;
 
     __device__ explicit Tiling(Sizes size)
-        : down((size.m + HEIGHT - 1) / HEIGHT), across((size.n + WIDTH - 1) / WIDTH) {}
+        : down((size.m + HEIGHT - 1) / HEIGHT), across((size.n + WIDTH - 1) / WIDTH),
+          band(size.n <= 3072 ? 1 : 2048 / HEIGHT) {}
     __device__ u32 count() const { return down * across; }
 
     struct Corner {
         i64 top, left;
     };
     __device__ Corner corner(u32 tile) const {
-        const u32 above = tile / across / BAND * BAND, in_band = tile - above * across;
-        const u32 height = min(down - above, u32(BAND));
+        const u32 above = tile / across / band * band, in_band = tile - above * across;
+        const u32 height = min(down - above, band);
         return {i64(above + in_band % height) * HEIGHT, i64(in_band / height) * WIDTH};
     }
 };

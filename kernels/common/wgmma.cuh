@@ -41,7 +41,8 @@ __device__ u64 describe(const Box* boxes, int slice) {
 #define SUMS_16(j) SUMS_4(j), SUMS_4(j + 2), SUMS_4(j + 4), SUMS_4(j + 6)
 #define SUMS_32 SUMS_16(0), SUMS_16(8)
 #define SUMS_64 SUMS_32, SUMS_16(16), SUMS_16(24)
-#define SUMS_128 SUMS_64, SUMS_16(32), SUMS_16(40), SUMS_16(48), SUMS_16(56)
+#define SUMS_96 SUMS_64, SUMS_16(32), SUMS_16(40)
+#define SUMS_128 SUMS_96, SUMS_16(48), SUMS_16(56)
 #define WGMMA_IN(TYPE, WIDTH, COUNT, A_AND_B, ADDS, TRANSPOSES)                                    \
     asm volatile("{ .reg .pred adds; setp.ne.b32 adds, " ADDS ", 0;"                               \
                  "wgmma.mma_async.sync.aligned.m64n" #WIDTH "k16.f32." TYPE "." TYPE               \
@@ -61,6 +62,7 @@ template <bool BF16, bool A_TRANSPOSED, bool B_TRANSPOSED, int COLUMNS>
 __device__ void wgmma(float (&upper)[COLUMNS], float (&lower)[COLUMNS], u64 a, u64 b, bool adds) {
     WGMMA(64, 32, "%32, %33", "%34", "%35, %36");
     WGMMA(128, 64, "%64, %65", "%66", "%67, %68");
+    WGMMA(192, 96, "%96, %97", "%98", "%99, %100");
     WGMMA(256, 128, "%128, %129", "%130", "%131, %132");
 }
 

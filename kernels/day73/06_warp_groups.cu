@@ -55,22 +55,22 @@ struct Pipeline {
     }
 
     template <typename Operand>
-    __device__ static Place place(int row, int round) {
-        return Operand::TRANSPOSED ? Place{row, round * DEPTH} : Place{round * DEPTH, row};
+    __device__ static Place place(int row, int k) {
+        return Operand::TRANSPOSED ? Place{row, k} : Place{k, row};
     }
 
     // ANCHOR: produce
-    __device__ void produce(const TensorMap& a, const TensorMap& b, int top, int left) {
+    __device__ void produce(const TensorMap& a, const TensorMap& b, int top, int left, int k = 0) {
         const int rank = blockIdx.x % Team::BLOCKS;
-        for (int round = 0; round < rounds; ++round, advance()) {
+        for (int round = 0; round < rounds; ++round, k += DEPTH, advance()) {
             auto& to = ring.stages[stage];
             Barrier& full = ring.full[stage];
             ring.empty[stage].wait_for(lap - 1);
             full.arrive_and_expect(sizeof to);
             for (int i = 0; i < HEIGHT / 64; ++i)
-                load_box(&to.a[i], a, place<A>(top + 64 * i, round), full);
+                load_box(&to.a[i], a, place<A>(top + 64 * i, k), full);
             for (int i = rank; i < WIDTH / 64; i += Team::BLOCKS)
-                Team::load_b(&to.b[i], b, place<B>(left + 64 * i, round), full);
+                Team::load_b(&to.b[i], b, place<B>(left + 64 * i, k), full);
         }
     }
     // ANCHOR_END: produce

@@ -63,6 +63,8 @@ __global__ void __launch_bounds__(THREADS, 1)
 
     if (threadIdx.x >= CONSUMERS) {
         shrink_to<40>();
+        // Blocks that keep in step all send their sums at once, and in f32 those have to queue.
+        if (sizeof(Out) == 4 && tiling.count() > 32 * gridDim.x) __nanosleep(160 * blockIdx.x);
         if (threadIdx.x == CONSUMERS)
             for_each_tile([&](i64 top, i64 left) { pipeline.produce(a, b, top, left); });
     } else {

@@ -22,12 +22,14 @@ struct Strips {
     template <typename Patch, typename Work>
     __device__ void for_each_row(Patch& patch, Sizes size, Work work) const {
         const int columns = min(size.n - patch.left, i64(Patch::STRIP));
+        int of_row[Patch::ROWS];  // all are asked for before any is used, so the thread waits once
+        for (int i = 0; i < Patch::ROWS; ++i)
+            of_row[i] = patch.row(i) < size.m ? labels[patch.row(i)] : -1;
         if (bias) add_bias(patch, columns);
 #pragma unroll
         for (int i = 0; i < Patch::ROWS; ++i) {
             const i64 row = patch.row(i);
-            const u32 label = patch.index_of(row < size.m ? labels[row] : -1);
-            const Note note = work(row, patch.sums[i], label, columns);
+            const Note note = work(row, patch.sums[i], patch.index_of(of_row[i]), columns);
             if (row < size.m && columns > 0 && patch.left % Patch::STRIP == 0)
                 notes[row][patch.left / Patch::STRIP] = note;
         }

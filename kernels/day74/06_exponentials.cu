@@ -72,14 +72,19 @@ struct Exponentiate {
 };
 // ANCHOR_END: epilogue
 
-// Brings the strips that chose a lower level to the row's. A warp takes a strip.
+// Brings the strips that chose a lower level to the row's. A warp looks at 32 strips at once, and
+// then takes any that need it in turn.
 template <int STRIP, typename T>
 __device__ void mend(T* powers, i64 classes, const Online* notes, float level) {
-    for (i64 first = threadIdx.x / WARP * STRIP; first < classes; first += BLOCK / WARP * STRIP) {
-        const float lower = notes[first / STRIP].max;
-        if (lower == level) continue;
-        for (i64 i = first + threadIdx.x % WARP; i < min(first + STRIP, classes); i += WARP)
-            powers[i] = T(float(powers[i]) * quick_exp(lower - level));
+    const int lane = threadIdx.x % WARP, strips = (classes + STRIP - 1) / STRIP;
+    for (int first = threadIdx.x - lane; first < strips; first += BLOCK) {
+        const bool is_lower = first + lane < strips && notes[first + lane].max != level;
+        for (u32 left = __ballot_sync(ALL_LANES, is_lower); left; left &= left - 1) {
+            const i64 strip = first + __ffs(left) - 1, end = min((strip + 1) * STRIP, classes);
+            const float factor = quick_exp(notes[strip].max - level);
+            for (i64 i = strip * STRIP + lane; i < end; i += WARP)
+                powers[i] = T(float(powers[i]) * factor);
+        }
     }
 }
 

@@ -11,6 +11,7 @@ fn matmul(shape: [usize; 3]) -> Case {
 
 pub(crate) fn suite() -> Suite {
     let [four, eight] = [4096, 8192].map(|size| matmul([size; 3]));
+    let long = matmul([512, 512, 65_536]);
     let contest = [
         four.clone(),
         eight.clone(),
@@ -22,15 +23,16 @@ pub(crate) fn suite() -> Suite {
         matmul([16, 128_256, 4096]),
         // A short k, a long one, and rows that begin off a boundary.
         matmul([8192, 8192, 256]),
-        matmul([512, 512, 65_536]),
+        long.clone(),
         matmul([4095; 3]),
     ];
     let rows = [1, 4, 16, 64, 128, 256, 512, 1024, 2048, 8192];
     Suite::new(matmul([128, 128, 64]), four)
-        .headline([eight])
+        .headline([eight, matmul([3000; 3]), long])
         .contest("contest", contest)
         .awkward(awkward())
         .speed_sweep(speed_sweep())
+        .error_sweep(error_sweep())
         .roofline(rows.map(|m| matmul([m, 8192, 8192])))
         .without_peers()
 }
@@ -45,10 +47,11 @@ fn awkward() -> Vec<Case> {
         matmul([33, 17, 45]),
         matmul([9, 24, 16]).offsets(1, 1),
         // Whole packs of a and b but not of c, with tiles that are nearly empty.
-        matmul([130, 3, 8]),
-        matmul([2, 264, 24]),
+        matmul([130, 3, 72]),
+        matmul([2, 264, 88]),
         // Enough along k to go round every ring, and a ragged last round.
         matmul([5, 8, 584]),
+        matmul([1, 9, 136]),
     ]
 }
 
@@ -56,4 +59,10 @@ fn awkward() -> Vec<Case> {
 fn speed_sweep() -> Sweep {
     let sizes = [256, 512, 768, 1024, 1536, 2048, 2560, 3000, 4096, 5000, 6144, 8192, 12_288];
     Sweep::new("M = N = K (bf16)", sizes.map(|size| (size as f64, matmul([size; 3]))))
+}
+
+/// In f32, where the sums' own roundings are not hidden by that of c.
+fn error_sweep() -> Sweep {
+    let point = |k: usize| (k as f64, Case::new("matmul", F32, &[32, 32, k]));
+    Sweep::new("K (f32)", [16, 256, 4096, 65_536].map(point))
 }

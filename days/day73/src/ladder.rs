@@ -3,14 +3,14 @@
 use kernel_days::{
     DType::F32,
     Device, Matrix, Result, args,
-    course::{Step, unsupported},
+    course::{Step, if_unsupported, unsupported},
     device::{
         Feature::{TensorCores, WarpGroups},
         Kernel, Product,
     },
 };
 
-use crate::{padded::Padded, tiled::Tiled};
+use crate::{padded::Padded, plan::Plan, tiled::Tiled};
 
 const NAIVE: Step = Step::new("01_naive", "the definition");
 const COALESCED: Step = Step::new("02_coalesced", "lanes along k");
@@ -21,23 +21,35 @@ const TENSOR_CORES: Step =
 const WARP_GROUPS: Step = Step::new("06_warp_groups", "TMA and wgmma").needs(&[WarpGroups]);
 const PERSISTENT: Step = Step::new("07_persistent", "no gap between tiles").needs(&[WarpGroups]);
 const PAIRS: Step = Step::new("08_pairs", "one read for two blocks").needs(&[WarpGroups]);
+const SLICES: Step = Step::new("09_slices", "blocks share a long k").needs(&[WarpGroups]);
 
-pub(crate) const STEPS: &[Step] =
-    &[NAIVE, COALESCED, SHARED_TILES, REGISTER_TILES, TENSOR_CORES, WARP_GROUPS, PERSISTENT, PAIRS];
+pub(crate) const STEPS: &[Step] = &[
+    NAIVE,
+    COALESCED,
+    SHARED_TILES,
+    REGISTER_TILES,
+    TENSOR_CORES,
+    WARP_GROUPS,
+    PERSISTENT,
+    PAIRS,
+    SLICES,
+];
 
 pub(crate) fn run(step: &Step, device: &Device, product: Product) -> Result<()> {
-    let [m, n, _] = product.sizes();
+    let [m, n, k] = product.sizes();
     if m * n == 0 {
         return Ok(());
     }
     let file = format!("day73/{}.cu", step.name);
+    let plan = |team| Plan { team, ..Plan::widest(device.card(), [m, n, k]) }.with_best_width();
     match *step {
         NAIVE | COALESCED | SHARED_TILES => untiled(step, &file, device, product),
         REGISTER_TILES => Tiled::new(device, product).in_file(&file).register_tiles(),
         TENSOR_CORES => Tiled::new(device, product).in_file(&file).tensor_cores(),
         WARP_GROUPS => Tiled::new(device, product).in_file(&file).warp_groups(),
-        PERSISTENT => Tiled::new(device, product).in_file(&file).persistent(1),
-        PAIRS => Tiled::new(device, product).in_file(&file).persistent(2),
+        PERSISTENT => Tiled::new(device, product).in_file(&file).persistent(plan(1)),
+        PAIRS => Tiled::new(device, product).in_file(&file).persistent(plan(2)),
+        SLICES => Tiled::new(device, product).slices(),
         _ => best(device, product),
     }
 }
@@ -47,13 +59,21 @@ fn best(device: &Device, mut product: Product) -> Result<()> {
     let Product { a, b, .. } = &product;
     let is_ready = a.has_whole_packs_of(8) && b.has_whole_packs_of(8);
     if is_ready || a.dtype() == F32 || !device.card().has(TensorCores) {
-        return Tiled::new(device, product).fastest();
+        return whole_or_sliced(Tiled::new(device, product));
     }
     // The tensor cores need whole packs, and a copy costs little beside the product.
     let k = a.columns().next_multiple_of(8);
     let pad = |operand: &Matrix| Padded::copy_of(device, operand, [operand.rows(), k]);
     let (a, b) = (pad(a)?, pad(b)?);
-    Tiled::new(device, Product::new(a.matrix()?, b.matrix()?, product.c.view_mut())?).fastest()
+    let product = Product::new(a.matrix()?, b.matrix()?, product.c.view_mut())?;
+    whole_or_sliced(Tiled::new(device, product))
+}
+
+fn whole_or_sliced(mut product: Tiled) -> Result<()> {
+    if !product.plan().gains_by_slices() {
+        return product.fastest();
+    }
+    product.slices().or_else(if_unsupported(|| product.fastest()))
 }
 // ANCHOR_END: best
 

@@ -21,6 +21,7 @@ mod ladder;
 mod operator;
 #[doc(hidden)]
 pub mod padded;
+mod plan;
 mod reference;
 #[doc(hidden)]
 pub mod tiled;

@@ -1,4 +1,4 @@
-//! How steps 4 to 8 are launched. It is public for day 74, which gives them epilogues of its own.
+//! How steps 4 to 9 are launched. It is public for day 74, which gives them epilogues of its own.
 
 use kernel_days::{
     DType::F32,
@@ -7,14 +7,13 @@ use kernel_days::{
     device::{Arg, Card, Feature, Kernel, Launch, Product},
 };
 
-/// The rows of a block's tile, in every step.
-const HEIGHT: usize = 128;
-/// The widest tile of steps 6 to 8, their threads, and their shared memory without and with the
-/// outboxes.
-const WIDEST: usize = 256;
+use crate::plan::{HEIGHT, Plan, WIDEST};
+
+/// The threads of steps 6 to 9, and their shared memory without and with the outboxes.
 const GROUP_THREADS: usize = 384;
 const RING_BYTES: usize = 193 << 10;
 const OUTBOX_BYTES: usize = 32 << 10;
+const SLICES: &str = "day73/09_slices.cu";
 
 /// What a kernel does with a patch of sums before it stores them.
 pub struct Epilogue<'a> {
@@ -66,7 +65,7 @@ impl<'a> Tiled<'a> {
         if self.a.rows() * self.b.rows() == 0 {
             return Ok(());
         }
-        self.persistent(self.team())
+        self.persistent(self.plan().with_best_team().with_best_width())
             .or_else(if_unsupported(|| self.tensor_cores()))
             .or_else(if_unsupported(|| self.register_tiles()))
     }
@@ -102,18 +101,15 @@ impl<'a> Tiled<'a> {
         device.launch(&launch.shared_bytes(RING_BYTES), &[&a[..], &b, &c, &numbers].concat())
     }
 
-    /// Step 7 with teams of one block, and step 8 with teams of two.
-    pub(crate) fn persistent(&mut self, team: usize) -> Result<()> {
-        self.persistent_in(team, self.best_width(team))
-    }
-
-    /// The last of those two steps that this product has the rows for. Its strips are 256 columns.
+    /// Step 7 or 8, whichever suits the product. Its strips are 256 columns.
     pub fn widest(&mut self) -> Result<()> {
-        self.persistent_in(self.team(), WIDEST)
+        self.persistent(self.plan().with_best_team())
     }
 
-    fn persistent_in(&mut self, team: usize, width: usize) -> Result<()> {
+    /// Step 7 with teams of one block, and step 8 with teams of two.
+    pub(crate) fn persistent(&mut self, plan: Plan) -> Result<()> {
         self.require_16_bits(Feature::WarpGroups)?;
+        let Plan { team, width, .. } = plan;
         let (step, kind) =
             if team == 2 { ("08_pairs", "Pair") } else { ("07_persistent", "Alone") };
         let is_boxed = self.c.as_ref().is_some_and(Matrix::can_be_written_by_map);
@@ -121,8 +117,8 @@ impl<'a> Tiled<'a> {
         let name = format!(
             "warp_groups::persistent<{types}, {epilogue}, {width}, warp_groups::{kind}, {is_boxed}>"
         );
-        let teams = self.tiles(team * HEIGHT, width)?.min(self.teams_at_once(team));
-        let launch = self.kernel(step, name).on(teams * team, GROUP_THREADS).cluster(team);
+        self.tiles(team * HEIGHT, width)?;
+        let launch = self.kernel(step, name).on(plan.blocks(), GROUP_THREADS).cluster(team);
         let launch = launch.shared_bytes(RING_BYTES + OUTBOX_BYTES);
 
         let (numbers, Self { device, a, b, c, epilogue, .. }) = (self.numbers(), self);
@@ -135,26 +131,32 @@ impl<'a> Tiled<'a> {
         device.launch(&launch, &[&a[..], &b, &boxes, &c, &numbers, &epilogue.fields].concat())
     }
 
-    fn team(&self) -> usize {
-        if self.a.rows() > HEIGHT { 2 } else { 1 }
-    }
-
-    fn teams_at_once(&self, team: usize) -> usize {
-        (self.device.card().multiprocessors / team).max(1)
-    }
-
-    // ANCHOR: width
-    /// The tiles go through the card in waves, and the last wave takes as long however few it has.
-    /// Narrow tiles waste less there, but each reads as much of `a` as a wide one.
-    fn best_width(&self, team: usize) -> usize {
-        let cost = |width: &usize| {
-            let tiles = self.a.rows().div_ceil(team * HEIGHT) * self.b.rows().div_ceil(*width);
-            tiles.div_ceil(self.teams_at_once(team)) * (width + 32)
+    /// Step 9, for a plain product. It takes up to 128 KiB of scratch for each multiprocessor.
+    pub(crate) fn slices(&mut self) -> Result<()> {
+        self.require_16_bits(Feature::WarpGroups)?;
+        let (plan, length) = (self.plan(), self.plan().slice_length());
+        let ([m, n, k], device) = (plan.sizes, self.device);
+        let Some(c) = self.c.as_mut().filter(|_| length < k) else {
+            return unsupported("it is for a long k, and too few tiles to fill half the card");
         };
-        let widths = [256, 128, 64].into_iter().filter(|width| width % (64 * team) == 0);
-        widths.min_by_key(cost).unwrap_or(WIDEST)
+        let count = k.div_ceil(length);
+        let mut parts = device.scratch(F32, &[count * m, n])?;
+        let (a, b) = (self.a.view(), self.b.view());
+        let name = format!("warp_groups::slices<{}, {}>", operand(&a), operand(&b));
+        let launch = Kernel::new(SLICES, name).on([plan.tiles(), count], GROUP_THREADS);
+        let sizes = args![0i64, m as i64, n as i64, length as i64];
+        let (a, b) = (a.input_map(device, 64)?, b.input_map(device, 64)?);
+        let all = [&a[..], &b, args![&mut parts, n as i64], sizes].concat();
+        device.launch(&launch.shared_bytes(RING_BYTES), &all)?;
+
+        let add = Kernel::new(SLICES, format!("warp_groups::add_slices<{}>", c.dtype()));
+        let all = [&args![&parts, count as i32][..], &c.output(), args![m as i32, n as i32]];
+        device.launch(&add.on((m * n).div_ceil(256), 256), &all.concat())
     }
-    // ANCHOR_END: width
+
+    pub(crate) fn plan(&self) -> Plan<'a> {
+        Plan::widest(self.device.card(), [self.a.rows(), self.b.rows(), self.a.columns()])
+    }
 
     fn require_16_bits(&self, feature: Feature) -> Result<()> {
         if self.a.dtype() == F32 {
@@ -172,7 +174,6 @@ impl<'a> Tiled<'a> {
 
     /// The kernels' `A`, `B` and `Out`.
     fn types(&self) -> String {
-        let operand = |it: &Matrix| format!("Operand<{}, {}>", it.dtype(), it.is_transposed());
         let out = self.c.as_ref().unwrap_or(&self.a).dtype();
         format!("{}, {}, {out}", operand(&self.a), operand(&self.b))
     }
@@ -183,7 +184,7 @@ impl<'a> Tiled<'a> {
 
     /// The last field of the kernels' `Output`, and those of `Sizes`.
     fn numbers(&self) -> [Arg<'static>; 4] {
-        let [m, n, k] = [self.a.rows(), self.b.rows(), self.a.columns()].map(|size| size as i64);
+        let [m, n, k] = self.plan().sizes.map(|size| size as i64);
         *args![i64::from(self.adds), m, n, k]
     }
 
@@ -193,4 +194,8 @@ impl<'a> Tiled<'a> {
         device
             .launch(launch, &[&a.input()[..], &b.input(), &c, &numbers, &epilogue.fields].concat())
     }
+}
+
+fn operand(matrix: &Matrix) -> String {
+    format!("Operand<{}, {}>", matrix.dtype(), matrix.is_transposed())
 }

@@ -32,7 +32,7 @@ fn it_runs_on_the_callers_own_stream_and_buffers_and_repeats_its_bits() {
 #[ignore = "needs a GPU with 20 GiB"]
 fn best_is_right_past_2_to_the_32_elements() {
     let device = Device::cuda(0).unwrap();
-    for shape in [[66_000, 66_000, 64], [1_100_000, 8, 4096]] {
+    for shape in [[66_000, 66_000, 64], [1_100_000, 8, 4096], [130, 9, 34_000_000]] {
         let verdict = DAY.check(&device, &BEST, &matmul(shape)).unwrap();
         assert!(verdict.passed(), "{shape:?}: {verdict:?}");
     }

@@ -4,10 +4,11 @@ use day73::DAY;
 use kernel_days::{
     DType, Device,
     course::{BEST, Case, Verdict},
+    device::Card,
 };
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 
-use crate::{matmul, small_hopper};
+use crate::{matmul, simulator_of, small_hopper};
 
 #[test]
 fn no_step_fails_an_awkward_case_and_best_takes_them_all() {
@@ -36,9 +37,30 @@ fn a_persistent_block_takes_one_tile_after_another() {
 }
 
 #[test]
+fn a_tile_may_be_three_boxes_wide() {
+    let device = small_hopper();
+    for (step, shape) in [("persistent", [9, 380, 72]), ("pairs", [130, 184, 72])] {
+        let verdict = DAY.check(&device, DAY.step(step).unwrap(), &matmul(shape)).unwrap();
+        assert!(verdict.passed(), "{step}: {verdict:?}");
+    }
+    let kernels = device.as_simulator().unwrap().kernels();
+    assert!(kernels.iter().all(|kernel| format!("{kernel:?}").contains(", 192, ")), "{kernels:?}");
+}
+
+#[test]
+fn best_shares_a_long_k_among_blocks() {
+    let mut card = Card::h100();
+    card.multiprocessors = 8;
+    let device = simulator_of(card);
+    let verdict = DAY.check(&device, &BEST, &matmul([3, 5, 7001])).unwrap();
+    assert!(verdict.passed(), "{verdict:?}");
+    assert!(format!("{:?}", device.as_simulator().unwrap().kernels()).contains("add_slices"));
+}
+
+#[test]
 fn the_tensor_cores_decline_f32_rather_than_round_it() {
     let (device, case) = (small_hopper(), Case::new("matmul", DType::F32, &[8, 8, 8]));
-    for step in ["5", "6", "7", "8"] {
+    for step in ["5", "6", "7", "8", "9"] {
         let verdict = DAY.check(&device, DAY.step(step).unwrap(), &case).unwrap();
         assert!(matches!(verdict, Verdict::Skipped { reason } if reason.contains("TF32")));
     }

@@ -86,7 +86,7 @@ fn the_reference_for_large_jobs_agrees_too() {
 fn the_allowance_for_rounding_hides_no_real_mistake() {
     let case = training([5, 8, 520]).with("bias").around(-26.5);
     for (right, wrong) in [
-        ("if (lower == level) continue;", "if (lower <= level) continue;"),
+        (".max != level;", ".max > level;"),
         ("factors[row] *= factor;", "factors[row] *= 1.1f * factor;"),
     ] {
         let mut device = Device::simulator().unwrap();

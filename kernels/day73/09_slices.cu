@@ -1,0 +1,34 @@
+// Step 9: when c has too few tiles to fill the card, cut k into slices.
+// A block owns one slice of one tile, as in step 6, and leaves its sums in f32. Then a thread owns
+// an element of c, and adds up its slices in order.
+// Traffic: as in step 6, and each slice's sums are written and read once.
+#include "../day73/06_warp_groups.cu"
+
+namespace warp_groups {
+
+// ANCHOR: kernels
+// `size.k` is that of one slice. The last may reach past the edge, where the engine reads zeros.
+template <typename A, typename B>
+__global__ void __launch_bounds__(THREADS, 1)
+    slices(const __grid_constant__ TensorMap a, const __grid_constant__ TensorMap b,
+           Output<float> parts, Sizes size) {
+    extern __shared__ Ring<256> ring[];
+    Pipeline<A, B, 256, Alone> pipeline(*ring, size.k);
+    const auto tile = Tiling<HEIGHT, 256>(size).corner(blockIdx.x);
+    parts.first += blockIdx.y * size.m * parts.stride;
+    if (threadIdx.x < CONSUMERS) parts.store(pipeline.consume(tile.top, tile.left), size);
+    if (threadIdx.x == CONSUMERS) pipeline.produce(a, b, tile.top, tile.left, blockIdx.y * size.k);
+}
+
+template <typename Out>
+__global__ void add_slices(const float* parts, int count, Out* c, i64 stride, int m, int n) {
+    const int index = blockIdx.x * blockDim.x + threadIdx.x;
+    if (index >= m * n) return;
+    float sum = 0;
+#pragma unroll 8
+    for (int slice = 0; slice < count; ++slice) sum += parts[slice * m * n + index];
+    c[index / n * stride + index % n] = Out(sum);
+}
+// ANCHOR_END: kernels
+
+}  // namespace warp_groups
