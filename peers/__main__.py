@@ -30,6 +30,19 @@ def measure(get_ready: Callable[[], Work], expected: torch.Tensor) -> dict[str, 
     return {**time_ms(work), "peak_bytes": peak_bytes(work)}
 
 
+def rows_of(case: Case, make_job: Callable[[Case], Job]) -> list[dict[str, object]]:
+    try:
+        job = make_job(case)
+    except torch.OutOfMemoryError:
+        print("  left out: the GPU has no room for the answer in f32", file=sys.stderr)
+        return []
+    start = {"case": case.name, "stands_for": case.stands_for}
+    return [
+        {**start, "impl": f"peer:{name}", **measure(peer, job.expected)}
+        for name, peer in job.peers.items()
+    ]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", type=Path)
@@ -42,7 +55,7 @@ def main() -> None:
     torch.manual_seed(0)
     make_job: Callable[[Case], Job] = importlib.import_module(f"peers.{request['day']}").job
 
-    rows = []
+    rows: list[dict[str, object]] = []
     for number, fields in enumerate(request["cases"], start=1):
         case = Case(**fields)
         print(f"peers {number}/{len(request['cases'])}: {case.name}", file=sys.stderr)
@@ -50,9 +63,7 @@ def main() -> None:
         torch.compiler.reset()
         # A backward pass that is timed alone runs many times, and must keep what was saved.
         torch._functorch.config.donated_buffer = case.variant != "backward"
-        job = make_job(case)
-        for name, peer in job.peers.items():
-            rows.append({"case": case.name, "impl": f"peer:{name}", **measure(peer, job.expected)})
+        rows += rows_of(case, make_job)
     packages = {"torch": "torch", "liger": "liger-kernel", "cce": "cut-cross-entropy"}
     used = [name for name in packages if any(row["impl"] == f"peer:{name}" for row in rows)]
     versions = {name: version(packages[name]) for name in used}

@@ -29,6 +29,7 @@ class Case:
     dtype: str
     shape: list[int]
     flags: list[str]
+    stands_for: str | None = None
 
     def random(self, *shape: int) -> torch.Tensor:
         """Normal values of this case's type, on the GPU."""

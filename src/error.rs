@@ -26,6 +26,9 @@ pub enum Error {
     /// Something is missing from this machine, or the driver refused a request.
     #[error("{0}")]
     Setup(String),
+    /// The GPU has too little free memory.
+    #[error("{0}")]
+    NoRoom(String),
     /// A kernel does not compile. The text holds the compiler's own messages.
     #[error("{0}")]
     Compile(String),

@@ -156,6 +156,7 @@ pub struct Suite {
     pub(crate) error: Sweep,
     pub(crate) roofline: Vec<Case>,
     pub(crate) trade_off: Vec<(&'static str, Vec<Case>)>,
+    pub(crate) shrinking_axis: usize,
     has_peers: bool,
 }
 
@@ -174,6 +175,7 @@ impl Suite {
             error,
             roofline,
             trade_off,
+            shrinking_axis: 0,
             has_peers,
         }
     }
@@ -222,6 +224,11 @@ impl Suite {
     pub fn trade_off(mut self, label: &'static str, cases: impl IntoIterator<Item = Case>) -> Self {
         self.trade_off.push((label, cases.into_iter().collect()));
         self
+    }
+
+    /// The axis that is halved when a card has no room for a timed case, if not the first.
+    pub fn shrinks_along(self, shrinking_axis: usize) -> Self {
+        Self { shrinking_axis, ..self }
     }
 
     /// Says that the limit is the only yardstick.

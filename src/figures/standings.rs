@@ -44,11 +44,9 @@ pub(crate) struct Standings {
 impl Standings {
     /// From those of `rows` that time `case`: the steps, then the peers, then the limit.
     pub(crate) fn new(gpu: &str, case: &str, rows: &[Row]) -> Self {
-        let timed = rows
-            .iter()
-            .filter(|row| row.case == case)
-            .filter_map(|row| Some((row, row.median_ms?)));
-        let limit = rows.iter().find(|row| row.case == case && row.implementation == LIMIT);
+        let rows = || rows.iter().filter(|row| row.is_of(case));
+        let timed = rows().filter_map(|row| Some((row, row.median_ms?)));
+        let limit = rows().find(|row| row.implementation == LIMIT);
         let (bytes, operations) = limit.map_or((None, None), |it| (it.bytes, it.operations));
         let mut previous = None;
         let mut standings: Vec<Standing> = timed
@@ -80,7 +78,7 @@ impl Standings {
         standings.sort_by_key(|standing| standing.party);
         Self {
             gpu: gpu.into(),
-            case: case.into(),
+            case: rows().next().map_or(case, |row| &row.case).into(),
             rows: standings,
             is_arithmetic: operations.is_some(),
         }

@@ -11,7 +11,10 @@ use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::results::{Results, Row};
+use super::{
+    fit::ever_smaller,
+    results::{Results, Row},
+};
 use crate::{Error, Result, course::Day};
 
 #[derive(Deserialize)]
@@ -26,9 +29,16 @@ pub(crate) fn add(results: &mut Results, day: &Day, checkout: &Path, ordinal: us
     if suite.for_peers().next().is_none() {
         return Ok(());
     }
-    let cases = suite.for_peers().map(|case| {
+    // The peers get each case at the size that we had room for.
+    let as_timed = |case| {
+        let (name, mut sizes) = (day.case_name(case), ever_smaller(case, suite.shrinking_axis));
+        let row = results.rows.iter().find(|row| row.is_of(&name))?;
+        Some((sizes.find(|size| day.case_name(size) == row.case)?, row))
+    };
+    let cases = suite.for_peers().filter_map(as_timed).map(|(case, row)| {
         json!({
-            "name": day.case_name(case),
+            "name": row.case,
+            "stands_for": row.stands_for,
             "variant": case.variant,
             "dtype": case.dtype.to_string(),
             "shape": case.shape,

@@ -3,6 +3,7 @@
 use indicatif::ProgressBar;
 
 use super::{
+    fit::fitted,
     results::{COPY, FORMAT, LIMIT, Results, Row},
     timer::Timer,
 };
@@ -51,6 +52,27 @@ pub(crate) fn limit_row(day: &Day, trial: &Trial, timer: &mut Timer) -> Result<R
     })
 }
 
+fn case_rows(
+    day: &Day,
+    trial: &Trial,
+    steps: &[&Step],
+    mut timer: Option<&mut Timer>,
+) -> Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    for step in steps {
+        let (verdict, row) = step_row(day, trial, step, timer.as_deref_mut())?;
+        if let Verdict::Failed { reason, .. } = verdict {
+            return Err(Error::Check(format!(
+                "{} fails on {}, so nothing is recorded: {reason}",
+                step.name, row.case
+            )));
+        }
+        rows.push(row);
+    }
+    rows.extend(timer.map(|timer| limit_row(day, trial, timer)).transpose()?);
+    Ok(rows)
+}
+
 /// Every step on the headline cases, `best` on the other timed ones, and every step's error on the
 /// error sweep. A step that fails its check ends the run.
 pub(crate) fn record(day: &Day, device: &Device, progress: &ProgressBar) -> Result<Results> {
@@ -66,20 +88,16 @@ pub(crate) fn record(day: &Day, device: &Device, progress: &ProgressBar) -> Resu
     progress.set_length(jobs.len() as u64);
     for (case, steps, is_timed) in progress.wrap_iter(jobs.into_iter()) {
         progress.set_message(day.case_name(case));
-        let trial = day.trial(device, case)?;
-        for step in steps {
-            let (verdict, row) = step_row(day, &trial, step, is_timed.then_some(&mut timer))?;
-            if let Verdict::Failed { reason, .. } = verdict {
-                return Err(Error::Check(format!(
-                    "{} fails on {}, so nothing is recorded: {reason}",
-                    step.name, row.case
-                )));
+        rows.extend(fitted(case, suite.shrinking_axis, |smaller| {
+            let timer = is_timed.then_some(&mut timer);
+            let rows = case_rows(day, &day.trial(device, smaller)?, steps, timer)?;
+            let stands_for = (smaller != case).then(|| day.case_name(case));
+            if stands_for.is_some() {
+                progress
+                    .suspend(|| eprintln!("note: {case} is too large here, so it is {smaller}"));
             }
-            rows.push(row);
-        }
-        if is_timed {
-            rows.push(limit_row(day, &trial, &mut timer)?);
-        }
+            Ok(rows.into_iter().map(move |row| Row { stands_for: stands_for.clone(), ..row }))
+        })?);
     }
     if !suite.roofline.is_empty() {
         let bytes = 1 << 30;

@@ -17,7 +17,7 @@ pub(crate) const LIMIT: &str = "limit";
 pub(crate) const COPY: &str = "copy";
 pub(crate) const PEER_PREFIX: &str = "peer:";
 /// The card whose times are shown to a reader who has none.
-const REFERENCE_CARD: &str = "NVIDIA H100 80GB HBM3";
+pub(crate) const REFERENCE_CARD: &str = "NVIDIA H100 80GB HBM3";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Results {
@@ -32,6 +32,9 @@ pub(crate) struct Results {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Row {
     pub(crate) case: String,
+    /// The case that was meant, if the card had room only for this smaller one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) stands_for: Option<String>,
     #[serde(rename = "impl")]
     pub(crate) implementation: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -68,6 +71,11 @@ impl Row {
             p90_ms: timing.map(|timing| timing.p90_ms),
             ..Self::default()
         }
+    }
+
+    /// Whether it is of the case with this name, or of a smaller one in its place.
+    pub(crate) fn is_of(&self, case: &str) -> bool {
+        self.stands_for.as_ref().unwrap_or(&self.case) == case
     }
 
     pub(crate) fn peer(&self) -> Option<&str> {

@@ -49,6 +49,7 @@ pub(crate) fn suite() -> Suite {
         .weighed([training(GPT2), loss_only(training(LLAMA))])
         .trade_off("best", workspaces(""))
         .trade_off("best, bf16 dweight", workspaces("--dweight-dtype bf16 "))
+        .shrinks_along(2)
         .awkward(awkward())
         .speed_sweep(speed_sweep())
         .error_sweep(error_sweep())

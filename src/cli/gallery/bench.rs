@@ -57,7 +57,8 @@ pub(super) fn run(days: &[Day], options: &Options) -> Result<Outcome> {
     }
     for day in days {
         let mut results = record(day, &device, &progress_bar(0))?;
-        if let Some(root) = &peers_root {
+        if let Some((root, gpu)) = peers_root.as_ref().zip(device.as_gpu()) {
+            gpu.free_spares()?;
             peers::add(&mut results, day, root, ordinal)?;
         }
         results.write(&path_of(day))?;

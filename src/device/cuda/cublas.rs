@@ -155,7 +155,7 @@ fn succeed(status: c_int) -> Result<()> {
     const NOT_SUPPORTED: c_int = 15;
     match status {
         0 => Ok(()),
-        NO_MEMORY => Err(Error::Setup("the GPU has no room for cuBLAS's working memory".into())),
+        NO_MEMORY => Err(Error::NoRoom("the GPU has no room for cuBLAS's working memory".into())),
         NOT_SUPPORTED => unsupported("cuBLAS does not have this product for this card"),
         _ => Err(Error::Setup(format!("cuBLAS failed with status {status}"))),
     }

@@ -57,14 +57,18 @@ impl Gpu {
 
     pub(super) fn allocate(&self, bytes: usize, pattern: Option<&[u8]>) -> Result<Memory<'static>> {
         // SAFETY: any bits are a valid byte, and no kernel trusts what it has not written.
-        let buffer =
-            unsafe { self.stream.alloc::<u8>(bytes.max(1)) }.map_err(|error| match error.0 {
-                CUDA_ERROR_OUT_OF_MEMORY => Error::Setup(format!(
-                    "the GPU has no room for a tensor of {} MiB: use a smaller shape",
-                    bytes >> 20
-                )),
-                _ => error.into(),
-            })?;
+        let attempt = || unsafe { self.stream.alloc::<u8>(bytes.max(1)) };
+        let buffer = match attempt() {
+            Err(DriverError(CUDA_ERROR_OUT_OF_MEMORY)) => self.free_spares().map(|()| attempt())?,
+            outcome => outcome,
+        };
+        let buffer = buffer.map_err(|error| match error.0 {
+            CUDA_ERROR_OUT_OF_MEMORY => Error::NoRoom(format!(
+                "the GPU has no room for a tensor of {} MiB: use a smaller shape",
+                bytes >> 20
+            )),
+            _ => error.into(),
+        })?;
         let (address, stream) = (buffer.device_ptr(&self.stream).0, self.stream.cu_stream());
         // SAFETY: each range lies within the new buffer, and the two sides of a copy do not
         // overlap. The driver has taken pageable host memory by the time an upload returns.
@@ -260,6 +264,7 @@ impl From<DriverError> for Error {
             CUDA_ERROR_ILLEGAL_ADDRESS => FaultKind::OutOfBounds,
             CUDA_ERROR_MISALIGNED_ADDRESS => FaultKind::Misaligned,
             CUDA_ERROR_ILLEGAL_INSTRUCTION | CUDA_ERROR_LAUNCH_FAILED => FaultKind::Crash,
+            CUDA_ERROR_OUT_OF_MEMORY => return Self::NoRoom("the GPU's memory is full".into()),
             code => return Self::Setup(format!("the CUDA driver answered {code:?}")),
         };
         let story = "the card does not say where. Run it with --device sim to find the line.";

@@ -63,6 +63,12 @@ impl Gpu {
         Ok(Memory::Cuda { address, ordinal: self.ordinal(), _keeper: Keeper::Scratch(loan) })
     }
 
+    /// Gives the driver back whatever is not on loan.
+    pub(crate) fn free_spares(&self) -> Result<()> {
+        self.spares.lock().clear();
+        Ok(self.stream.synchronize()?)
+    }
+
     pub(in crate::device) fn take_scratch_peak(&self) -> usize {
         self.spares.peak.swap(0, Relaxed)
     }
