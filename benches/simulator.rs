@@ -1,5 +1,5 @@
 //! How fast the simulator runs day 63's first step on one core, with all detection on, and how its
-//! time and memory grow at ten times the size.
+//! time and memory grow at ten times the size. It writes the table that the manual shows.
 
 use std::{
     error::Error,
@@ -9,6 +9,7 @@ use std::{
 
 use kernel_days::{DType::F32, Device, HostTensor, args, device::Kernel};
 
+const TABLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/book/recorded/simulator-speed.md");
 const GROUPS: usize = 32;
 const CHANNELS: usize = 2;
 const PIXELS: usize = 128 * 128;
@@ -16,15 +17,21 @@ const PIXELS: usize = 128 * 128;
 fn main() -> Result<(), Box<dyn Error>> {
     let device = Device::simulator()?;
     run(&device, 1)?; // compiles the kernel
-    println!("  elements   seconds   million a second   peak MiB");
+    let mut table = format!(
+        "| Elements, on one core ({}) | Seconds | Million a second | Peak MiB |\n\
+         | --: | --: | --: | --: |\n",
+        system_field("/proc/cpuinfo", "model name")?
+    );
     for samples in [1, 10] {
         let times: Result<Vec<_>, _> = (0..5).map(|_| run(&device, samples)).collect();
         let seconds = times?.into_iter().min().unwrap_or_default().as_secs_f64();
         let elements = samples * GROUPS * CHANNELS * PIXELS;
         let rate = elements as f64 / seconds / 1e6;
-        println!("{elements:10} {seconds:9.3} {rate:18.1} {:10}", peak_kib()? >> 10);
+        let peak: usize = system_field("/proc/self/status", "VmHWM")?.replace(" kB", "").parse()?;
+        table += &format!("| {elements} | {seconds:.3} | {rate:.1} | {} |\n", peak >> 10);
     }
-    Ok(())
+    print!("{table}");
+    Ok(fs::write(TABLE, table)?)
 }
 
 /// The time of one launch, with weight and bias.
@@ -51,9 +58,8 @@ fn run(device: &Device, samples: usize) -> kernel_days::Result<Duration> {
     Ok(start.elapsed())
 }
 
-/// The most memory that this process has had.
-fn peak_kib() -> Result<usize, Box<dyn Error>> {
-    let status = fs::read_to_string("/proc/self/status")?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).ok_or("no VmHWM")?;
-    Ok(line.trim_end_matches("kB").trim().parse()?)
+fn system_field(file: &str, name: &str) -> Result<String, Box<dyn Error>> {
+    let text = fs::read_to_string(file)?;
+    let line = text.lines().find(|line| line.starts_with(name)).and_then(|it| it.split_once(':'));
+    Ok(line.ok_or(format!("{file} has no {name}"))?.1.trim().into())
 }

@@ -1,7 +1,7 @@
 //! The simulator beside NVIDIA's tools. Each test runs this program again under a tool, with one
-//! job named in the environment, and prints the table that the manual shows.
+//! job named in the environment, and the second writes the table that the manual shows.
 
-use std::{env, process::Command, thread};
+use std::{env, fs, process::Command, thread};
 
 use kernel_days::{DType, Device, course::Case};
 
@@ -30,24 +30,32 @@ const TOOLS: &[(&str, &[&str], &[&str])] = &[
     ("synccheck", &["two_barriers", "mask_omits_caller"], &["early_return", "absent_lanes"]),
 ];
 
-/// A kernel of `patterns.cu` with its stride and offset, or a step of day 63 with its image's side.
-const PROFILED: &[(&str, i32, i32)] = &[
-    ("gather<float>", 1, 0),
-    ("gather<float>", 1, 1),
-    ("gather<float>", 2, 0),
-    ("gather<float>", 32, 0),
-    ("gather<float4>", 1, 0),
-    ("scatter<float>", 5, 0),
-    ("ragged_loop<1>", 1938, 0),
-    ("01_block_per_group", 64, 0),
-    ("03_wide_access", 64, 0),
-    ("04_one_read", 64, 0),
-    ("06_registers_too", 64, 0),
-    ("07_ragged_ends", 63, 0),
+/// Its name in the table; and a kernel of `patterns.cu` with its stride and offset, or a step of
+/// day 63 with its image's side.
+type Profiled = (&'static str, &'static str, i32, i32);
+
+const PROFILED: &[Profiled] = &[
+    ("Coalesced floats", "gather<float>", 1, 0),
+    ("Offset by one element", "gather<float>", 1, 1),
+    ("Reads with stride 2", "gather<float>", 2, 0),
+    ("Reads with stride 32", "gather<float>", 32, 0),
+    ("Coalesced `float4`", "gather<float4>", 1, 0),
+    ("Writes with stride 5", "scatter<float>", 5, 0),
+    ("Step 1", "01_block_per_group", 64, 0),
+    ("Step 3", "03_wide_access", 64, 0),
+    ("Step 4", "04_one_read", 64, 0),
+    ("Step 6", "06_registers_too", 64, 0),
+    ("Step 7, 1x64x63x63", "07_ragged_ends", 63, 0),
+    ("A ragged loop", "ragged_loop<1>", 1938, 0),
 ];
 
 /// Kernels whose compiled form makes more requests than their source does.
-const RESHAPED: &[(&str, i32, i32)] = &[("ragged_loop<4>", 1938, 0), ("03_wide_access", 63, 0)];
+const RESHAPED: &[Profiled] = &[
+    ("The same, unrolled by 4", "ragged_loop<4>", 1938, 0),
+    ("Step 3, 1x64x63x63", "03_wide_access", 63, 0),
+];
+
+const TABLE: &str = "book/recorded/sectors.md";
 
 fn gpu() -> Device {
     with_kernels(Device::cuda(0).unwrap())
@@ -94,7 +102,7 @@ fn compute_sanitizer_agrees() {
     assert!(disagreements.is_empty(), "{disagreements:?}");
 }
 
-fn run_profiled(device: &Device, (name, first, second): (&str, i32, i32)) {
+fn run_profiled(device: &Device, (_, name, first, second): Profiled) {
     match day63::DAY.step(name) {
         Ok(step) => {
             let case = Case::new("forward", DType::Bf16, &[1, 64, first as usize, first as usize]);
@@ -132,11 +140,17 @@ fn nsight_compute_counts_the_same_sectors() {
     assert_eq!(loads.len(), PROFILED.len() + RESHAPED.len(), "{log}");
 
     let (device, mut disagreements) = (simulator(), Vec::<&_>::new());
+    let mut table = format!(
+        "| On the {} | Read: simulator | Nsight | Written: simulator | Nsight |\n\
+         | --- | --: | --: | --: | --: |\n",
+        gpu().card().name
+    );
     for (index, job) in PROFILED.iter().chain(RESHAPED).enumerate() {
         run_profiled(&device, *job);
         let counts = counts::take(&device);
         let pairs = [(counts.reads.sectors, loads[index]), (counts.writes.sectors, stores[index])];
-        println!("{job:?}: read and written, as (simulator, Nsight Compute): {pairs:?}");
+        let [read, written] = pairs.map(|(ours, theirs)| format!("{ours} | {theirs}"));
+        table += &format!("| {} | {read} | {written} |\n", job.0);
         let agree = |(ours, theirs): (u64, u64)| match RESHAPED.contains(job) {
             true => ours <= theirs,
             false => 20 * ours.abs_diff(theirs) <= theirs,
@@ -144,4 +158,5 @@ fn nsight_compute_counts_the_same_sectors() {
         disagreements.extend((!pairs.into_iter().all(agree)).then_some(job));
     }
     assert!(disagreements.is_empty(), "{disagreements:?}");
+    fs::write(TABLE, table).unwrap();
 }
