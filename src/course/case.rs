@@ -22,7 +22,7 @@ pub struct Case {
     pub mean: f32,
     /// How far its values, or whatever the day says, spread: usually 1.
     pub spread: f32,
-    extras: Vec<&'static str>,
+    pub(super) extras: Vec<String>,
     implied: &'static str,
     pub(crate) form: String,
     pub(crate) flags: String,
@@ -82,13 +82,13 @@ impl Case {
 
     /// Asks the day for something more in the inputs, in its own words: `ignored rows`.
     pub fn with(mut self, extra: &'static str) -> Self {
-        self.extras.push(extra);
+        self.extras.push(extra.into());
         self
     }
 
     /// Whether [`Self::with`] asked for this.
     pub fn has(&self, extra: &str) -> bool {
-        self.extras.contains(&extra)
+        self.extras.iter().any(|own| own == extra)
     }
 
     /// Whether it is a backward pass.

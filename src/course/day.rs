@@ -94,6 +94,11 @@ impl Day {
         })
     }
 
+    /// As in "Day 63: Group norm".
+    pub(crate) fn heading(&self) -> String {
+        format!("Day {}: {}", self.name.trim_start_matches("day"), self.title)
+    }
+
     /// A step's file, below `kernels/`.
     pub(crate) fn file(&self, step: &Step) -> String {
         format!("{}/{}.cu", self.name, step.name)

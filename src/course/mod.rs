@@ -2,13 +2,16 @@
 //!
 //! A day implements [`Operator`], lists its [`Step`]s and [`Case`]s, and gathers them in a [`Day`].
 
+mod budget;
 mod case;
 mod checker;
 mod day;
+mod exercise;
 mod inputs;
 mod limit;
 mod operator;
 mod places;
+mod sample;
 mod step;
 mod trial;
 
@@ -16,10 +19,12 @@ pub use crate::error::{if_unsupported, unsupported};
 pub use case::{Case, Suite, Sweep};
 pub use checker::{Expected, Reference};
 pub use day::Day;
+pub(crate) use exercise::Exercise;
 pub use inputs::Spec;
 pub use limit::Limit;
 pub use operator::{Operator, Tensors};
 pub use places::Places;
+pub(crate) use sample::{Observed, Sample};
 pub use step::{BEST, Step};
 pub(crate) use trial::Trial;
 pub use trial::Verdict;

@@ -151,6 +151,13 @@ impl<'a> Trial<'a> {
         Ok(outputs.iter().filter(|spec| !spec.is_in_place()).map(Spec::bytes).sum())
     }
 
+    /// The name and the shape of each input and output, and the bytes in an element.
+    pub(super) fn tensors(&self) -> Result<Vec<(&'static str, Vec<usize>, usize)>> {
+        let outputs = self.poisoned_outputs()?;
+        let tensors = self.inputs.0.iter().chain(&outputs.0);
+        Ok(tensors.map(|(name, it)| (*name, it.shape().to_vec(), it.dtype().size())).collect())
+    }
+
     /// The size of the main input, which traffic is given in passes over.
     pub(crate) fn tensor_bytes(&self) -> usize {
         self.inputs.0.first().map_or(0, |(_, tensor)| tensor.bytes())

@@ -25,6 +25,27 @@ impl Source {
         Self::new(&format!("kernels/{file}"), embedded_text(file).ok_or_else(missing)?, None)
     }
 
+    /// The same file alone, without the marks by which the book quotes it.
+    pub(crate) fn plain_text(file: &str) -> Result<String> {
+        let Self { path, files, .. } = Self::embedded(file)?;
+        let lines = files[&path].lines().filter(|line| !line.trim().starts_with("// ANCHOR"));
+        Ok(lines.flat_map(|line| [line, "\n"]).collect())
+    }
+
+    /// The name and the text of each of the course's files of one kind in a folder.
+    pub(crate) fn embedded_in(
+        folder: &str,
+        extension: &'static str,
+    ) -> impl Iterator<Item = (&'static str, &'static str)> + use<> {
+        let files = KERNELS.get_dir(folder).into_iter().flat_map(Dir::files);
+        let files = files.filter(move |file| file.path().extension() == Some(extension.as_ref()));
+        files.filter_map(|file| file.path().file_stem()?.to_str().zip(file.contents_utf8()))
+    }
+
+    pub(crate) fn includes(&self, file: &str) -> bool {
+        self.files.contains_key(&format!("kernels/{file}"))
+    }
+
     /// A reader's file, with the reader's own copies of any headers.
     pub(crate) fn read(path: &Path) -> Result<Self> {
         Self::new(&path.to_string_lossy(), &read_text(path)?, path.parent())

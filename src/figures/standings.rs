@@ -3,13 +3,14 @@
 use serde::Serialize;
 
 use super::{
-    plot::{self, Bar, Party},
+    bars::{self, Bar},
+    canvas::Party,
     table::cell,
 };
 use crate::{
     Result,
-    course::BEST,
-    measure::results::{LIMIT, Row},
+    course::{BEST, Case, Day},
+    measure::results::{LIMIT, Results, Row},
 };
 
 #[derive(Clone, Debug, Serialize)]
@@ -25,7 +26,7 @@ pub(crate) struct Standing {
     pub(super) tflop_per_s: Option<f64>,
     pub(crate) share_of_limit: Option<f64>,
     /// Over the nearest step before it that was timed.
-    gain: Option<f64>,
+    pub(super) gain: Option<f64>,
     pub(super) peak_bytes: Option<usize>,
     #[serde(skip)]
     pub(super) party: Party,
@@ -84,6 +85,10 @@ impl Standings {
         }
     }
 
+    pub(super) fn of(day: &Day, results: &Results, case: &Case) -> Self {
+        Self::new(&results.gpu, &day.case_name(case), &results.rows)
+    }
+
     pub(crate) fn get(&self, name: &str) -> Option<&Standing> {
         self.rows.iter().find(|standing| standing.name == name)
     }
@@ -122,7 +127,7 @@ impl Standings {
                 party: standing.party,
             }
         });
-        plot::bars(&self.case, &self.subtitle(), &bars.collect::<Vec<_>>())
+        bars::bars(&self.case, &self.subtitle(), &bars.collect::<Vec<_>>())
     }
 
     pub(super) fn subtitle(&self) -> String {
@@ -146,11 +151,11 @@ impl Standings {
             })
         });
         let subtitle = format!("Peak memory beside the inputs, outputs included ({})", self.gpu);
-        plot::bars(&self.case, &subtitle, &bars.collect::<Vec<_>>())
+        bars::bars(&self.case, &subtitle, &bars.collect::<Vec<_>>())
     }
 }
 
-fn size(bytes: usize) -> String {
+pub(super) fn size(bytes: usize) -> String {
     match bytes.div_ceil(1 << 10) {
         kib @ ..10_000 => format!("{kib} KiB"),
         kib => format!("{} MiB", (kib + 512) >> 10),

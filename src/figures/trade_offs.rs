@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 use super::{
-    plot::{self, Line, Measure, Party},
+    canvas::{Line, Party},
+    lines::{self, Measure},
     standings::Standings,
 };
 use crate::{Result, course::BEST, measure::results::LIMIT};
@@ -31,7 +32,7 @@ pub(super) fn roofline(title: &str, cases: &[Standings], copy: &Standings) -> Re
         lines.push(Line { label: "the roof".into(), party: Party::Limit, points });
     }
     let subtitle = format!("TFLOP/s; the slope is a plain copy's bandwidth ({})", copy.gpu);
-    plot::lines(title, &subtitle, "operations for each byte moved", Measure::WideRate, &lines)
+    lines::lines(title, &subtitle, "operations for each byte moved", Measure::WideRate, &lines)
 }
 
 /// A line through `best`'s cases for each label, beside the peers and the limit on `base`.
@@ -45,7 +46,8 @@ pub(super) fn time_against_memory(
     };
     let parties = [Party::Best].into_iter().chain(std::iter::repeat(Party::Step));
     let ours = ours.iter().zip(parties).map(|((label, cases), party)| {
-        let points = cases.iter().filter_map(|case| point(case, BEST.name)).collect();
+        // Backwards, so that the name goes where there is room.
+        let points = cases.iter().rev().filter_map(|case| point(case, BEST.name)).collect();
         Line { label: (*label).into(), party, points }
     });
     let peers = base.yardsticks().filter_map(|peer| {
@@ -60,5 +62,5 @@ pub(super) fn time_against_memory(
     }
     let subtitle = format!("Time against memory; down and left is better ({})", base.gpu);
     let axis = "peak MiB beside the inputs, outputs included";
-    plot::lines(&base.case, &subtitle, axis, Measure::Milliseconds, &lines)
+    lines::lines(&base.case, &subtitle, axis, Measure::Milliseconds, &lines)
 }

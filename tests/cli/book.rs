@@ -15,7 +15,8 @@ fn files(root: &Path, pattern: &str) -> Vec<PathBuf> {
 /// Whatever stands between `open` and `close` in each page, with the page's folder.
 fn references(open: &str, close: &str) -> Vec<(PathBuf, String)> {
     let mut found = Vec::new();
-    for page in [files(checkout(), "book/**/*.md"), files(checkout(), "README.md")].concat() {
+    let pages = ["book/*.md", "book/manual/*.md", "README.md"];
+    for page in pages.into_iter().flat_map(|pattern| files(checkout(), pattern)) {
         for after in fs::read_to_string(&page).unwrap().split(open).skip(1) {
             found.push((
                 page.parent().unwrap().to_owned(),
@@ -53,18 +54,55 @@ fn every_link_and_picture_is_there() {
     }
 }
 
+/// All the pages of a day, as one text.
+fn chapter(day: &str) -> String {
+    let pages = files(checkout(), &format!("book/{day}*.md"));
+    pages.iter().map(|page| fs::read_to_string(page).unwrap()).collect()
+}
+
+/// The day and the name of each file that matches, below a folder of days.
+fn of_days(folder: &str, pattern: &str) -> Vec<(String, String)> {
+    let root = checkout().join(folder);
+    let name = |path: PathBuf| {
+        let day = path.strip_prefix(&root).unwrap().iter().next().unwrap();
+        (day.display().to_string(), path.file_stem().unwrap().display().to_string())
+    };
+    let found: Vec<_> = files(&root, &format!("day*/{pattern}")).into_iter().map(name).collect();
+    assert!(found.len() >= 7);
+    found
+}
+
 #[test]
-fn every_step_is_in_its_chapter() {
-    for kernel in files(checkout(), "kernels/day*/*.cu") {
-        let path = kernel.strip_prefix(checkout()).unwrap();
-        let day = path.parent().unwrap().file_name().unwrap().display();
-        let pages = files(checkout(), &format!("book/{day}*.md"));
-        let chapter: String = pages.iter().map(|page| fs::read_to_string(page).unwrap()).collect();
-        assert!(
-            chapter.contains(&format!("{{{{#include ../{}", path.display())),
-            "{}",
-            path.display()
-        );
+fn every_step_has_a_section_with_its_code_and_its_diff() {
+    for (day, step) in of_days("kernels", "[0-9]*.cu") {
+        let (chapter, number) = (chapter(&day), step[..2].parse::<u32>().unwrap());
+        let section = chapter.split("\n## ").find(|it| it.starts_with(&format!("Step {number}:")));
+        let section = section.unwrap_or_else(|| panic!("{day} has no section for {step}"));
+        assert!(section.contains(&format!("{{{{#include ../kernels/{day}/{step}.cu")), "{step}");
+        assert!(number == 1 || section.contains(&format!("{day}/diffs.md:{step}}}")), "{step}");
+    }
+}
+
+#[test]
+fn every_exercise_and_every_map_is_in_its_chapter() {
+    for (day, name) in of_days("kernels", "exercises/*.toml") {
+        assert!(chapter(&day).contains(&format!("{day}/exercises.md:{name}}}")), "{day} {name}");
+    }
+    for (day, step) in of_days("book/generated", "maps/*.svg") {
+        assert!(chapter(&day).contains(&format!("{day}/maps/{step}.svg")), "{day} {step}");
+    }
+}
+
+#[test]
+fn no_page_pastes_code() {
+    for language in ["cpp", "rust", "python", "diff"] {
+        let blocks = files(checkout(), "book/*.md").into_iter().flat_map(|page| {
+            let text = fs::read_to_string(page).unwrap();
+            text.split(&format!("```{language}\n")).skip(1).map(str::to_owned).collect::<Vec<_>>()
+        });
+        for block in blocks {
+            assert!(block.starts_with("{{#include "), "{}", block.lines().next().unwrap());
+        }
     }
 }
 

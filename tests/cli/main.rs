@@ -2,11 +2,14 @@
 
 mod apply;
 mod book;
+mod cards;
 mod check;
+mod exercises;
 mod gallery;
 mod ladder;
 mod losses;
 mod products;
+mod serving;
 mod tensor_files;
 
 use std::{

@@ -30,7 +30,7 @@ pub(super) struct Options {
     /// Your copy of a step. It keeps the kernel's name and parameters
     #[arg(value_name = "FILE.cu")]
     file: PathBuf,
-    /// The step that it stands in for [default: the one with the same file name]
+    /// The step that it stands in for, or the exercise [default: the one with the same file name]
     #[arg(long = "as", value_name = "STEP")]
     step: Option<String>,
     #[command(flatten)]
@@ -44,11 +44,15 @@ struct Pair {
 }
 
 pub(super) fn run(day: &Day, options: &Options) -> Result<Outcome> {
-    let step = match &options.step {
-        Some(text) => day.step(text)?,
-        None => day.step(&options.file.file_name().unwrap_or_default().to_string_lossy()).map_err(
-            |error| Error::Input(format!("{error}. Say which your file replaces with --as")),
-        )?,
+    let file_name = options.file.file_name().unwrap_or_default().to_string_lossy();
+    let name = options.step.as_deref().unwrap_or(&file_name).trim_end_matches(".cu");
+    let exercise = day.exercises()?.into_iter().find(|exercise| exercise.name == name);
+    let step = match (&exercise, &options.step) {
+        (Some(exercise), _) => exercise.step(day)?,
+        (None, Some(_)) => day.step(name)?,
+        (None, None) => day.step(&file_name).map_err(|error| {
+            Error::Input(format!("{error}. Say which your file replaces with --as"))
+        })?,
     };
     require!(
         *step != BEST,
@@ -73,11 +77,17 @@ pub(super) fn run(day: &Day, options: &Options) -> Result<Outcome> {
     };
     let small = suite.small_of_each_kind().find(is_taken).unwrap_or(suite.small.clone());
     compare_counts(day, step, &simulator, &small)?;
+    if let Some(budget) = exercise.as_ref().and_then(|exercise| exercise.budget.as_ref()) {
+        say!("{}", budget.grade(day, step, &options.file)?);
+    }
     if chosen.edited.as_gpu().is_some() {
         check_all(day, step, &chosen.edited, &cases)?;
         compare_times(day, step, &chosen, suite.timed_like(&small).unwrap_or(&suite.headline[0]))?;
     } else {
         say!("Nothing was timed, because that needs a GPU.");
+    }
+    if let Some(exercise) = exercise {
+        say!("You have solved {}.", exercise.name);
     }
     Ok(Outcome::Passed)
 }

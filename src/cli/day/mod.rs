@@ -2,6 +2,7 @@
 
 mod apply;
 mod check;
+mod exercise;
 mod ladder;
 pub(crate) mod report;
 
@@ -25,8 +26,10 @@ struct Cli {
 enum Command {
     /// Run the operator on your own tensors
     Apply(apply::Options),
-    /// Put your kernel in a step's place, and check it
+    /// Put your kernel in a step's place, and check it; or grade an exercise
     Check(check::Options),
+    /// Write a starter kernel to finish
+    Exercise(exercise::Options),
 }
 
 pub(crate) fn main(day: &Day) -> ExitCode {
@@ -46,6 +49,7 @@ pub(crate) fn main(day: &Day) -> ExitCode {
             None => ladder::run(day, operator()?, &cli.ladder),
             Some(Command::Apply(options)) => apply::run(day, &*operator()?, &options),
             Some(Command::Check(options)) => check::run(day, &options),
+            Some(Command::Exercise(options)) => exercise::run(day, &options),
         }
     };
     exit_code(run())

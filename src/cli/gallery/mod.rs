@@ -31,16 +31,31 @@ enum Command {
     Bench(bench::Options),
     /// Make the book's plots and tables from the results
     Plot(plot::Options),
+    /// Build the book, in target/book
+    Book {
+        /// And serve it, to this machine alone
+        #[arg(long)]
+        serve: bool,
+        /// The port to serve it on, or 0 for any that is free
+        #[arg(long, default_value_t = 3000, requires = "serve")]
+        port: u16,
+    },
 }
 
 /// The gallery's whole program, over these days.
-pub fn main(days: &[Day]) -> ExitCode {
+///
+/// `publish` builds the book of a checkout, and serves it if there is a port. It is the caller's so
+/// that no day has to wait for mdBook to compile.
+pub fn main(days: &[Day], publish: fn(&Path, Option<u16>) -> Result<()>) -> ExitCode {
     exit_code(match Command::parse() {
         Command::List => Ok(list(days)),
         Command::Doctor => doctor::run(),
         Command::Check(options) => check::run(days, &options),
         Command::Bench(options) => bench::run(days, &options),
         Command::Plot(options) => plot::run(days, &options),
+        Command::Book { serve, port } => checkout("book")
+            .and_then(|root| publish(&root, serve.then_some(port)))
+            .map(|()| Outcome::Passed),
     })
 }
 

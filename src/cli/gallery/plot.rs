@@ -1,6 +1,7 @@
-//! `gallery plot`: writes everything in the book that comes from a measurement.
+//! `gallery plot`: writes everything in the book that comes from a measurement or from the code.
 
 use std::{
+    collections::BTreeMap,
     fs,
     path::{Path, PathBuf},
 };
@@ -13,10 +14,15 @@ use crate::{
     course::Day,
     figures::{
         book::{self, Page, anchored},
-        counts,
+        cards, counts,
+        glance::glance,
+        lessons,
+        table::plain,
+        times, traced,
     },
     files::write_atomically,
-    measure::results::Results,
+    measure::results::{REFERENCE_CARD, Results, slug},
+    require,
 };
 
 #[derive(clap::Args)]
@@ -29,41 +35,73 @@ pub(super) struct Options {
 pub(super) fn run(days: &[Day], options: &Options) -> Result<Outcome> {
     let book = super::checkout("plot")?.join("book");
     let out = options.out.clone().unwrap_or_else(|| book.join("generated"));
-    let cards = book.join("results");
-    let cards: Vec<_> = fs::read_dir(&cards)
-        .and_then(|entries| entries.try_collect())
-        .map_err(Error::io(&cards))?;
+    let chapters = entries(&book)?.into_iter().filter(|it| it.extension() == Some("md".as_ref()));
+    let chapters = chapters.map(|path| fs::read_to_string(&path).map_err(Error::io(&path)));
+    let chapters: String = chapters.collect::<Result<_>>()?;
+
+    let (mut front_page, mut by_card) = (String::new(), BTreeMap::<String, String>::new());
     for day in days {
-        let folder = out.join(day.name);
-        for card in &cards {
-            let path = card.path().join(format!("{}.json", day.name));
-            if path.is_file() {
-                let results = Results::read(&path)?;
-                if results.kernels_hash != day.kernels_hash()? {
-                    eprintln!(
-                        "warning: {} was recorded from other kernel code than today's",
-                        path.display()
-                    );
-                }
-                write(&folder.join(card.file_name()), book::pages(day, &results)?)?;
-            }
+        let (reference, others) = results_of(day, &book.join("results"))?;
+        let mut pages = simulated_pages(day, reference.as_ref())?;
+        pages.extend(traced::pages(day, &book.join("pictures.toml"))?);
+        pages.push(("diffs.md".into(), lessons::diffs(day)?));
+        pages.push(("exercises.md".into(), lessons::exercises(day)?));
+        if let Some(reference) = &reference {
+            front_page.extend(glance(day, reference));
+            pages.push(("times.md".into(), times::tables(day, reference, &others)));
+            pages.push(("numbers.md".into(), times::quoted(day, reference, &chapters)));
         }
-        write(&folder, simulated_pages(day)?)?;
+        for results in reference.iter().chain(&others) {
+            let (folder, mut plots) = (slug(&results.gpu), book::pages(day, results)?);
+            if let Some(reference) = reference.as_ref().filter(|it| it.gpu != results.gpu) {
+                plots.push(cards::beside(day, reference, results)?);
+                *by_card.entry(results.gpu.clone()).or_default() +=
+                    &cards::section(day, [reference, results], &folder, &plots);
+                for note in cards::differences(day, reference, results) {
+                    say!("{} on the {}: {note}", day.name, results.gpu);
+                }
+            }
+            pages.extend(plots.into_iter().map(|(name, text)| (format!("{folder}/{name}"), text)));
+        }
+        write(&out.join(day.name), pages)?;
     }
+    let cards = by_card.iter().map(|(card, text)| format!("## {}\n\n{text}", plain(card))).join("");
+    write(&out, vec![("glance.md".into(), front_page), ("cards.md".into(), cards)])?;
     Ok(Outcome::Passed)
+}
+
+fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries =
+        fs::read_dir(folder).and_then(|entries| entries.map(|it| Ok(it?.path())).collect());
+    entries.map(|paths: Vec<_>| paths.into_iter().sorted().collect()).map_err(Error::io(folder))
+}
+
+/// A day's results on the card that the chapters speak of, and on any others.
+fn results_of(day: &Day, folder: &Path) -> Result<(Option<Results>, Vec<Results>)> {
+    let (mut cards, file) = (BTreeMap::new(), format!("{}.json", day.name));
+    for path in entries(folder)?.iter().map(|card| card.join(&file)).filter(|it| it.is_file()) {
+        let (results, path) = (Results::read(&path)?, path.display());
+        if results.kernels_hash != day.kernels_hash()? {
+            eprintln!("warning: {path} was recorded from other kernel code than today's");
+        }
+        let card = slug(&results.gpu);
+        require!(!cards.contains_key(&card), "{path} is a second file for one card: move either");
+        cards.insert(card, results);
+    }
+    Ok((cards.remove(&slug(REFERENCE_CARD)), cards.into_values().collect()))
 }
 
 /// What the ladder prints with no GPU; each step's counts beside those of the step before; and all
 /// their counts on the backward pass.
-fn simulated_pages(day: &Day) -> Result<Vec<Page>> {
+fn simulated_pages(day: &Day, reference: Option<&Results>) -> Result<Vec<Page>> {
     let (device, suite) = (Device::simulator()?, (day.suite)());
     let run = |case| Report::new(day, &day.trial(&device, case)?, &day.steps().collect_vec());
     let tallies = |report: &Report| {
         report.steps.iter().filter_map(|step| Some((step.step, step.counts?))).collect_vec()
     };
     let mut report = run(&suite.small)?.for_the_book();
-    if let Some(results) = Results::recorded(day.name)? {
-        report.add_recorded_times(day, &suite.small, &results);
+    if let Some(results) = reference {
+        report.add_recorded_times(day, &suite.small, results);
     }
     let mut text = anchored("case", &suite.small.to_string());
     let forward = tallies(&report);

@@ -130,7 +130,8 @@ impl Machine<'_> {
             _ => Some(self.counter.note(batch, lane, address, width)),
         };
         if let Some(recorder) = &mut self.recorder {
-            recorder.note(Event { access, phase, turn });
+            let by_engine = matches!(op, Op::EngineRead | Op::EngineWrite);
+            recorder.note(Event { access, phase, turn, by_engine });
         }
     }
 

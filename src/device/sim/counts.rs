@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{shadow::Touch, sites::SiteId};
 
-const SECTOR_BYTES: usize = 32;
+pub(super) const SECTOR_BYTES: usize = 32;
 const BANKS: usize = 32;
 const BANK_BYTES: usize = 4;
 
@@ -116,9 +116,7 @@ impl Counter {
         for index in self.in_use.drain(..) {
             let Batch { width, rows, filled } = &mut self.batches[index];
             let (full_rows, used_rows) = filled.iter().minmax().into_option().unwrap_or((&0, &0));
-            // Shared memory serves 128 bytes a turn, so wide accesses go a few lanes at a time.
-            let together =
-                if index & SHARED == 0 { 32 } else { (BANKS * BANK_BYTES / *width).min(32) };
+            let together = if index & SHARED == 0 { 32 } else { lanes_in_a_turn(*width) };
             for (row, addresses) in rows[..*used_rows].iter_mut().enumerate() {
                 for (mut addresses, filled) in
                     addresses.chunks_mut(together).zip(filled.chunks(together))
@@ -166,7 +164,12 @@ fn distinct<const UNIT: usize>(sorted: &[usize]) -> u64 {
     units
 }
 
-fn bank_conflicts(sorted: &[usize]) -> u64 {
+/// Shared memory serves 128 bytes a turn, so wide accesses go a few lanes at a time.
+pub(super) fn lanes_in_a_turn(width: usize) -> usize {
+    (BANKS * BANK_BYTES / width).min(32)
+}
+
+pub(super) fn bank_conflicts(sorted: &[usize]) -> u64 {
     // An access is aligned to its width, so two that share any bank share their first.
     let mut words_in_bank = [0u64; BANKS];
     for word in sorted.iter().map(|address| address / BANK_BYTES).dedup() {

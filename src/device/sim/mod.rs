@@ -22,6 +22,7 @@ mod patience;
 mod program;
 mod protocol;
 mod report;
+mod requests;
 mod scheduler;
 mod settings;
 mod shadow;
@@ -43,6 +44,7 @@ pub(crate) use buffer::Buffer;
 pub(crate) use compiler::Compiler;
 pub use counts::{Counts, Traffic};
 pub(super) use library::multiply;
+pub(crate) use requests::WarpRequest;
 pub use settings::Settings;
 pub use trace::Trace;
 

@@ -1,10 +1,10 @@
 //! Which thread touched which address in which phase, for the book to draw.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, ops::Range, path::Path};
 
 use serde::Serialize;
 
-use super::{access::Access, machine::Machine, shadow::Touch};
+use super::{access::Access, machine::Machine, shadow::Touch, sites::Line};
 use crate::{Error, Result};
 
 /// A trace is for a picture, and no picture shows more.
@@ -13,39 +13,64 @@ const MOST_ACCESSES: usize = 200_000;
 /// Every access of one launch. It serialises to the JSON that the manual describes.
 #[derive(Clone, Debug, Serialize)]
 pub struct Trace {
-    kernel: String,
+    pub(crate) kernel: String,
     file: String,
     grid: [usize; 3],
     block: [usize; 3],
     cluster: usize,
-    arrays: Vec<TracedArray>,
-    accesses: Vec<TracedAccess>,
+    pub(super) arrays: Vec<TracedArray>,
+    pub(super) accesses: Vec<TracedAccess>,
+    /// The lines that make accesses, each with its file and number in front.
+    #[serde(skip)]
+    pub(super) sources: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
-struct TracedArray {
-    name: String,
+pub(super) struct TracedArray {
+    pub(super) name: String,
     space: &'static str,
     bytes: usize,
     /// How far its start lies past a 128-byte boundary, which sectors depend on.
-    misalignment: usize,
+    pub(super) misalignment: usize,
 }
 
 #[derive(Clone, Debug, Serialize)]
-struct TracedAccess {
-    block: u32,
-    thread: u16,
-    phase: u32,
+pub(super) struct TracedAccess {
+    pub(super) block: u32,
+    pub(super) thread: u16,
+    pub(super) phase: u32,
     /// The same for the lanes of one warp instruction. Atomics have none.
-    request: Option<usize>,
-    kind: Touch,
-    array: String,
+    pub(super) request: Option<usize>,
+    pub(super) kind: Touch,
+    pub(super) array: String,
     /// The block whose shared memory it is.
     #[serde(skip_serializing_if = "Option::is_none")]
-    owner: Option<u32>,
-    offset: isize,
-    bytes: usize,
+    pub(super) owner: Option<u32>,
+    pub(super) offset: isize,
+    pub(super) bytes: usize,
     line: u32,
+    /// Its place among the trace's sources.
+    #[serde(skip)]
+    pub(super) source: usize,
+    #[serde(skip)]
+    pub(super) by_engine: bool,
+}
+
+impl Trace {
+    pub(crate) fn array_names(&self) -> impl Iterator<Item = &str> {
+        self.arrays.iter().map(|array| &array.name[..])
+    }
+
+    /// The block, the thread and the bytes of each access to an array.
+    pub(crate) fn places_in(
+        &self,
+        name: &str,
+    ) -> impl Iterator<Item = (usize, usize, Range<usize>)> {
+        self.accesses.iter().filter(move |access| access.array == name).map(|access| {
+            let start = access.offset.unsigned_abs();
+            (access.block as usize, access.thread.into(), start..start + access.bytes)
+        })
+    }
 }
 
 pub(super) struct Event {
@@ -53,6 +78,7 @@ pub(super) struct Event {
     pub(super) phase: u32,
     /// How many accesses the lane had made at this site in this pass over its warp.
     pub(super) turn: Option<usize>,
+    pub(super) by_engine: bool,
 }
 
 #[derive(Default)]
@@ -79,9 +105,17 @@ impl Recorder {
             )));
         }
         let (mut requests, mut lines) = (HashMap::new(), HashMap::new());
-        let accesses = self.events.into_iter().map(|(pass, Event { access, phase, turn })| {
+        let mut sources = Vec::new();
+        let accesses = self.events.into_iter().map(|(pass, event)| {
+            let Event { access, phase, turn, by_engine } = event;
             let (site, array, next) =
                 (access.stamp.site, &machine.arrays[access.array], requests.len());
+            let (line, source) = *lines.entry(site).or_insert_with(|| {
+                let Line { file, number, text } = machine.sites.line(site);
+                let file = Path::new(&file).file_name().unwrap_or_default().display();
+                sources.push(format!("{file}:{number}: {text}"));
+                (number, sources.len() - 1)
+            });
             TracedAccess {
                 block: access.stamp.id().block,
                 thread: access.stamp.id().thread,
@@ -92,7 +126,9 @@ impl Recorder {
                 owner: array.is_shared().then_some(access.owner),
                 offset: access.offset,
                 bytes: access.width,
-                line: *lines.entry(site).or_insert_with(|| machine.sites.line(site).number),
+                line,
+                source,
+                by_engine,
             }
         });
         let arrays =
@@ -111,6 +147,7 @@ impl Recorder {
             cluster: launch.cluster,
             arrays: arrays.collect(),
             accesses: accesses.collect(),
+            sources,
         })
     }
 }

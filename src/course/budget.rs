@@ -1,0 +1,92 @@
+//! What an exercise allows a kernel to spend, and which lines spend it.
+
+use std::path::Path;
+
+use itertools::Itertools;
+use serde::Deserialize;
+
+use super::{
+    Day, Step,
+    sample::{Observed, Sample},
+};
+use crate::{
+    Error, Result,
+    device::sim::{Trace, WarpRequest},
+};
+
+/// How many of the costliest lines a diagnosis names.
+const LINES: usize = 4;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Budget {
+    of: Resource,
+    most: f64,
+    case: Sample,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Resource {
+    PassesRead,
+    SectorsRead,
+    SectorsWritten,
+    Conflicts,
+}
+
+impl Resource {
+    fn amount(self, amount: f64) -> String {
+        match self {
+            Self::PassesRead => format!("{amount:.2} passes read"),
+            Self::SectorsRead => format!("{amount:.1} sectors for each read"),
+            Self::SectorsWritten => format!("{amount:.1} sectors for each write"),
+            Self::Conflicts => format!("{amount} bank conflicts"),
+        }
+    }
+
+    fn spent(self, requests: &[&WarpRequest], input_bytes: usize) -> f64 {
+        let global = |writes| requests.iter().filter(move |it| !it.shared && it.is(writes));
+        let mean_sectors = |writes| {
+            let sectors: usize = global(writes).map(|it| it.sectors).sum();
+            sectors as f64 / global(writes).count().max(1) as f64
+        };
+        match self {
+            Self::PassesRead => {
+                global(false).map(|it| it.distinct_bytes()).sum::<usize>() as f64
+                    / input_bytes as f64
+            }
+            Self::SectorsRead => mean_sectors(false),
+            Self::SectorsWritten => mean_sectors(true),
+            Self::Conflicts => requests.iter().map(|it| it.conflicts).sum::<u64>() as f64,
+        }
+    }
+}
+
+impl Budget {
+    /// As in "0 bank conflicts on forward/f32/128x32".
+    pub(crate) fn describe(&self, day: &Day) -> Result<String> {
+        Ok(format!("{} on {}", self.of.amount(self.most), self.case.case(day)?))
+    }
+
+    /// Says what `file` spends in the step's place. Too much is an [`Error::Check`].
+    pub(crate) fn grade(&self, day: &Day, step: &Step, file: &Path) -> Result<String> {
+        let Observed { launches, input_bytes, .. } = self.case.observe(day, step, Some(file))?;
+        let requests = launches.iter().flat_map(Trace::requests).collect_vec();
+        let spent = self.of.spent(&requests.iter().collect_vec(), input_bytes);
+        let (amount, budget) = (self.of.amount(spent), self.describe(day)?);
+        if spent <= self.most {
+            return Ok(format!("It has {amount}, and the budget is {budget}."));
+        }
+        let lines = requests.iter().into_group_map_by(|request| request.source).into_iter();
+        let costs = lines.map(|(line, requests)| (self.of.spent(&requests, input_bytes), line));
+        let costliest = costs.sorted_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
+        let costliest = costliest.filter(|(cost, _)| *cost >= 0.01).take(LINES);
+        let lines =
+            costliest.map(|(cost, line)| format!("\n  {}\n    {line}", self.of.amount(cost)));
+        Err(Error::Check(format!(
+            "the answers are right, but it has {amount}, and the budget is {budget}. These lines \
+             spend the most:{}",
+            lines.format("")
+        )))
+    }
+}

@@ -1,0 +1,60 @@
+//! `gallery plot` with a reader's own card beside the recorded one.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::{Expect, checkout, folder, gallery};
+
+const RECORDED: &str = "book/results/nvidia-h100-80gb-hbm3/day61.json";
+const MANY_ROWS: &str = "day61/forward/bf16/65536x4096";
+const LONG_ROWS: &str = "day61/forward/bf16/2048x131072";
+
+/// A made-up card: step 2 overtakes step 1 on one case, and the other is shrunk and lacks step 3.
+fn made_up(mut results: Value) -> Value {
+    results["gpu"] = json!("../Tiny <b>GPU</b>");
+    results["kernels_hash"] = json!("older");
+    let rows = results["rows"].as_array_mut().unwrap();
+    rows.retain(|row| row["case"] != LONG_ROWS || row["impl"] != "03_atomic_per_warp");
+    for row in rows {
+        if row["case"] == MANY_ROWS && row["impl"] == "02_thread_per_element" {
+            row["median_ms"] = json!(5.0);
+        } else if row["case"] == LONG_ROWS {
+            row["stands_for"] = row["case"].take();
+            row["case"] = json!("day61/forward/bf16/512x131072");
+        }
+    }
+    results
+}
+
+#[test]
+fn it_shows_both_cards_and_says_where_they_differ() {
+    let root = folder();
+    let write = |name: &str, text: &str| {
+        let path = root.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(path, text)).unwrap();
+    };
+    let recorded = fs::read_to_string(checkout().join(RECORDED)).unwrap();
+    let mine = made_up(serde_json::from_str(&recorded).unwrap()).to_string();
+    ["book.toml", "kernels/none", "book/pictures.toml"].iter().for_each(|name| write(name, ""));
+    write(RECORDED, &recorded);
+    write("book/results/mine/day61.json", &mine);
+
+    let notes = [
+        "02_thread_per_element is 1.51 times as fast as 01_thread_per_row",
+        "there was room only for day61/forward/bf16/512x131072",
+        "nothing timed 03_atomic_per_warp",
+    ];
+    gallery(&root, "plot").exits(0, &[&notes[..], &["from other kernel code"]].concat());
+    let read =
+        |name: &str| fs::read_to_string(root.path().join("book/generated").join(name)).unwrap();
+    let (cards, times) = (read("cards.md"), read("day61/times.md"));
+    assert!(notes.iter().all(|note| cards.contains(note)), "{cards}");
+    assert!(times.contains("| 5.00 ms, 7% |") && times.contains(", shrunk |"), "{times}");
+    let plot = read("day61/tiny-b-gpu-b/beside.svg");
+    assert!(plot.contains("Tiny &lt;b&gt;GPU") && plot.contains("NVIDIA H100"));
+    assert!([cards, times, plot].iter().all(|text| !text.contains("<b>")));
+
+    write("book/results/copy/day61.json", &mine);
+    gallery(&root, "plot").exits(2, &["a second file for one card"]);
+}

@@ -1,0 +1,110 @@
+//! Every starter fails and every solution passes, by the commands that a reader types.
+
+use std::{fs, path::Path};
+
+use crate::{DAY61, DAY62, DAY63, DAY71, DAY72, DAY73, DAY74, Expect, checkout, command, folder};
+
+/// Each of a day's exercises, with what its starter's diagnosis must say.
+fn assert_graded(day: &Path, exercises: &[(&str, &[&str])]) {
+    let name = day.file_name().unwrap();
+    let files = fs::read_dir(checkout().join("kernels").join(name).join("exercises")).unwrap();
+    assert!(exercises.len() >= 2 && files.count() == exercises.len());
+    for (exercise, diagnosis) in exercises {
+        let (folder, check) = (folder(), format!("check {exercise}.cu"));
+        command(day, &folder, &format!("exercise {exercise}")).exits(0, &["Wrote"]);
+        command(day, &folder, &check).exits(1, diagnosis);
+
+        fs::remove_file(folder.path().join(format!("{exercise}.cu"))).unwrap();
+        command(day, &folder, &format!("exercise {exercise} --solution")).exits(0, &["Wrote"]);
+        command(day, &folder, &check).exits(0, &[&format!("You have solved {exercise}")]);
+    }
+}
+
+const WRONG: &[&str] = &["and should be"];
+
+#[test]
+fn day61() {
+    assert_graded(
+        &DAY61,
+        &[
+            ("two_reads", &["it has 3.00 passes read", "budget is 2.00", "sum += expf"]),
+            ("lost_terms", &["race", "sum[row] +="]),
+            ("warp_sum", WRONG),
+        ],
+    );
+}
+
+#[test]
+fn day62() {
+    assert_graded(
+        &DAY62,
+        &[
+            ("early_root", &["race", "return values[0]"]),
+            ("tree_in_banks", &["bank conflicts", "values[left + gap]"]),
+            ("rows_in_banks", &["bank conflicts", "load_packs"]),
+        ],
+    );
+}
+
+#[test]
+fn day63() {
+    assert_graded(
+        &DAY63,
+        &[
+            ("side_by_side", &["sectors for each read", "const float value"]),
+            ("merge_moments", WRONG),
+            ("not_there_yet", &["stash"]),
+        ],
+    );
+}
+
+#[test]
+fn day71() {
+    assert_graded(&DAY71, &[("textbook", WRONG), ("free_padding", &["passes read", "textbook("])]);
+}
+
+#[test]
+fn day72() {
+    assert_graded(&DAY72, &[("gradient", WRONG), ("stray_label", &["z[row.label]"])]);
+}
+
+#[test]
+fn day73() {
+    assert_graded(
+        &DAY73,
+        &[("down_a_column", &["bank conflicts", "of_b[x][i]"]), ("second_round", &["race"])],
+    );
+}
+
+#[test]
+fn day74() {
+    assert_graded(
+        &DAY74,
+        &[
+            ("chain_rule", WRONG),
+            ("scattered_stores", &["sectors for each write", "dweight[word]"]),
+        ],
+    );
+}
+
+#[test]
+fn with_no_name_it_writes_the_next_starter_and_never_over_a_readers_work() {
+    let folder = folder();
+    let exercise = |arguments: &str| command(&DAY73, &folder, &format!("exercise {arguments}"));
+    exercise("").exits(0, &["down_a_column.cu", "0 bank conflicts"]);
+    let mine = folder.path().join("down_a_column.cu");
+    fs::write(&mine, "my work").unwrap();
+    exercise("").exits(0, &["Wrote second_round.cu"]);
+    exercise("").exits(2, &["begun all"]);
+    exercise("down_a_column --solution").exits(2, &["is there already"]);
+    assert_eq!(fs::read_to_string(&mine).unwrap(), "my work");
+    exercise("../up").exits(2, &["no exercise '../up'", "down_a_column, second_round"]);
+}
+
+#[test]
+fn a_renamed_starter_is_graded_with_as() {
+    let folder = folder();
+    command(&DAY73, &folder, "exercise down_a_column --out a/b").exits(0, &["Wrote"]);
+    fs::rename(folder.path().join("a/b/down_a_column.cu"), folder.path().join("mine.cu")).unwrap();
+    command(&DAY73, &folder, "check mine.cu --as down_a_column").exits(1, &["the budget is"]);
+}
