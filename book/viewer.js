@@ -230,14 +230,14 @@
      * @param {string} caseName
      */
     function section({ step, counts, launches }, caseName) {
-        const walks = launches.flatMap(({ kernel, warps }, launch) =>
+        const walks = launches.flatMap(({ kernel, warps }) =>
             warps.flatMap((walk, warp) => {
-                const name = `launch ${launch + 1}, ${kernel}: warp ${warp} of block 0`;
+                const name = `${kernel}: warp ${warp} of block 0`;
                 return walk.requests.length ? [{ ...walk, name }] : [];
             }),
         );
         const options = walks.map(({ name }) => html("option", {}, name));
-        const choice = html("select", { "aria-label": "Launch and warp" }, ...options);
+        const choice = html("select", { "aria-label": "Kernel and warp" }, ...options);
         const slider = html("input", {
             type: "range",
             min: "0",

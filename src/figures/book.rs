@@ -92,7 +92,7 @@ fn lines<'a>(
 }
 
 fn contest_plot(day: &Day, subtitle: &str, cases: &[(&Case, Standings)]) -> Result<String> {
-    let labels = cases.iter().map(|(case, _)| case.to_string()).collect_vec();
+    let labels = cases.iter().map(|(_, standings)| standings.label()).collect_vec();
     let rows = cases.iter().enumerate().map(|(row, (_, standings))| (row as f64, standings));
     let title = format!("{} against the peers", day.title);
     bars::dots(&title, subtitle, &labels, &lines(rows, SHARE))

@@ -30,7 +30,8 @@ const RED: RGBColor = RGBColor(0xd5, 0x5e, 0x00);
 const GREEN: RGBColor = RGBColor(0x00, 0x8e, 0x68);
 const PINK: RGBColor = RGBColor(0xbb, 0x60, 0x94);
 const WINE: RGBColor = RGBColor(0x88, 0x22, 0x55);
-const OTHERS: [RGBColor; 6] = [RED, GREEN, PINK, ORANGE, INK, WINE];
+const VIOLET: RGBColor = RGBColor(0x85, 0x70, 0xe0);
+const OTHERS: [RGBColor; 7] = [RED, GREEN, PINK, ORANGE, INK, WINE, VIOLET];
 
 /// What colours become on a dark page. The rest suit both.
 const IN_THE_DARK: [(RGBColor, &str); 9] = [

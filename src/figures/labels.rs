@@ -92,7 +92,7 @@ mod tests {
         let (long, tie, short) = ([(80, 100), (400, 100)], [(80, 200), (400, 100)], [(200, 102)]);
         let lines = [(60, &long[..]), (60, &tie[..]), (90, &short[..])];
         let places = place(&lines);
-        for (first, second) in places.iter().tuple_combinations() {
+        for [first, second] in places.iter().array_combinations() {
             assert!(!first.overlaps(second));
         }
         let mut inked = lines.iter().flat_map(|(_, path)| along(path));

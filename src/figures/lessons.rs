@@ -2,7 +2,7 @@
 
 use similar::{ChangeTag, TextDiff};
 
-use super::book::anchored;
+use super::{book::anchored, table::plain};
 use crate::{
     Result,
     course::{Day, Exercise},
@@ -35,7 +35,8 @@ pub(crate) fn exercises(day: &Day) -> Result<String> {
 fn exercise(day: &Day, exercise: &Exercise) -> Result<String> {
     let Exercise { name, task, hint, answer, budget, .. } = exercise;
     let budget = budget.as_ref().map(|budget| budget.describe(day)).transpose()?;
-    let budget = budget.map(|budget| format!(" The budget is {budget}.")).unwrap_or_default();
+    let budget =
+        budget.map(|budget| format!(" The budget is {}.", plain(&budget))).unwrap_or_default();
     let (run, task) = (format!("cargo run -p {} --", day.name), task.trim());
     let changes = diff(&exercise.starter(day)?, &exercise.solution(day)?);
     Ok(format!(

@@ -89,6 +89,11 @@ impl Standings {
         Self::new(&results.gpu, &day.case_name(case), &results.rows)
     }
 
+    /// The case as it was timed, which may be smaller than was meant, without its day.
+    pub(super) fn label(&self) -> String {
+        self.case.split_once('/').map_or(&self.case[..], |(_, case)| case).into()
+    }
+
     pub(crate) fn get(&self, name: &str) -> Option<&Standing> {
         self.rows.iter().find(|standing| standing.name == name)
     }

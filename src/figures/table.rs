@@ -45,13 +45,12 @@ impl Table {
 /// Text from a results file, kept from being read as Markdown or HTML.
 pub(crate) fn plain(text: &str) -> String {
     let is_markup = |letter: char| r"<>&|[]{}*`\".contains(letter) || letter.is_control();
-    text.chars()
-        .map(
-            |letter| {
-                if is_markup(letter) { format!("&#{};", u32::from(letter)) } else { letter.into() }
-            },
-        )
-        .collect()
+    let escape = |letter| match is_markup(letter) {
+        true => format!("&#{};", u32::from(letter)),
+        false => letter.into(),
+    };
+    // Or an option's two hyphens would be set as a dash.
+    text.chars().map(escape).collect::<String>().replace("--", r"\-\-")
 }
 
 /// A value in a cell, or a dash.

@@ -61,7 +61,7 @@ fn of_step(
             let [time, _, share, _] = standings.cells(step);
             cell(standings.get(step), |_| format!("{time}, {share}{shrunk}"))
         });
-        table.row([case.to_string()].into_iter().chain(standings.cells(step)).chain(elsewhere));
+        table.row([standings.label()].into_iter().chain(standings.cells(step)).chain(elsewhere));
     }
     Some(table.markdown())
 }
@@ -73,12 +73,12 @@ pub(super) fn against_peers(cases: &[(&Case, Standings)]) -> String {
         rivals.filter(|standing| standing.party == Party::Peer).map(|peer| peer.name.as_str());
     let names = [BEST.name].into_iter().chain(peers.unique()).collect_vec();
     let mut table = Table::new(["case", "time"].into_iter().chain(names.iter().copied()), 1);
-    for (case, standings) in cases {
+    for (_, standings) in cases {
         let [time, ..] = standings.cells(BEST.name);
         let shares = names
             .iter()
             .map(|name| cell(standings.get(name).and_then(|it| it.share_of_limit), percent));
-        table.row([case.to_string(), time].into_iter().chain(shares));
+        table.row([standings.label(), time].into_iter().chain(shares));
     }
     table.markdown()
 }

@@ -124,7 +124,7 @@ test("the viewer steps through a kernel, and shows what each request costs", asy
     await byRow.getByRole("slider").press("ArrowLeft");
     assert.equal(page.url(), `${root}day61.html`);
 
-    await byElement.getByLabel("Launch and warp").selectOption({ index: 2 });
+    await byElement.getByLabel("Kernel and warp").selectOption({ index: 2 });
     await byElement.getByRole("slider").press("End");
     assert.match(await byElement.locator(".cost").innerText(), /^32 atomics on 1 word/);
     assert.deepEqual(faults, []);

@@ -19,7 +19,7 @@ pub(crate) struct WarpRequest<'a> {
     pub(crate) warp: u16,
     phase: u32,
     kind: Touch,
-    array: &'a str,
+    pub(crate) array: &'a str,
     pub(crate) shared: bool,
     /// Of each lane's access.
     bytes: usize,
@@ -27,6 +27,9 @@ pub(crate) struct WarpRequest<'a> {
     pub(crate) lanes: [Option<usize>; 32],
     /// Its line, with the file and the number in front.
     pub(crate) source: &'a str,
+    /// Which of that line's accesses it is.
+    #[serde(skip)]
+    site: usize,
     pub(crate) sectors: usize,
     pub(crate) conflicts: u64,
 }
@@ -35,6 +38,14 @@ impl WarpRequest<'_> {
     /// Whether the counts take it for a read or a write. They keep atomics apart.
     pub(crate) fn is(&self, writes: bool) -> bool {
         self.kind != Touch::AtomicWrite && self.kind.changes() == writes
+    }
+
+    /// Whether both are reads of one expression, which a compiler may make in either order.
+    pub(crate) fn is_beside(&self, other: &Self) -> bool {
+        self.is(false)
+            && other.is(false)
+            && self.site != other.site
+            && (self.source, self.phase) == (other.source, other.phase)
     }
 
     /// Lanes that want the same bytes count once.
@@ -88,6 +99,7 @@ impl Trace {
             bytes: access.bytes,
             lanes: [None; 32],
             source: &self.sources[access.source],
+            site: access.source,
             sectors: 0,
             conflicts: 0,
         }
