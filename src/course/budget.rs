@@ -22,13 +22,13 @@ const LINES: usize = 4;
 pub(crate) struct Budget {
     of: Resource,
     most: f64,
-    case: Sample,
+    pub(crate) case: Sample,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum Resource {
-    PassesRead,
+    Reads,
     SectorsRead,
     SectorsWritten,
     Conflicts,
@@ -37,9 +37,9 @@ enum Resource {
 impl Resource {
     fn amount(self, amount: f64) -> String {
         match self {
-            Self::PassesRead => format!("{amount:.2} passes read"),
-            Self::SectorsRead => format!("{amount:.1} sectors for each read"),
-            Self::SectorsWritten => format!("{amount:.1} sectors for each write"),
+            Self::Reads => format!("{amount:.2} reads of the input"),
+            Self::SectorsRead => format!("{amount:.2} sectors for each read"),
+            Self::SectorsWritten => format!("{amount:.2} sectors for each write"),
             Self::Conflicts => format!("{amount} bank conflicts"),
         }
     }
@@ -51,7 +51,7 @@ impl Resource {
             sectors as f64 / global(writes).count().max(1) as f64
         };
         match self {
-            Self::PassesRead => {
+            Self::Reads => {
                 global(false).map(|it| it.distinct_bytes()).sum::<usize>() as f64
                     / input_bytes as f64
             }
@@ -74,7 +74,8 @@ impl Budget {
         let requests = launches.iter().flat_map(Trace::requests).collect_vec();
         let spent = self.of.spent(&requests.iter().collect_vec(), input_bytes);
         let (amount, budget) = (self.of.amount(spent), self.describe(day)?);
-        if spent <= self.most {
+        // To the digits that are shown, so that the verdict never contradicts them.
+        if spent < self.most + 0.005 {
             return Ok(format!("It has {amount}, and the budget is {budget}."));
         }
         let lines = requests.iter().into_group_map_by(|request| request.source).into_iter();

@@ -110,7 +110,8 @@ impl Case {
 /// As in `forward/bf16/8x512x128x128`, followed by whatever is unusual.
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}/{}", self.kind(), self.dtype, self.shape.iter().join("x"))?;
+        let shape = if self.shape.is_empty() { "scalar" } else { &self.shape.iter().join("x") };
+        write!(f, "{}/{}/{shape}", self.kind(), self.dtype)?;
         if !self.flags.is_empty() {
             write!(f, " {}", self.flags)?;
         }

@@ -1,7 +1,11 @@
 //! Compares a step's outputs with an f64 reference.
 
-use std::{array, collections::BTreeSet};
+use std::{
+    array,
+    collections::{BTreeMap, BTreeSet},
+};
 
+use itertools::Itertools;
 use rand::{rngs::StdRng, seq::index};
 use rayon::prelude::*;
 
@@ -57,7 +61,7 @@ pub struct Reference<'a> {
 pub(super) struct Comparison {
     /// The main output's largest error, over its largest value. Infinite for a wrong NaN.
     pub(super) error: f64,
-    /// The first element that is too far off, in words.
+    /// Each output's first element that is too far off, in words.
     pub(super) mismatch: Option<String>,
     pub(super) loss: Option<f64>,
 }
@@ -137,7 +141,7 @@ impl<'a> Reference<'a> {
     }
 
     pub(super) fn compare(&self, outputs: &Tensors) -> Result<Comparison> {
-        let (mut largest_error, mut largest_value, mut mismatch) = (0f64, 0f64, None);
+        let (mut largest_error, mut largest_value, mut mismatches) = (0f64, 0f64, BTreeMap::new());
         for Run { output, places, expected } in &self.runs {
             let (tensor, is_main) = (outputs.get(output)?, *output == outputs.0[0].0);
             let values = self.read(tensor, *places)?;
@@ -149,15 +153,18 @@ impl<'a> Reference<'a> {
                 let tolerance = slack + tensor.dtype().rounding(value.abs() + slack);
                 // Put this way round, a tolerance that is NaN lets no error pass.
                 let is_close = error == 0.0 || error.is_finite() && error <= tolerance;
-                if !is_close && mismatch.is_none() {
-                    mismatch = Some(if got.is_nan() {
-                        poisoned(output, index)
-                    } else {
-                        format!(
-                            "{output}[{index}] is {}, and should be {} ± {tolerance:.1e}",
-                            got as f32, value as f32
-                        )
-                    });
+                if !is_close && !mismatches.contains_key(output) {
+                    mismatches.insert(
+                        output,
+                        if got.is_nan() {
+                            poisoned(output, index)
+                        } else {
+                            format!(
+                                "{output}[{index}] is {}, and should be {} ± {tolerance:.1e}",
+                                got as f32, value as f32
+                            )
+                        },
+                    );
                 }
                 if is_main {
                     (largest_error, largest_value) =
@@ -166,7 +173,11 @@ impl<'a> Reference<'a> {
             }
         }
         let error = largest_error / if largest_value.is_normal() { largest_value } else { 1.0 };
-        let mismatch = if mismatch.is_some() { mismatch } else { self.find_poison(outputs)? };
+        let in_order = outputs.0.iter().filter_map(|(name, _)| mismatches.get(name));
+        let mismatch = match mismatches.is_empty() {
+            true => self.find_poison(outputs)?,
+            false => Some(in_order.format("; ").to_string()),
+        };
         let loss = outputs.optional(LOSS).map(|loss| self.device.download(loss)).transpose()?;
         Ok(Comparison { error, mismatch, loss: loss.map(|loss| loss.values().sum()) })
     }

@@ -13,6 +13,7 @@ use crate::{Error, Result, device::Source, require};
 pub(crate) struct Exercise {
     #[serde(skip)]
     pub(crate) name: String,
+    number: usize,
     step: String,
     /// These three are Markdown.
     pub(crate) task: String,
@@ -34,7 +35,7 @@ struct Edit {
 }
 
 impl Day {
-    /// In the order of their steps.
+    /// In the order of their numbers.
     pub(crate) fn exercises(&self) -> Result<Vec<Exercise>> {
         let parse = |(name, text): (&str, &str)| {
             let exercise: Exercise = toml::from_str(text).map_err(|error| {
@@ -44,7 +45,7 @@ impl Day {
         };
         let files = Source::embedded_in(&format!("{}/exercises", self.name), "toml");
         let exercises: Vec<_> = files.map(parse).collect::<Result<_>>()?;
-        Ok(exercises.into_iter().sorted_by_key(|it| (it.step.clone(), it.name.clone())).collect())
+        Ok(exercises.into_iter().sorted_by_key(|it| it.number).collect())
     }
 }
 

@@ -31,8 +31,8 @@ pub(crate) fn glance(day: &Day, results: &Results) -> Option<String> {
     let (name, card, plot) = (day.name, slug(&results.gpu), slug(&case.to_string()));
     Some(format!(
         "### [{}]({name}.md)\n\n![Its ladder](generated/{name}/{card}/{plot}.svg)\n\n\
-         From its first step to `best`, this ladder gains **{gain:.*} times**. Over the day's {} main \
-         cases, `best` reaches {} of the limit, {peers}.\n\n",
+         From its first step to `best`, this ladder gains **{gain:.*} times**. On the {} cases that \
+         every step is timed on, `best` reaches {} of the limit, {peers}.\n\n",
         day.heading(),
         usize::from(gain < 10.0),
         cases.len(),

@@ -27,8 +27,8 @@ fn day61() {
     assert_graded(
         &DAY61,
         &[
-            ("two_reads", &["it has 3.00 passes read", "budget is 2.00", "sum += expf"]),
-            ("lost_terms", &["race", "sum[row] +="]),
+            ("two_reads", &["it has 3.00 reads of the input", "budget is 2.10", "sum += expf"]),
+            ("lost_terms", &["race", "use an atomic", "sum[row] +="]),
             ("warp_sum", WRONG),
         ],
     );
@@ -41,7 +41,7 @@ fn day62() {
         &[
             ("early_root", &["race", "return values[0]"]),
             ("tree_in_banks", &["bank conflicts", "values[left + gap]"]),
-            ("rows_in_banks", &["bank conflicts", "load_packs"]),
+            ("rows_in_banks", &["Counted on forward/f32/128x32", "yours", "load_packs"]),
         ],
     );
 }
@@ -52,7 +52,7 @@ fn day63() {
         &DAY63,
         &[
             ("side_by_side", &["sectors for each read", "const float value"]),
-            ("merge_moments", WRONG),
+            ("merge_moments", &["y[0] is", "; mean[0] is 0, and should be"]),
             ("not_there_yet", &["stash"]),
         ],
     );
@@ -60,7 +60,10 @@ fn day63() {
 
 #[test]
 fn day71() {
-    assert_graded(&DAY71, &[("textbook", WRONG), ("free_padding", &["passes read", "textbook("])]);
+    assert_graded(
+        &DAY71,
+        &[("textbook", WRONG), ("free_padding", &["reads of the input", "textbook("])],
+    );
 }
 
 #[test]
@@ -107,4 +110,17 @@ fn a_renamed_starter_is_graded_with_as() {
     command(&DAY73, &folder, "exercise down_a_column --out a/b").exits(0, &["Wrote"]);
     fs::rename(folder.path().join("a/b/down_a_column.cu"), folder.path().join("mine.cu")).unwrap();
     command(&DAY73, &folder, "check mine.cu --as down_a_column").exits(1, &["the budget is"]);
+}
+
+#[test]
+fn two_reads_takes_another_right_answer_and_no_guess_at_the_maximum() {
+    let folder = folder();
+    command(&DAY61, &folder, "exercise two_reads --solution").exits(0, &["Wrote"]);
+    let path = folder.path().join("two_reads.cu");
+    let from_first = fs::read_to_string(&path).unwrap().replace("-INFINITY", "float(x[0])");
+    fs::write(&path, &from_first).unwrap();
+    command(&DAY61, &folder, "check two_reads.cu").exits(0, &["You have solved"]);
+    fs::write(&path, from_first.replace("fmaxf(max, value)", "max")).unwrap();
+    let verdicts = ["    ok forward/f32/scalar", "FAILED forward/bf16/3x70 spread 100"];
+    command(&DAY61, &folder, "check two_reads.cu --all").exits(1, &verdicts);
 }

@@ -32,11 +32,13 @@ fn awkward() -> Vec<Case> {
         &[3, 1000],
         &[2, 9001],
     ];
-    // Off a boundary; so low that every exp(x) is 0; so high that every one is infinite.
+    // Off a boundary; so low that every exp(x) is 0; so high that every one is infinite; so far
+    // apart that only the true maximum keeps them finite.
     let others = [
         forward(&[2, 1999]).offsets(1, 0),
         forward(&[3, 70]).around(-200.0),
         forward(&[3, 70]).around(200.0),
+        forward(&[3, 70]).spread(100.0),
     ];
     shapes.map(forward).into_iter().chain(others).collect()
 }

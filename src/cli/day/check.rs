@@ -33,6 +33,9 @@ pub(super) struct Options {
     /// The step that it stands in for, or the exercise [default: the one with the same file name]
     #[arg(long = "as", value_name = "STEP")]
     step: Option<String>,
+    /// First list how every case comes out, without stopping at one that fails
+    #[arg(long)]
+    all: bool,
     #[command(flatten)]
     device: DeviceOptions,
 }
@@ -46,12 +49,16 @@ struct Pair {
 pub(super) fn run(day: &Day, options: &Options) -> Result<Outcome> {
     let file_name = options.file.file_name().unwrap_or_default().to_string_lossy();
     let name = options.step.as_deref().unwrap_or(&file_name).trim_end_matches(".cu");
-    let exercise = day.exercises()?.into_iter().find(|exercise| exercise.name == name);
-    let step = match (&exercise, &options.step) {
+    let exercises = day.exercises()?;
+    let exercise = exercises.iter().find(|exercise| exercise.name == name);
+    let step = match (exercise, &options.step) {
         (Some(exercise), _) => exercise.step(day)?,
         (None, Some(_)) => day.step(name)?,
         (None, None) => day.step(&file_name).map_err(|error| {
-            Error::Input(format!("{error}. Say which your file replaces with --as"))
+            let exercises = exercises.iter().map(|exercise| &exercise.name).join(", ");
+            Error::Input(format!(
+                "{error}; and its exercises are {exercises}. Say which your file replaces with --as"
+            ))
         })?,
     };
     require!(
@@ -70,19 +77,27 @@ pub(super) fn run(day: &Day, options: &Options) -> Result<Outcome> {
     let suite = (day.suite)();
     let cases = suite.awkward.iter().chain([&suite.small]).collect_vec();
     // The simulator goes first: it names the line, and a fault there harms nothing.
+    if options.all {
+        list_verdicts(day, step, &simulator.edited, &cases)?;
+    }
     check_all(day, step, &simulator.edited, &cases)?;
     let is_taken = |case: &Case| {
         let verdict = day.check(&simulator.original, step, case);
         verdict.is_ok_and(|verdict| !matches!(verdict, Verdict::Skipped { .. }))
     };
-    let small = suite.small_of_each_kind().find(is_taken).unwrap_or(suite.small.clone());
-    compare_counts(day, step, &simulator, &small)?;
-    if let Some(budget) = exercise.as_ref().and_then(|exercise| exercise.budget.as_ref()) {
+    let small = suite.small_of_each_kind().find(is_taken);
+    let budget = exercise.and_then(|exercise| exercise.budget.as_ref());
+    let counted = budget.map(|budget| budget.case.case(day)).transpose()?.or(small.clone());
+    let by_size = suite.awkward.iter().sorted_by_key(|case| case.shape.iter().product::<usize>());
+    let counted = counted.or_else(|| by_size.rev().find(|case| is_taken(case)).cloned());
+    counted.map_or(Ok(()), |case| compare_counts(day, step, &simulator, &case))?;
+    if let Some(budget) = budget {
         say!("{}", budget.grade(day, step, &options.file)?);
     }
     if chosen.edited.as_gpu().is_some() {
         check_all(day, step, &chosen.edited, &cases)?;
-        compare_times(day, step, &chosen, suite.timed_like(&small).unwrap_or(&suite.headline[0]))?;
+        let timed = small.and_then(|small| suite.timed_like(&small));
+        compare_times(day, step, &chosen, timed.unwrap_or(&suite.headline[0]))?;
     } else {
         say!("Nothing was timed, because that needs a GPU.");
     }
@@ -99,6 +114,13 @@ fn require_right(verdict: &Verdict, device: &Device, case: &Case) -> Result<()> 
         }
         _ => Ok(()),
     }
+}
+
+fn list_verdicts(day: &Day, step: &Step, device: &Device, cases: &[&Case]) -> Result<()> {
+    for case in cases {
+        say!("{:>8} {case}", day.check(device, step, case)?.word());
+    }
+    Ok(())
 }
 
 fn check_all(day: &Day, step: &Step, device: &Device, cases: &[&Case]) -> Result<()> {

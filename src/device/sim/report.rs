@@ -72,6 +72,10 @@ impl Machine<'_> {
     #[cold]
     pub(super) fn race(&self, access: Access, (touch, earlier): (Touch, Stamp)) -> Box<Fault> {
         let one_is_atomic = touch == Touch::AtomicWrite || access.touch == Touch::AtomicWrite;
+        let [first_line, line] = [earlier.site, access.stamp.site].map(|it| self.sites.line(it));
+        let is_one_update = first_line == line
+            && line.text.contains("+=")
+            && !self.arrays[access.array].is_shared();
         let advice = match self.order.tier(earlier.id(), access.stamp.id()) {
             _ if one_is_atomic => {
                 "An atomic is safe only against other atomics: make both atomic, or put a \
@@ -79,6 +83,10 @@ impl Machine<'_> {
             }
             _ if touch == Touch::Write && access.touch == Touch::Write => {
                 "Let only one thread write it, or use an atomic, or put a barrier between the two."
+            }
+            _ if is_one_update => {
+                "Several threads update this word, and one can undo another's work: use an atomic, \
+                 such as atomicAdd."
             }
             Tier::Thread | Tier::Warp => {
                 "The lanes of a warp need not run in lockstep: put __syncwarp() or \
