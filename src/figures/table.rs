@@ -34,11 +34,12 @@ impl Table {
 
     pub(crate) fn markdown(&self) -> String {
         let rule = (0..self.header.len())
-            .map(|column| if column < self.text_columns { "---" } else { "--:" }.to_owned());
+            .map(|column| if column < self.text_columns { "---" } else { "--:" });
         let line = |cells: &Vec<String>| {
             format!("| {} |\n", cells.iter().map(|cell| plain(cell)).join(" | "))
         };
-        [&self.header, &rule.collect()].into_iter().chain(&self.rows).map(line).collect()
+        let rows = self.rows.iter().map(line).join("");
+        format!("{}| {} |\n{rows}", line(&self.header), rule.format(" | "))
     }
 }
 

@@ -57,11 +57,14 @@ for (const colorScheme of ["light", "dark"]) {
             const found = await page.evaluate(() => ({
                 brokenPictures: [...document.images].filter((it) => !it.naturalWidth).length,
                 rawIncludes: document.querySelector("main").textContent.includes("{{#"),
+                rawTables: [...document.querySelectorAll("main p")].some((it) =>
+                    it.textContent.startsWith("|"),
+                ),
                 tooWide: document.documentElement.scrollWidth > window.innerWidth,
             }));
             assert.deepEqual(
                 found,
-                { brokenPictures: 0, rawIncludes: false, tooWide: false },
+                { brokenPictures: 0, rawIncludes: false, rawTables: false, tooWide: false },
                 name,
             );
             assert.deepEqual(faults, [], name);

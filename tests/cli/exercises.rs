@@ -124,3 +124,12 @@ fn two_reads_takes_another_right_answer_and_no_guess_at_the_maximum() {
     let verdicts = ["    ok forward/f32/scalar", "FAILED forward/bf16/3x70 spread 100"];
     command(&DAY61, &folder, "check two_reads.cu --all").exits(1, &verdicts);
 }
+
+#[test]
+fn the_manual_shows_a_race_as_it_is_reported() {
+    let folder = folder();
+    command(&DAY62, &folder, "exercise early_root").exits(0, &["Wrote"]);
+    let shown = fs::read_to_string(checkout().join("book/recorded/race.txt")).unwrap();
+    let report = command(&DAY62, &folder, "check early_root.cu").output().unwrap().stderr;
+    assert_eq!(String::from_utf8(report).unwrap(), shown, "write this to book/recorded/race.txt");
+}

@@ -12,7 +12,7 @@ pub(crate) struct Options {}
 
 impl Operator for Options {
     fn inputs(&self, case: &Case) -> Result<Vec<Spec>> {
-        Ok(vec![Spec::new("x", case.dtype, &case.shape).values(case.mean, 1.0)])
+        Ok(vec![Spec::new("x", case.dtype, &case.shape).values(case.mean, case.spread)])
     }
 
     fn outputs(&self, inputs: &Tensors) -> Result<Vec<Spec>> {
