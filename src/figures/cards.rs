@@ -65,16 +65,16 @@ pub(crate) fn differences(day: &Day, reference: &Results, other: &Results) -> Ve
     (day.suite)().headline.iter().filter_map(on_case).collect()
 }
 
-/// A day's part of the page of cards. `plots` are the card's own, which lie in `folder`.
+/// A day's part of the page of cards. `notes` are its differences, and `plots` lie in `folder`.
 pub(crate) fn section(
     day: &Day,
-    [reference, other]: [&Results; 2],
+    other: &Results,
+    notes: &[String],
     folder: &str,
     plots: &[Page],
 ) -> String {
     let image = |name: &str| format!("![{}](generated/{}/{folder}/{name})", slug(name), day.name);
-    let notes = differences(day, reference, other);
-    let notes = match &notes[..] {
+    let notes = match notes {
         [] => "The steps come in the same order.".into(),
         notes => notes.iter().map(|note| format!("- {}", plain(note))).join("\n"),
     };

@@ -27,8 +27,8 @@ impl Operator for Options {
     fn inputs(&self, case: &Case) -> Result<Vec<Spec>> {
         let like_x = |name| Spec::new(name, case.dtype, &case.shape);
         Ok(match case.is_backward() {
-            true => vec![like_x("y").values(case.mean, 1.0), like_x("dy").values(0.5, 1.0)],
-            false => vec![like_x("x").values(case.mean, 1.0)],
+            true => vec![like_x("y").values(case.mean, case.spread), like_x("dy").values(0.5, 1.0)],
+            false => vec![like_x("x").values(case.mean, case.spread)],
         })
     }
 

@@ -53,7 +53,7 @@ impl Operator for Options {
         if let (Layout::Nhwc, Some(sample @ [_, ..])) = (self.layout, shape.get_mut(1..)) {
             sample.rotate_left(1);
         }
-        let mut inputs = vec![Spec::new("x", case.dtype, &shape).values(case.mean, 1.0)];
+        let mut inputs = vec![Spec::new("x", case.dtype, &shape).values(case.mean, case.spread)];
         let channels = [case.shape.get(1).copied().unwrap_or(0)];
         let has = |word| case.variant.ends_with(word);
         let dtype = if has(F32_PARAMETERS) { DType::F32 } else { case.dtype };

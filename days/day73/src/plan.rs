@@ -3,9 +3,9 @@
 use kernel_days::device::Card;
 
 /// The rows of a block's tile, the columns of the widest, and a round's length along k.
-pub(crate) const HEIGHT: usize = 128;
+const HEIGHT: usize = 128;
 pub(crate) const WIDEST: usize = 256;
-pub(crate) const DEPTH: usize = 64;
+const DEPTH: usize = 64;
 
 /// What a second launch and the trip of the sums through memory take, in rounds of a wide tile.
 const SLICING_ROUNDS: usize = 24;

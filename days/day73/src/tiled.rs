@@ -7,7 +7,7 @@ use kernel_days::{
     device::{Arg, Card, Feature, Kernel, Launch, Product},
 };
 
-use crate::plan::{HEIGHT, Plan, WIDEST};
+use crate::plan::{Plan, WIDEST};
 
 /// The threads of steps 6 to 9, and their shared memory without and with the outboxes.
 const GROUP_THREADS: usize = 384;
@@ -76,7 +76,7 @@ impl<'a> Tiled<'a> {
         let pack = if self.a.has_whole_packs_of(4) && self.b.has_whole_packs_of(4) { 4 } else { 1 };
         let name =
             format!("register_tiles::product<{}, {}, {pack}>", self.types(), self.epilogue.name);
-        self.by_address(&self.kernel("04_register_tiles", name).on(self.tiles(HEIGHT, 128)?, 256))
+        self.by_address(&self.kernel("04_register_tiles", name).on(self.tiles(1, 128)?, 256))
     }
 
     /// Step 5. Its strips are 64 columns.
@@ -86,15 +86,14 @@ impl<'a> Tiled<'a> {
             return unsupported("it takes rows that are whole packs of 16 bytes");
         }
         let name = format!("tensor_cores::product<{}, {}>", self.types(), self.epilogue.name);
-        let launch = self.kernel("05_tensor_cores", name).on(self.tiles(HEIGHT, 128)?, 128);
+        let launch = self.kernel("05_tensor_cores", name).on(self.tiles(1, 128)?, 128);
         self.by_address(&launch.shared_bytes(96 << 10))
     }
 
     pub(crate) fn warp_groups(&mut self) -> Result<()> {
         self.require_16_bits(Feature::WarpGroups)?;
         let name = format!("warp_groups::product<{}>", self.types());
-        let launch =
-            self.kernel("06_warp_groups", name).on(self.tiles(HEIGHT, WIDEST)?, GROUP_THREADS);
+        let launch = self.kernel("06_warp_groups", name).on(self.tiles(1, WIDEST)?, GROUP_THREADS);
         let (numbers, Self { device, a, b, c, .. }) = (self.numbers(), self);
         let (a, b) = (a.input_map(device, 64)?, b.input_map(device, 64)?);
         let c = c.as_mut().map_or(Rows::absent(), Matrix::output);
@@ -117,7 +116,7 @@ impl<'a> Tiled<'a> {
         let name = format!(
             "warp_groups::persistent<{types}, {epilogue}, {width}, warp_groups::{kind}, {is_boxed}>"
         );
-        self.tiles(team * HEIGHT, width)?;
+        self.tiles(team, width)?;
         let launch = self.kernel(step, name).on(plan.blocks(), GROUP_THREADS).cluster(team);
         let launch = launch.shared_bytes(RING_BYTES + OUTBOX_BYTES);
 
@@ -165,8 +164,9 @@ impl<'a> Tiled<'a> {
         self.device.card().require(feature)
     }
 
-    fn tiles(&self, height: usize, width: usize) -> Result<usize> {
-        match self.a.rows().div_ceil(height).saturating_mul(self.b.rows().div_ceil(width)) {
+    fn tiles(&self, team: usize, width: usize) -> Result<usize> {
+        let plan = Plan { team, width, ..self.plan() };
+        match plan.tiles() {
             tiles @ ..=Card::GRID_BLOCKS => Ok(tiles),
             _ => unsupported("it takes up to 2^31 - 1 tiles"),
         }

@@ -77,10 +77,7 @@ pub(super) fn run(day: &Day, options: &Options) -> Result<Outcome> {
     let suite = (day.suite)();
     let cases = suite.awkward.iter().chain([&suite.small]).collect_vec();
     // The simulator goes first: it names the line, and a fault there harms nothing.
-    if options.all {
-        list_verdicts(day, step, &simulator.edited, &cases)?;
-    }
-    check_all(day, step, &simulator.edited, &cases)?;
+    check_all(day, step, &simulator.edited, &cases, options.all)?;
     let is_taken = |case: &Case| {
         let verdict = day.check(&simulator.original, step, case);
         verdict.is_ok_and(|verdict| !matches!(verdict, Verdict::Skipped { .. }))
@@ -95,7 +92,7 @@ pub(super) fn run(day: &Day, options: &Options) -> Result<Outcome> {
         say!("{}", budget.grade(day, step, &options.file)?);
     }
     if chosen.edited.as_gpu().is_some() {
-        check_all(day, step, &chosen.edited, &cases)?;
+        check_all(day, step, &chosen.edited, &cases, false)?;
         let timed = small.and_then(|small| suite.timed_like(&small));
         compare_times(day, step, &chosen, timed.unwrap_or(&suite.headline[0]))?;
     } else {
@@ -116,22 +113,20 @@ fn require_right(verdict: &Verdict, device: &Device, case: &Case) -> Result<()> 
     }
 }
 
-fn list_verdicts(day: &Day, step: &Step, device: &Device, cases: &[&Case]) -> Result<()> {
-    for case in cases {
-        say!("{:>8} {case}", day.check(device, step, case)?.word());
-    }
-    Ok(())
-}
-
-fn check_all(day: &Day, step: &Step, device: &Device, cases: &[&Case]) -> Result<()> {
-    let mut words = Vec::new();
-    for case in progress_bar(cases.len()).wrap_iter(cases.iter()) {
+/// It stops at the first case that fails, unless it `lists` them all.
+fn check_all(day: &Day, step: &Step, device: &Device, cases: &[&Case], lists: bool) -> Result<()> {
+    let (mut verdicts, progress) = (Vec::new(), progress_bar(cases.len()));
+    for case in progress.wrap_iter(cases.iter()) {
         let verdict = day.check(device, step, case)?;
-        require_right(&verdict, device, case)?;
-        words.push(verdict.word());
+        match lists {
+            true => progress.suspend(|| say!("{:>8} {case}", verdict.word())),
+            false => require_right(&verdict, device, case)?,
+        }
+        verdicts.push(verdict);
     }
+    verdicts.iter().zip(cases).try_for_each(|(it, case)| require_right(it, device, case))?;
     say!("No case fails on the {}:", device_name(device));
-    for (count, word) in words.into_iter().sorted().dedup_with_count() {
+    for (count, word) in verdicts.iter().map(Verdict::word).sorted().dedup_with_count() {
         let meaning = match word {
             "skipped" => ", because this step does not take them there",
             "weak" => {

@@ -55,9 +55,10 @@ pub(super) fn run(days: &[Day], options: &Options) -> Result<Outcome> {
             let (folder, mut plots) = (slug(&results.gpu), book::pages(day, results)?);
             if let Some(reference) = reference.as_ref().filter(|it| it.gpu != results.gpu) {
                 plots.push(cards::beside(day, reference, results)?);
+                let notes = cards::differences(day, reference, results);
                 *by_card.entry(results.gpu.clone()).or_default() +=
-                    &cards::section(day, [reference, results], &folder, &plots);
-                for note in cards::differences(day, reference, results) {
+                    &cards::section(day, results, &notes, &folder, &plots);
+                for note in notes {
                     say!("{} on the {}: {note}", day.name, results.gpu);
                 }
             }
