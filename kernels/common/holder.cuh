@@ -67,6 +67,20 @@ struct Holder : Team {
     }
     // ANCHOR_END: holder
 
+    // ANCHOR: prefetch
+    // A cluster is slow to start, for all its blocks must find room at once. So each asks for the
+    // row of one that will start soon, which then finds its loads under way.
+    template <typename T>
+    __device__ static void prefetch(const Batch& batch, Rows<const T> tensor) {
+        constexpr int BLOCKS = Team::SIZE / Team::BLOCK, BLOCKS_AHEAD = 96;
+        if constexpr (BLOCKS > 1) {
+            const Row row = batch.row(Team::number() + BLOCKS_AHEAD / BLOCKS);
+            const int part = int(batch.columns) / BLOCKS;
+            if (row.is_live) prefetch_run(tensor[row.number] + blockIdx.x % BLOCKS * part, part);
+        }
+    }
+    // ANCHOR_END: prefetch
+
   private:
     template <typename T>
     __device__ static auto share_of(const T* start, int length) {

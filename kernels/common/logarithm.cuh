@@ -2,8 +2,6 @@
 #pragma once
 #include "math.cuh"
 
-constexpr float LN_2 = 0.693147181f, LOG2_E = 1.44269504f;
-
 #ifndef KERNEL_DAYS_SIMULATOR
 // One instruction, good to 2e-7 before the result is rounded. Below 1.2e-38 it gives -inf.
 __device__ inline float quick_log2(float x) {

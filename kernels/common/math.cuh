@@ -4,6 +4,7 @@
 
 // The most negative finite f32.
 constexpr float LOWEST = -3.40282347e38f;
+constexpr float LN_2 = 0.693147181f, LOG2_E = 1.44269504f;
 
 #ifndef KERNEL_DAYS_SIMULATOR
 // One instruction, good to 2e-7. A result below 1.2e-38 becomes 0.
@@ -22,6 +23,5 @@ __device__ inline float quick_reciprocal(float x) {
 #endif
 
 __device__ inline float quick_exp(float x) {
-    constexpr float LOG2_E = 1.44269504f;
     return quick_exp2(x * LOG2_E);
 }

@@ -15,6 +15,14 @@ struct Sum {
 __device__ inline Sum merge(Sum a, Sum b) {
     return {a.value + b.value};
 }
+
+struct Max {
+    float value;
+    __device__ static Max empty() { return {-INFINITY}; }
+};
+__device__ inline Max merge(Max a, Max b) {
+    return {fmaxf(a.value, b.value)};
+}
 // ANCHOR_END: summaries
 
 // A shuffle moves one word, so a summary goes float by float.

@@ -106,6 +106,11 @@ __device__ inline void copy_pack_async_evict_first(void* to_shared, const void* 
 #endif
 }
 
+// Asks the L2 cache for the line of 128 bytes at this address. Nothing arrives, so nobody waits.
+__device__ inline void prefetch(const void* global) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
+}
+
 // Waits for this thread's own copies. Other threads' copies need a barrier as well.
 __device__ inline void wait_for_copies() {
 #if __CUDA_ARCH__ >= 800
@@ -113,3 +118,12 @@ __device__ inline void wait_for_copies() {
 #endif
 }
 #endif
+
+// ANCHOR: prefetch
+// The whole block asks for a run of elements that will be read soon, by whichever block.
+template <typename T>
+__device__ void prefetch_run(const T* first, int length) {
+    constexpr int LINE = 128 / sizeof(T);
+    for (int i = threadIdx.x * LINE; i < length; i += blockDim.x * LINE) prefetch(first + i);
+}
+// ANCHOR_END: prefetch

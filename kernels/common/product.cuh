@@ -101,10 +101,10 @@ struct Output {
 // together form a square, which needs the fewest rows of a and b in the L2 cache. If c is no wider
 // than such a square, they go straight across.
 template <int HEIGHT, int WIDTH>
-struct Tiling {
+struct TileOrder {
     u32 down, across, band;
 
-    __device__ explicit Tiling(Sizes size)
+    __device__ explicit TileOrder(Sizes size)
         : down((size.m + HEIGHT - 1) / HEIGHT), across((size.n + WIDTH - 1) / WIDTH),
           band(size.n <= 3072 ? 1 : 2048 / HEIGHT) {}
     __device__ u32 count() const { return down * across; }

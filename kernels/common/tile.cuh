@@ -100,6 +100,18 @@ struct Worker {
     }
     // ANCHOR_END: work
 
+    // ANCHOR: prefetch
+    // Asks for a PARTS-th of a tile's worth of the inputs. It is a plain run, from as far into the
+    // tensor as `tile` is among all tiles, so what one block asks for is mostly its neighbours'.
+    template <int PARTS>
+    __device__ void prefetch(u32 tile) const {
+        const i64 pixel = i64(tile % cut.blocks) * cut.length;
+        const i64 start = (tile / cut.blocks * cut.pixels + pixel) * BAND;
+        const int length = min(i64(cut.length), cut.pixels - pixel) * BAND;
+        for (const auto* input : pass.inputs) prefetch_run(input + start, length / PARTS);
+    }
+    // ANCHOR_END: prefetch
+
     // The summary of each of the band's channels, in shared memory. The whole block calls it.
     // The host allows for these arrays in `Tiling::blocks_that_fit`.
     __device__ const Summary* merge_lanes() const {

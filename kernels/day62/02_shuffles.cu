@@ -3,13 +3,6 @@
 // Traffic: three reads and one write forward; backward, y and dy are read twice.
 #include "../common/softmax.cuh"
 
-struct Max {
-    float value;
-};
-__device__ Max merge(Max a, Max b) {
-    return {fmaxf(a.value, b.value)};
-}
-
 // ANCHOR: forward
 template <typename T, bool LOG, int THREADS>
 __global__ void softmax(const T* x, T* y, i64 columns) {

@@ -13,6 +13,9 @@ struct ChannelsFirst : Tiling {
     using Tiling::CHANNELS, Tiling::LANES, Tiling::N;
     static constexpr int WIDTH = 1;              // channels in a column
     static constexpr int THREADS_TO_FIT = 1024;  // on a multiprocessor, with 64 registers each
+    // For later steps: how a tile that is held goes through L2, and how many to look ahead.
+    static constexpr Cache READ_ONCE = Cache::EvictFirst;
+    static constexpr int TILES_AHEAD = 0;
 
     __device__ static int column() { return threadIdx.x / LANES; }
     __device__ static int lane() { return threadIdx.x % LANES; }

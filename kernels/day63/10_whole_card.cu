@@ -12,10 +12,12 @@ __global__ void __launch_bounds__(Me::THREADS, Me::BLOCKS_TO_FIT)
     for (u32 tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
         const u32 band = tile / cut.blocks, chunk = tile % cut.blocks;
         Me me(pass, cut, band);
-        const auto held = me.load(chunk);
+        const auto held = me.template load<Layout::READ_ONCE>(chunk);
         me.open();
         me.absorb(held);
         board.announce(me, band, chunk);
+        // Memory would stand idle during the wait. More than half would not last in the cache.
+        if (tile + gridDim.x < tiles) me.template prefetch<2>(tile + gridDim.x);
         board.finish(me, held, band, chunk);
     }
 }

@@ -83,6 +83,8 @@ __global__ void __launch_bounds__(Me::THREADS, Me::BLOCKS_TO_FIT)
     const auto held = me.load(rank);
     me.open();
     if constexpr (BLOCKS > 1) wait_for_cluster_start();
+    const u32 ahead = blockIdx.x + Layout::TILES_AHEAD;
+    if (Layout::TILES_AHEAD > 0 && ahead < gridDim.x) me.template prefetch<1>(ahead);
 
     me.absorb(held);
     const auto* of_channel = me.merge_lanes();

@@ -67,8 +67,7 @@ struct CloseMixture {
 // ANCHOR: forgive
 // At the two ends, inputs that do not quite sum to 1 can make the loss negative. One thread runs
 // this on the total.
-template <typename Loss>
-__global__ void forgive_rounding(Loss* loss, float rounding) {
+__global__ void forgive_rounding(float* loss, float rounding) {
     if (-rounding < *loss && *loss < 0) *loss = 0;
 }
 // ANCHOR_END: forgive

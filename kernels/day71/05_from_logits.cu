@@ -39,6 +39,19 @@ __device__ inline Normalisers merge(Normalisers a, Normalisers b) {
     return {both(a.student, b.student), both(a.teacher, b.teacher), coldness};
 }
 
+// ANCHOR: agree
+// A tree of those merges has four exponentials at every level. If the lanes agree on each maximum
+// first, they need two in all. The tiers of merge.cuh pick this up in place of their own.
+template <int LANES = WARP>
+__device__ Normalisers warp_merge(Normalisers mine) {
+    const auto of_lanes = [=](Normaliser own) {
+        const float max = warp_merge<LANES>(Max{own.max}).value;
+        return Normaliser{max, warp_merge<LANES>(Sum{own.sum_against(max, mine.coldness)}).value};
+    };
+    return {of_lanes(mine.student), of_lanes(mine.teacher), mine.coldness};
+}
+// ANCHOR_END: agree
+
 __device__ inline Divergences merge(Divergences a, Divergences b) {
     return {a.of_student + b.of_student, a.of_teacher + b.of_teacher};
 }
@@ -155,8 +168,9 @@ struct OfLogits {
         return notes;
     }
 
-    __device__ Divergences added() const {
-        return {sums.of_student * logs.unit, sums.of_teacher * logs.unit};
+    __device__ Divergences added(float factor = 1) const {
+        factor *= logs.unit;
+        return {sums.of_student * factor, sums.of_teacher * factor};
     }
 
     template <int N>

@@ -1,16 +1,17 @@
 // Step 6: find a row's loss the quick way, and do it carefully only if it comes out small.
 // Who owns what is as in step 5. The careful sum rides along with the gradient, whose logs it
-// shares. Traffic: one read of each input and one write.
+// shares.
+// Traffic: one read of each input and one write.
 #include "../day71/05_from_logits.cu"
 
 // ANCHOR: rough
-// The formula as it is written. It is off by up to 3e-7 however small the loss, which is less
-// than a 100,000th of any loss from this one up.
+// The formula as it is written, with its sums in bits. It is off by up to 3e-7 however small the
+// loss, which is less than a 100,000th of any loss from this one up.
 constexpr float LARGE_ENOUGH = 0.04f;
 
 struct RoughMixture : LogitsMixture {
     __device__ static float add(Divergences& sums, float log_q, float log_p, float beta) {
-        const float larger = quick_exp2(max_or_nan(log_q, log_p)) * LN_2;
+        const float larger = quick_exp2(max_or_nan(log_q, log_p));
         const Mixture it(log_p - log_q, beta);
         const Divergences parts =
             it.by_side(it.log_larger_over_m, it.smaller * it.log_smaller_over_m);
@@ -32,7 +33,7 @@ __global__ void __launch_bounds__(Holder::BLOCK, Holder::BLOCKS_TO_FIT)
     const LogSoftmaxes logs(Holder::merge(normalisers_of(held, coldness)));
     OfLogits<RoughMixture> rough{logs, beta};
     held.for_each([&](int, const auto& packs) { rough.add(packs); });
-    const Divergences whole = Holder::merge(rough.added());
+    const Divergences whole = Holder::merge(rough.added(LN_2));
     float loss = RoughMixture::loss(whole, beta);
 
     // Teams that share a warp must take one branch, because of the merge in it.

@@ -5,7 +5,7 @@
 #include "../day71/05_from_logits.cu"
 
 // ANCHOR: kernels
-template <typename T, typename Formula, typename Holder>
+template <typename T, typename Holder>
 __global__ void find_normalisers(Rows<const T> student, Rows<const T> teacher, Batch batch, Cut cut,
                                  Normalisers* of_piece, float coldness) {
     const Piece piece = cut.piece(batch, Holder::number());

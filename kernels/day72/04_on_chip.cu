@@ -112,6 +112,7 @@ __device__ void one_row(Rows<const T> logits, Rows<T> dlogits, const Batch& batc
     const Piece piece = whole_row(batch, Holder::number());
     const auto held = Holder::load(piece, logits);
     Holder::assemble();
+    if (dlogits.first) Holder::prefetch(batch, logits);
 
     const auto whole = Holder::merge(summarise(formula, piece, held));
     if (Holder::leads(piece)) batch.report(piece.row, piece.row.number, formula.loss(whole));

@@ -16,7 +16,7 @@ struct alignas(16) Slab {
 
 // A thread's share of each slab in turn, on its way from global memory, in packs of N.
 template <typename Operand, int N>
-struct Share {
+struct SlabShare {
     static constexpr int PACKS = TILE * DEPTH / THREADS / N;
     Operand rest;  // from this thread's first element of the next slab on
     int rows;
@@ -27,7 +27,7 @@ struct Share {
     __device__ static int depth(u32 e) { return Operand::TRANSPOSED ? e / TILE : e % DEPTH; }
     __device__ static u32 first_of(int pack) { return (pack * THREADS + threadIdx.x) * N; }
 
-    __device__ Share(Operand whole, i64 top, i64 height)
+    __device__ SlabShare(Operand whole, i64 top, i64 height)
         : rest{whole.at(top + row(first_of(0)), depth(first_of(0))), whole.stride},
           rows(min(height - top, i64(TILE))) {}
 
@@ -69,12 +69,12 @@ template <typename A, typename B, typename Out, typename Epilogue, int N>
 __global__ void __launch_bounds__(THREADS, 2)
     product(A a, B b, Output<Out> c, Sizes size, Epilogue epilogue) {
     __shared__ Slab of_a[2], of_b[2];
-    const auto tile = Tiling<TILE, TILE>(size).corner(blockIdx.x);
+    const auto tile = TileOrder<TILE, TILE>(size).corner(blockIdx.x);
     const int top = threadIdx.x / 16 * 8, left = threadIdx.x % 16 * 4;
     Sums patch{tile.top + top, tile.left + left};
 
-    Share<A, N> next_of_a(a, tile.top, size.m);
-    Share<B, N> next_of_b(b, tile.left, size.n);
+    SlabShare<A, N> next_of_a(a, tile.top, size.m);
+    SlabShare<B, N> next_of_b(b, tile.left, size.n);
     next_of_a.load(size.k), next_of_b.load(size.k);
     // Two slabs take turns, so the last round's may still be in use while these are written.
     int turn = 0;

@@ -57,7 +57,7 @@ template <typename A, typename B, typename Out, typename Epilogue>
 __global__ void __launch_bounds__(THREADS, 2)
     product(A a, B b, Output<Out> c, Sizes size, Epilogue epilogue) {
     extern __shared__ Stage stages[];
-    const auto tile = Tiling<TILE, TILE>(size).corner(blockIdx.x);
+    const auto tile = TileOrder<TILE, TILE>(size).corner(blockIdx.x);
     const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
     const int top = warp / 2 * 64, left = warp % 2 * 64, rounds = (size.k + DEPTH - 1) / DEPTH;
     Sums patch{tile.top + top + lane / 4, tile.left + left + lane % 4 * 2};

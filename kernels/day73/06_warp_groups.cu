@@ -111,7 +111,7 @@ __global__ void __launch_bounds__(THREADS, 1)
             Sizes size) {
     extern __shared__ Ring<256> ring[];
     Pipeline<A, B, 256, Alone> pipeline(*ring, size.k);
-    const auto tile = Tiling<HEIGHT, 256>(size).corner(blockIdx.x);
+    const auto tile = TileOrder<HEIGHT, 256>(size).corner(blockIdx.x);
     if (threadIdx.x < CONSUMERS) c.store(pipeline.consume(tile.top, tile.left), size);
     if (threadIdx.x == CONSUMERS) pipeline.produce(a, b, tile.top, tile.left);
 }

@@ -52,11 +52,11 @@ __global__ void __launch_bounds__(THREADS, 1)
     extern __shared__ Box memory[];
     auto& shared = *reinterpret_cast<Shared<WIDTH>*>(memory);
     Pipeline<A, B, WIDTH, Team> pipeline(shared.ring, size.k);
-    const Tiling<Team::BLOCKS * HEIGHT, WIDTH> tiling(size);
+    const TileOrder<Team::BLOCKS * HEIGHT, WIDTH> order(size);
     const auto for_each_tile = [&](auto work) {
         const u32 team = blockIdx.x / Team::BLOCKS, teams = gridDim.x / Team::BLOCKS;
-        for (u32 tile = team; tile < tiling.count(); tile += teams) {
-            const auto corner = tiling.corner(tile);
+        for (u32 tile = team; tile < order.count(); tile += teams) {
+            const auto corner = order.corner(tile);
             work(corner.top + blockIdx.x % Team::BLOCKS * HEIGHT, corner.left);
         }
     };
@@ -64,7 +64,7 @@ __global__ void __launch_bounds__(THREADS, 1)
     if (threadIdx.x >= CONSUMERS) {
         shrink_to<40>();
         // Blocks that keep in step all send their sums at once, and in f32 those have to queue.
-        if (sizeof(Out) == 4 && tiling.count() > 32 * gridDim.x) __nanosleep(160 * blockIdx.x);
+        if (sizeof(Out) == 4 && order.count() > 32 * gridDim.x) __nanosleep(160 * blockIdx.x);
         if (threadIdx.x == CONSUMERS)
             for_each_tile([&](i64 top, i64 left) { pipeline.produce(a, b, top, left); });
     } else {

@@ -32,18 +32,10 @@ __global__ void report_losses(Batch batch, Tokens tokens, const float* losses) {
 // ANCHOR_END: rows
 
 // ANCHOR: unit
-struct Largest {
-    float value;
-};
-
-__device__ inline Largest merge(Largest a, Largest b) {
-    return {fmaxf(a.value, b.value)};
-}
-
 // A probability over thousands of tokens is too small for f16. So dlogits is stored in a unit that
 // brings the largest factor up to `top`, and the products multiply by that unit in f32.
 __global__ void find_unit(Batch batch, float top, float* unit) {
-    Largest mine{0};
+    Max mine{0};
     for (i64 token = threadIdx.x; token < batch.rows; token += BLOCK) {
         const Row row = batch.row(token);
         if (row.is_live) mine = merge(mine, {fabsf(row.scale)});

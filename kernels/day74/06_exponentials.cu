@@ -37,7 +37,7 @@ struct Exponentiate {
                 for (int j = 0; j < Patch::COLUMNS; ++j)
                     z.item[j] = Patch::offset(j) < columns ? z.item[j] : -INFINITY;
 
-            Largest mine{LOWEST};
+            Max mine{LOWEST};
             for (float logit : z.item) mine = merge(mine, {logit});
             const float level = level_for(warp_merge<Patch::LANES>(mine).value);
             if (label < Patch::COLUMNS) replace(z, label, -INFINITY);

@@ -35,6 +35,12 @@ pub struct Holding {
     stash_bytes: usize,
 }
 
+impl Load {
+    pub(crate) fn bytes(self) -> usize {
+        self.packs * self.pack_bytes * self.inputs
+    }
+}
+
 impl Team {
     /// The block that several teams share when each lies within a warp.
     pub const SHARED_BLOCK: usize = 128;
@@ -47,9 +53,12 @@ impl Team {
     // ANCHOR: team
     /// The team for each of `rows` rows.
     pub fn for_rows(card: &Card, rows: usize, load: Load) -> Self {
-        let Load { packs, pack_bytes, inputs } = load;
-        let bytes = packs * pack_bytes * inputs;
-        let blocks = Self::blocks_for(card, rows, bytes);
+        Self::of_blocks(Self::blocks_for(card, rows, load.bytes()), load)
+    }
+
+    /// The team for a load that so many blocks share.
+    pub(crate) fn of_blocks(blocks: usize, load: Load) -> Self {
+        let (Load { packs, inputs, .. }, bytes) = (load, load.bytes());
         let most_threads = if bytes / blocks <= Self::PART_BYTES { THREADS } else { 2 * THREADS };
         // Enough to keep the row in registers. In a short row, a lane for every two packs, and no
         // fewer than the two that it takes to fill a sector.

@@ -46,7 +46,18 @@ impl<'a> Layout<'a> {
     /// A team for each row. It is day 62's, or a smaller one if that gives no thread more than
     /// `packs_each`.
     pub fn whole_rows(self, packs_each: usize) -> Plan<'a> {
-        let Team { threads, blocks } = Team::for_rows(self.card, self.rows, self.row);
+        self.held_by(Team::for_rows(self.card, self.rows, self.row), packs_each)
+    }
+
+    /// The same for a kernel that prefetches. Its clusters start so quickly that a row need never
+    /// have one large block in their place.
+    pub fn prefetched_rows(self, packs_each: usize) -> Plan<'a> {
+        let bytes = self.row.bytes();
+        let blocks = self.card.cluster_for(self.rows, bytes, bytes.div_ceil(Team::PART_BYTES));
+        self.held_by(Team::of_blocks(blocks, self.row), packs_each)
+    }
+
+    fn held_by(self, Team { threads, blocks }: Team, packs_each: usize) -> Plan<'a> {
         let wanted = self.threads_for(self.row.packs.div_ceil(blocks), packs_each);
         let holding = Team { threads: threads.min(wanted), blocks }.holding(self.row);
         Plan { layout: self, holding, pieces: 1, piece_length: self.columns }

@@ -91,7 +91,7 @@ fn of_log_probabilities(step: &Step, job: &Job, loss: &mut Tensor) -> Result<()>
     }
     let Batch { device, dtype, columns, .. } = job.batch;
     let Some(rounding) = job.options.rounding(dtype, columns) else { return Ok(()) };
-    let forgive = kernel(&CLOSE_STUDENT, "forgive_rounding<float>".into());
+    let forgive = kernel(&CLOSE_STUDENT, "forgive_rounding".into());
     device.launch(&forgive.on(1, 1), args![loss, rounding])
 }
 
@@ -144,10 +144,10 @@ fn on_chip(step: &Step, job: &Job, coldness: f32, loss: &mut Tensor) -> Result<(
 }
 
 fn in_three_passes(job: &Job, coldness: f32, loss: &mut Tensor) -> Result<()> {
-    let (Batch { device, rows, .. }, beta) = (&job.batch, job.options.beta);
+    let (Batch { device, dtype, rows, .. }, beta) = (&job.batch, job.options.beta);
     let plan = job.layout.in_pieces(PIECE_PACKS);
     let over_pieces = |name| job.by_teams(&ANY_LENGTH, &plan, name, job.logits_formula());
-    let first = over_pieces("find_normalisers")?;
+    let first = plan.launch(kernel(&ANY_LENGTH, format!("find_normalisers<{dtype}, {plan}>")))?;
     let second = over_pieces("find_divergences")?;
     let third = over_pieces("find_gradients")?;
 

@@ -84,7 +84,11 @@ fn block_per_row(step: &Step, job: &Job, batch: &[Arg]) -> Result<()> {
 }
 
 fn on_chip(step: &Step, job: &Job, loss: &mut Tensor) -> Result<()> {
-    let (dtype, plan) = (job.batch.dtype, job.layout.whole_rows(ROW_PACKS));
+    let dtype = job.batch.dtype;
+    let plan = match job.dlogits {
+        Some(_) => job.layout.prefetched_rows(ROW_PACKS),
+        None => job.layout.whole_rows(ROW_PACKS),
+    };
     let (name, options) = match *step {
         ON_CHIP => (format!("on_chip<{dtype}, {plan}>"), &[][..]),
         _ => (

@@ -277,6 +277,7 @@ void copy_pack_async(void* to_shared, const void* from_global);
 inline void copy_pack_async_evict_first(void* to_shared, const void* from_global) {
     copy_pack_async(to_shared, from_global);
 }
+inline void prefetch(const void*) {}  // there is no cache to fill
 void wait_for_copies();
 void commit_copies();
 namespace kd {
