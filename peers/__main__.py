@@ -23,11 +23,11 @@ def measure(get_ready: Callable[[], Work], expected: torch.Tensor) -> dict[str, 
     try:
         work = get_ready()
         error = float((work().float() - expected).abs().max() / expected.abs().max())
+        if not error <= TOLERANCE:
+            return {"note": f"its result is off by {error:.1e} of the largest value"}
+        return {**time_ms(work), "peak_bytes": peak_bytes(work)}
     except Exception as failure:  # one peer's refusal must not cost the whole run
         return {"note": f"{type(failure).__name__}: {failure}"[:200]}
-    if not error <= TOLERANCE:
-        return {"note": f"its result is off by {error:.1e} of the largest value"}
-    return {**time_ms(work), "peak_bytes": peak_bytes(work)}
 
 
 def rows_of(case: Case, make_job: Callable[[Case], Job]) -> list[dict[str, object]]:

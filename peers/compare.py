@@ -4,8 +4,13 @@ import argparse
 import sys
 from pathlib import Path
 
+import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
+
+
+def largest_of(values: torch.Tensor) -> float:
+    return float(values.abs().max()) if values.numel() else 0.0
 
 
 def main() -> int:
@@ -27,7 +32,10 @@ def main() -> int:
         wanted, got = expected[name].double(), actual[name].double()
         if wanted.shape != got.shape:
             parser.error(f"{name} has the shapes {list(wanted.shape)} and {list(got.shape)}")
-        error, largest = float((got - wanted).abs().max()), float(wanted.abs().max())
+        # An infinity or a NaN must be met by the same, and sets no scale.
+        is_same = (got == wanted) | (got.isnan() & wanted.isnan())
+        error = largest_of((got - wanted)[~is_same])
+        largest = largest_of(wanted[wanted.isfinite()])
         print(f"{name}: largest difference {error:.1e}, largest value {largest:.3g}")
         agree &= error <= options.tolerance * largest
     print("They agree." if agree else "They differ.")

@@ -66,6 +66,7 @@ pub fn if_unsupported<T>(next: impl FnOnce() -> Result<T>) -> impl FnOnce(Error)
 }
 
 /// Returns [`Error::Input`] with a formatted message unless the condition holds.
+#[doc(hidden)]
 #[macro_export]
 macro_rules! require {
     ($condition:expr, $($message:tt)+) => {

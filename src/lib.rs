@@ -1,9 +1,11 @@
 //! What the days of the Kernel Days CUDA course share.
 //!
-//! To call a day's operator from your own program you need only what is at the top of this crate:
-//! a [`Device`], and [`Tensor`]s on it. [`device`] launches kernels, [`loss`] has what the losses
-//! share, and [`course`] turns an operator into a day, with its checks, timings, plots and command
-//! line.
+//! To call a day's operator from your own program, you need a [`Device`] and [`Tensor`]s on it.
+//! [`Device::from_stream`] and [`Device::borrow`] make them from your own [`cudarc`] stream and
+//! buffers.
+//!
+//! What these pages show keeps working from one release to the next. The hidden modules `course`,
+//! `device` and `loss` are what the days are built from, and change with them.
 //!
 //! ```
 //! use kernel_days::{DType, Device, HostTensor};
@@ -15,16 +17,25 @@
 //! ```
 
 mod cli;
+#[doc(hidden)]
 pub mod course;
+#[doc(hidden)]
 pub mod device;
 mod error;
 mod figures;
 mod files;
+#[doc(hidden)]
 pub mod loss;
 mod measure;
 mod tensor;
 
+#[doc(hidden)]
 pub use cli::gallery::main as gallery_main;
-pub use device::Device;
+/// The version that [`Device`] is built with, which loads the driver at run time.
+pub use cudarc;
+#[doc(inline)]
+pub use device::{Device, Fault, FaultKind};
 pub use error::{Error, Result};
+#[doc(inline)]
+pub use loss::Reduction;
 pub use tensor::{DType, Element, HostTensor, Matrix, Rows, Shape, Tensor};

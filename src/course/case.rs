@@ -152,7 +152,7 @@ pub struct Suite {
     pub(crate) headline: Vec<Case>,
     pub(crate) awkward: Vec<Case>,
     pub(crate) contests: Vec<(&'static str, Vec<Case>)>,
-    pub(crate) weighed: Vec<Case>,
+    pub(crate) memory_plots: Vec<Case>,
     pub(crate) speed: Sweep,
     pub(crate) error: Sweep,
     pub(crate) roofline: Vec<Case>,
@@ -164,14 +164,15 @@ pub struct Suite {
 impl Suite {
     /// The ladder runs on `small` on the simulator, and on `large` on a GPU.
     pub fn new(small: Case, large: Case) -> Self {
-        let (awkward, contests, weighed, speed, error, roofline, trade_off) = Default::default();
+        let (awkward, contests, memory_plots, speed, error, roofline, trade_off) =
+            Default::default();
         let (headline, has_peers) = (vec![large], true);
         Self {
             small,
             headline,
             awkward,
             contests,
-            weighed,
+            memory_plots,
             speed,
             error,
             roofline,
@@ -206,8 +207,8 @@ impl Suite {
     }
 
     /// Timed cases whose peak memory is plotted too.
-    pub fn weighed(self, cases: impl IntoIterator<Item = Case>) -> Self {
-        Self { weighed: cases.into_iter().collect(), ..self }
+    pub fn memory_plots(self, cases: impl IntoIterator<Item = Case>) -> Self {
+        Self { memory_plots: cases.into_iter().collect(), ..self }
     }
 
     /// Cases on which every step's error is recorded.

@@ -14,6 +14,11 @@ use crate::{Device, HostTensor, Result, Tensor};
 
 /// What f32 arithmetic may lose, as a share of an [`Expected`] value's scale.
 const ARITHMETIC: f64 = 1e-5;
+/// To add to a scale. A sum of exponentials is at least 1, so its roundings stay in its log however
+/// close to 0 that is. This allows for about eight.
+pub const LOG_SLACK: f64 = 0.05;
+/// To add to a scale. An exponential below 1.2e-38 may count as 0.
+pub const UNDERFLOW: f64 = 1.2e-38 / ARITHMETIC;
 /// Past either of these, only a sample of the rows or groups is compared.
 const SAMPLE_ELEMENTS: usize = 1 << 22;
 const SAMPLE_UNITS: usize = 4096;

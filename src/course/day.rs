@@ -19,6 +19,7 @@ pub struct Day {
     pub(crate) suite: fn() -> Suite,
     pub(crate) required: &'static [&'static str],
     pub(crate) optional: &'static [&'static str],
+    other_kernels: &'static [&'static str],
     pub(crate) add_options: fn(Command) -> Command,
     read_options: fn(&ArgMatches) -> Result<Rc<dyn Operator>, clap::Error>,
 }
@@ -38,6 +39,7 @@ impl Day {
             suite,
             required: &[],
             optional: &[],
+            other_kernels: &[],
             add_options: O::augment_args,
             read_options: |matches| Ok(Rc::new(O::from_arg_matches(matches)?)),
         }
@@ -50,6 +52,11 @@ impl Day {
         optional: &'static [&'static str],
     ) -> Self {
         Self { required, optional, ..self }
+    }
+
+    /// Names the files that its steps launch kernels from and do not include.
+    pub const fn also_launches(self, other_kernels: &'static [&'static str]) -> Self {
+        Self { other_kernels, ..self }
     }
 
     /// The day's whole program.
@@ -94,14 +101,13 @@ impl Day {
         })
     }
 
+    pub(crate) fn one_step_or_all(&self, text: Option<&str>) -> Result<Vec<&'static Step>> {
+        text.map_or_else(|| Ok(self.steps().collect()), |text| Ok(vec![self.step(text)?]))
+    }
+
     /// As in "Day 63: Group norm".
     pub(crate) fn heading(&self) -> String {
         format!("Day {}: {}", self.name.trim_start_matches("day"), self.title)
-    }
-
-    /// A step's file, below `kernels/`.
-    pub(crate) fn file(&self, step: &Step) -> String {
-        format!("{}/{}.cu", self.name, step.name)
     }
 
     /// As in `day63/forward/bf16/8x512x128x128`.
@@ -112,8 +118,8 @@ impl Day {
     /// Changes whenever a kernel's code does, comments aside.
     pub(crate) fn kernels_hash(&self) -> Result<String> {
         let mut hasher = blake3::Hasher::new();
-        for step in self.ladder {
-            hasher.update(Source::embedded(&self.file(step))?.code().as_bytes());
+        for file in self.ladder.iter().map(|step| &step.file).chain(self.other_kernels) {
+            hasher.update(Source::embedded(file)?.code().as_bytes());
         }
         Ok(hasher.finalize().to_hex()[..16].to_owned())
     }

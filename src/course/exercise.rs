@@ -69,7 +69,7 @@ impl Exercise {
     fn edited(&self, day: &Day, edits: &[Edit]) -> Result<String> {
         let task = self.task.trim().lines().map(|line| format!("// {line}\n")).join("");
         let command = format!("cargo run -p {} -- check {}", day.name, self.file_name());
-        let mut text = Source::plain_text(&day.file(self.step(day)?))?;
+        let mut text = Source::plain_text(self.step(day)?.file)?;
         for Edit { replace, with } in edits {
             let (count, name) = (text.matches(replace).count(), &self.name);
             require!(count == 1, "{name} edits text that its step has {count} times: {replace}");

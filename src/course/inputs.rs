@@ -47,7 +47,7 @@ impl Spec {
     }
 
     /// Makes it whole numbers from 0 up to, and without, `count`.
-    pub fn classes(self, count: usize) -> Self {
+    pub(crate) fn classes(self, count: usize) -> Self {
         Self { values: Values::Classes(count), ..self }
     }
 

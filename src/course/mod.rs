@@ -17,7 +17,7 @@ mod trial;
 
 pub use crate::error::{if_unsupported, unsupported};
 pub use case::{Case, Suite, Sweep};
-pub use checker::{Expected, Reference};
+pub use checker::{Expected, LOG_SLACK, Reference, UNDERFLOW};
 pub use day::Day;
 pub(crate) use exercise::Exercise;
 pub use inputs::Spec;

@@ -44,7 +44,7 @@ impl Sample {
     /// `file` is a reader's kernel, to go in the step's place.
     pub(crate) fn observe(&self, day: &Day, step: &Step, file: Option<&Path>) -> Result<Observed> {
         let mut device = Device::simulator_with(Settings { trace: true, ..Settings::from_env()? })?;
-        file.map_or(Ok(()), |file| device.substitute(&day.file(step), file))?;
+        file.map_or(Ok(()), |file| device.substitute(step.file, file))?;
         let trial = day.trial(&device, &self.case(day)?)?;
         let verdict = trial.check(step)?;
         let simulator = device.as_simulator().filter(|_| verdict.passed()).ok_or_else(|| {

@@ -1,6 +1,6 @@
 //! One rung of a day's ladder.
 
-use crate::device::Feature;
+use crate::device::{Feature, Kernel};
 
 /// One `.cu` file that adds one idea.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -8,8 +8,10 @@ use crate::device::Feature;
 pub struct Step {
     /// Its file's name without `.cu`, such as `02_stable_moments`.
     pub name: &'static str,
+    /// Below `kernels/`.
+    pub file: &'static str,
     /// The idea, in a few words.
-    pub idea: &'static str,
+    pub(crate) idea: &'static str,
     /// What the card must have. On any other, the step is skipped.
     pub needs: &'static [Feature],
     /// A numerical weakness that a later step exists to cure.
@@ -17,12 +19,24 @@ pub struct Step {
 }
 
 /// The entry point that picks the right step and launch shape for its input.
-pub const BEST: Step = Step::new("best", "the right step for the shape");
+pub const BEST: Step = Step {
+    name: "best",
+    file: "",
+    idea: "the right step for the shape",
+    needs: &[],
+    weakness: None,
+};
 
 impl Step {
-    /// A step that runs on every card and has no weakness.
-    pub const fn new(name: &'static str, idea: &'static str) -> Self {
-        Self { name, idea, needs: &[], weakness: None }
+    /// A step that runs on every card and has no weakness. `file` is like `day63/08_split.cu`.
+    pub const fn new(file: &'static str, idea: &'static str) -> Self {
+        let name = file.split_at(file.len() - ".cu".len()).0.split_at("dayNN/".len()).1;
+        Self { name, file, idea, needs: &[], weakness: None }
+    }
+
+    /// A kernel in its file, named as in C++.
+    pub fn kernel(&self, name: impl Into<String>) -> Kernel {
+        Kernel::new(self.file, name)
     }
 
     /// Declares what the card must have.

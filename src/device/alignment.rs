@@ -22,7 +22,7 @@ impl Alignment {
     }
 
     /// The same for rows that may lie apart, each tensor's at its own stride.
-    pub fn of_rows(first: &Rows, others: &[&Rows]) -> Self {
+    pub(crate) fn of_rows(first: &Rows, others: &[&Rows]) -> Self {
         let spans: Vec<_> = others.iter().map(|rows| &rows.span).collect();
         let Self { addresses, distances } = Self::new(&spans, &first.span);
         let drift = others.iter().fold(0, |all, rows| all | rows.stride().abs_diff(first.stride()));

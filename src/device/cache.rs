@@ -2,15 +2,27 @@
 
 use std::{env, fs, path::PathBuf};
 
-use crate::{Result, files::write_atomically};
+use crate::{Error, Result, files::write_atomically};
 
 /// The folder that compiled kernels go to.
-pub(crate) fn folder() -> PathBuf {
+fn folder() -> PathBuf {
     let chosen = env::var_os("KERNEL_DAYS_CACHE").filter(|path| !path.is_empty());
     chosen.map_or_else(
         || dirs::cache_dir().unwrap_or_else(env::temp_dir).join("kernel-days"),
         PathBuf::from,
     )
+}
+
+/// The same, or why nothing can be kept there.
+pub(crate) fn writable_folder() -> Result<PathBuf> {
+    let folder = folder();
+    fs::create_dir_all(&folder).and_then(|()| tempfile::tempfile_in(&folder)).map_err(|error| {
+        Error::Setup(format!(
+            "{} cannot be written ({error}), so each run compiles anew: set KERNEL_DAYS_CACHE",
+            folder.display()
+        ))
+    })?;
+    Ok(folder)
 }
 
 /// What `compile` gave the last time it was called with this `key`, or else what it gives now.

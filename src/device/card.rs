@@ -1,8 +1,13 @@
 //! What a card can do, as far as choosing a launch depends on it.
 
-use std::fmt;
+use std::{env, fmt};
 
-use crate::{Result, course::unsupported};
+use itertools::Itertools;
+
+use crate::{Error, Result, course::unsupported};
+
+/// The threads in a warp.
+pub const WARP: usize = 32;
 
 /// Hardware that a step may need and that not every card has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +38,7 @@ pub struct Card {
     /// As the driver gives it.
     pub name: String,
     /// The compute capability without its dot: 90 for an H100.
-    pub capability: usize,
+    pub(crate) capability: usize,
     /// Streaming multiprocessors.
     pub multiprocessors: usize,
     /// The most shared memory that one block can have, static and dynamic together.
@@ -42,9 +47,12 @@ pub struct Card {
     pub l2_bytes: usize,
     /// The most blocks in a cluster: 1 on a card without clusters.
     pub cluster_blocks: usize,
+    /// Whether the real card is newer than `capability` says.
+    pub(crate) stands_in: bool,
 }
 
 impl Card {
+    const VARIABLE: &str = "KERNEL_DAYS_CARD";
     /// The most threads in a block, on every card.
     pub const BLOCK_THREADS: usize = 1024;
     /// The most blocks along a grid's x axis, on every card.
@@ -63,6 +71,41 @@ impl Card {
             Self::h100(),
             Self::typical("RTX 5090", 120, 170, 99, 96, 8),
         ]
+    }
+
+    /// The generation that `KERNEL_DAYS_CARD` names, if it is set.
+    pub(crate) fn from_env() -> Result<Option<Self>> {
+        let Some(text) = env::var_os(Self::VARIABLE).filter(|text| !text.is_empty()) else {
+            return Ok(None);
+        };
+        let (text, cards) = (text.to_string_lossy(), Self::generations());
+        let bare = |name: &str| name.replace([' ', '-'], "").to_lowercase();
+        let card = cards.iter().find(|card| bare(&card.name) == bare(&text)).ok_or_else(|| {
+            let names = cards.iter().map(|card| &card.name).join(", ");
+            Error::Input(format!("{} is '{text}', and must be one of {names}", Self::VARIABLE))
+        })?;
+        Ok(Some(card.clone()))
+    }
+
+    /// This real card, with no more features or room than `older` has.
+    pub(crate) fn limited_to(self, older: &Self) -> Result<Self> {
+        let lacks_wgmma = older.has(Feature::WarpGroups) && !self.has(Feature::WarpGroups);
+        if older.capability > self.capability || lacks_wgmma {
+            let (name, variable) = (&self.name, Self::VARIABLE);
+            return Err(Error::Setup(format!(
+                "the {name} cannot stand in for the {}: set {variable} to an older card",
+                older.name
+            )));
+        }
+        Ok(Self {
+            name: format!("{} as {}", self.name, older.name),
+            capability: older.capability,
+            multiprocessors: self.multiprocessors.min(older.multiprocessors),
+            shared_bytes: self.shared_bytes.min(older.shared_bytes),
+            l2_bytes: self.l2_bytes.min(older.l2_bytes),
+            cluster_blocks: self.cluster_blocks.min(older.cluster_blocks),
+            stands_in: older.capability < self.capability,
+        })
     }
 
     /// Whether steps that need `feature` run here.
@@ -101,9 +144,11 @@ impl Card {
         self.shared_bytes / 2 + (16 << 10)
     }
 
-    /// The name that NVRTC compiles for. Hopper's own instructions need the `a`.
+    /// The name that NVRTC compiles for. Hopper's own instructions need the `a`. An older card's
+    /// machine code would not run, so a stand-in gets its PTX, which the driver compiles.
     pub(crate) fn architecture(&self) -> String {
-        format!("sm_{}{}", self.capability, if self.capability == 90 { "a" } else { "" })
+        let kind = if self.stands_in { "compute" } else { "sm" };
+        format!("{kind}_{}{}", self.capability, if self.capability == 90 { "a" } else { "" })
     }
 
     fn typical(
@@ -122,6 +167,7 @@ impl Card {
             shared_bytes,
             l2_bytes,
             cluster_blocks,
+            stands_in: false,
         }
     }
 }

@@ -7,8 +7,7 @@ use crate::{Error, Result};
 
 /// What `--device` and `KERNEL_DAYS_DEVICE` say: `auto`, `cuda`, `cuda:N` or `sim`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum DeviceChoice {
+pub(crate) enum DeviceChoice {
     /// The first GPU if it can be used, and the simulator if not.
     Auto,
     /// The GPU with this number, and never the simulator.
@@ -25,18 +24,24 @@ impl DeviceChoice {
     }
 
     /// Opens the device.
-    pub fn open(self) -> Result<Device> {
+    pub(crate) fn open(self) -> Result<Device> {
         Ok(self.open_with(Settings::from_env()?)?.0)
     }
 
     /// Opens the device, and says why if `auto` found no GPU to use.
     pub(crate) fn open_with(self, settings: Settings) -> Result<(Device, Option<String>)> {
         let reason = match self {
-            Self::Cuda(ordinal) => return Ok((Device::cuda(ordinal)?, None)),
+            Self::Cuda(ordinal) => match Device::cuda(ordinal) {
+                Err(Error::Setup(reason)) => {
+                    return Err(Error::Setup(format!("{reason}. The device sim needs no GPU.")));
+                }
+                outcome => return Ok((outcome?, None)),
+            },
             Self::Sim => None,
             Self::Auto if !cuda::driver_is_present() => Some("No GPU found".to_owned()),
             Self::Auto => match Device::cuda(0) {
                 Ok(device) => return Ok((device, None)),
+                Err(error @ Error::Input(_)) => return Err(error),
                 Err(error) => Some(format!("No usable GPU ({error})")),
             },
         };

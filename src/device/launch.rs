@@ -233,6 +233,7 @@ impl<'a, 'b: 'a> From<&'a mut Tensor<'b>> for Arg<'a> {
     }
 }
 
+#[doc(hidden)]
 impl Rows<'_> {
     /// The two fields of the kernels' `Rows<const T>`.
     pub fn input(&self) -> [Arg<'_>; 2] {
@@ -252,6 +253,7 @@ impl Rows<'_> {
     }
 }
 
+#[doc(hidden)]
 impl Matrix<'_> {
     /// Its address and its stride, for a kernel that reads it.
     pub fn input(&self) -> [Arg<'_>; 2] {
@@ -291,6 +293,7 @@ impl From<f32> for Arg<'_> {
 /// A launch's arguments: `&tensor` for what the kernel reads, `&mut tensor` for what it writes,
 /// `None` for a null pointer, and `i32`, `i64` or `f32` numbers. A parameter that is a struct takes
 /// one argument for each of its fields.
+#[doc(hidden)]
 #[macro_export]
 macro_rules! args {
     ($($argument:expr),* $(,)?) => {

@@ -29,8 +29,8 @@ use cudarc::driver::{CudaStream, DevicePtr, DevicePtrMut};
 use itertools::Itertools;
 
 pub use alignment::Alignment;
-pub use card::{Card, Feature};
-pub use choice::DeviceChoice;
+pub use card::{Card, Feature, WARP};
+pub(crate) use choice::DeviceChoice;
 pub use fault::{Fault, FaultKind};
 pub use launch::{Arg, Dim3, Kernel, Launch};
 pub(crate) use memory::Memory;
@@ -73,15 +73,16 @@ impl Device {
     /// A device that puts all its work on your own cudarc stream.
     pub fn from_stream(stream: Arc<CudaStream>) -> Result<Self> {
         let card = cuda::describe(stream.context())?;
-        Ok(Self::new(Backend::Cuda(Box::new(Gpu::new(stream)?)), card))
+        Ok(Self::new(Backend::Cuda(Box::new(Gpu::new(stream, &card)?)), card))
     }
 
-    /// The simulator, with an H100's limits.
+    /// The simulator, with an H100's limits unless `KERNEL_DAYS_CARD` names another card.
     pub fn simulator() -> Result<Self> {
         Self::simulator_with(sim::Settings::from_env()?)
     }
 
     /// The simulator, set up as you like.
+    #[doc(hidden)]
     pub fn simulator_with(settings: sim::Settings) -> Result<Self> {
         let card = settings.card.clone();
         Ok(Self::new(Backend::Sim(Box::new(Simulator::new(settings)?)), card))
@@ -92,11 +93,13 @@ impl Device {
     }
 
     /// The card, or the one that the simulator stands in for.
+    #[doc(hidden)]
     pub fn card(&self) -> &Card {
         &self.card
     }
 
     /// The simulator's own side, with its counts and traces. `None` on a GPU.
+    #[doc(hidden)]
     pub fn as_simulator(&self) -> Option<&Simulator> {
         match &self.backend {
             Backend::Sim(simulator) => Some(simulator),
@@ -118,6 +121,7 @@ impl Device {
 
     /// A tensor for passing values from one launch to the next. It holds anything to begin with.
     /// A GPU keeps its memory for the next call.
+    #[doc(hidden)]
     pub fn scratch(&self, dtype: DType, shape: &[usize]) -> Result<Tensor<'_>> {
         let shape = Shape::new(shape)?;
         let memory = match &self.backend {
@@ -128,6 +132,7 @@ impl Device {
     }
 
     /// The most bytes of scratch that were in use at once since the last call.
+    #[doc(hidden)]
     pub fn take_scratch_peak(&self) -> usize {
         match &self.backend {
             Backend::Cuda(gpu) => gpu.take_scratch_peak(),
@@ -136,6 +141,7 @@ impl Device {
     }
 
     /// Sets every element of an f32 or i32 tensor, in turn with the launches.
+    #[doc(hidden)]
     pub fn fill(&self, tensor: &mut Tensor, value: f32) -> Result<()> {
         self.require_own(tensor)?;
         require!(tensor.writable, "{tensor:?} is read-only: use borrow_mut or slice_mut");
@@ -238,6 +244,7 @@ impl Device {
     }
 
     /// From now on, compiles the file at `path` whenever a launch names `file`.
+    #[doc(hidden)]
     pub fn substitute(&mut self, file: &str, path: &Path) -> Result<()> {
         self.substitutes.insert(file.to_owned(), Source::read(path)?);
         match &mut self.backend {
@@ -248,6 +255,7 @@ impl Device {
     }
 
     /// Starts a kernel, compiling it first if need be. A GPU does not wait for it to finish.
+    #[doc(hidden)]
     pub fn launch(&self, launch: &Launch, args: &[Arg]) -> Result<()> {
         for arg in args {
             arg.tensor().map_or(Ok(()), |tensor| self.require_own(tensor))?;

@@ -2,9 +2,8 @@
 
 use std::fmt;
 
-use super::{Card, Kernel, Launch};
+use super::{Card, Kernel, Launch, WARP};
 
-const WARP: usize = 32;
 const THREADS: usize = 256;
 
 /// What a team is to hold: as many packs of each input.

@@ -8,6 +8,7 @@ use crate::{DType, Matrix, Result, course::unsupported};
 /// A row of a box, which is also the width that it is swizzled over.
 const BOX_BYTES: usize = 128;
 
+#[doc(hidden)]
 impl Matrix<'_> {
     /// The arguments for a kernel's `TensorMap`, with which it reads this matrix, as memory holds
     /// it, in boxes of so many rows of 128 bytes. Such parameters come before all others.

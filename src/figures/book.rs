@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{
-    bars,
+    Page, bars,
     canvas::{Line, Party},
     lines::{self, Measure},
     standings::{Standing, Standings},
@@ -15,9 +15,6 @@ use crate::{
     measure::results::{COPY, Results, slug},
 };
 
-/// A file's name and text.
-pub(crate) type Page = (String, String);
-
 /// Every plot of `results`. The same results always give the same bytes.
 pub(crate) fn pages(day: &Day, results: &Results) -> Result<Vec<Page>> {
     let suite = (day.suite)();
@@ -27,7 +24,7 @@ pub(crate) fn pages(day: &Day, results: &Results) -> Result<Vec<Page>> {
     for (case, standings) in &headline {
         pages.push((format!("{}.svg", slug(&case.to_string())), standings.plot()?));
     }
-    for case in &suite.weighed {
+    for case in &suite.memory_plots {
         let name = format!("memory-{}.svg", slug(&case.to_string()));
         pages.push((name, standings(case).memory_plot()?));
     }
@@ -64,11 +61,6 @@ pub(crate) fn pages(day: &Day, results: &Results) -> Result<Vec<Page>> {
         pages.push(("error.svg".into(), error_plot(day, results, &suite.error)?));
     }
     Ok(pages)
-}
-
-/// A piece that `{{#include file:name}}` picks out.
-pub(crate) fn anchored(name: &str, text: &str) -> String {
-    format!("<!-- ANCHOR: {name} -->\n{}\n<!-- ANCHOR_END: {name} -->\n\n", text.trim_end())
 }
 
 type Value = fn(&Standing) -> Option<f64>;

@@ -107,6 +107,8 @@ pub(super) fn figure(
     let size = (WIDTH as u32, (top + height) as u32);
     draw_all(SVGBackend::with_string(&mut svg, size).into_drawing_area())
         .map_err(|error| Error::Input(format!("cannot plot {title}: {error}")))?;
+    // XML has no way to write these, and a browser would show nothing of the picture.
+    svg.retain(|letter| letter == '\n' || !letter.is_control());
     Ok(svg.replacen('\n', &format!("\n{}\n", dark_theme()), 1))
 }
 

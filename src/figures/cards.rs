@@ -3,8 +3,7 @@
 use itertools::Itertools;
 
 use super::{
-    bars,
-    book::Page,
+    Page, bars,
     canvas::{Line, Party},
     lessons::folded,
     standings::Standings,

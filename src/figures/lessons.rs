@@ -2,7 +2,7 @@
 
 use similar::{ChangeTag, TextDiff};
 
-use super::{book::anchored, table::plain};
+use super::{anchored, table::plain};
 use crate::{
     Result,
     course::{Day, Exercise},
@@ -13,17 +13,15 @@ use crate::{
 pub(crate) fn diffs(day: &Day) -> Result<String> {
     let mut page = String::new();
     for (number, pair) in (1..).zip(day.ladder.windows(2)) {
-        let [before, after] = [&pair[0], &pair[1]].map(|step| day.file(step));
+        let [before, after] = [&pair[0], &pair[1]].map(|step| step.file);
         // A file that includes the one before it replaces nothing.
-        let (summary, old) = match Source::embedded(&after)?.includes(&before) {
+        let (summary, old) = match Source::embedded(after)?.includes(before) {
             true => (format!("All that it adds to step {number}"), String::new()),
-            false => {
-                (format!("All that changed since step {number}"), Source::plain_text(&before)?)
-            }
+            false => (format!("All that changed since step {number}"), Source::plain_text(before)?),
         };
         let summary = format!("{summary}: <code>kernels/{after}</code>");
         page +=
-            &anchored(pair[1].name, &folded(&summary, &diff(&old, &Source::plain_text(&after)?)));
+            &anchored(pair[1].name, &folded(&summary, &diff(&old, &Source::plain_text(after)?)));
     }
     Ok(page)
 }

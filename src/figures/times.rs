@@ -3,7 +3,7 @@
 use itertools::{Itertools, iproduct};
 
 use super::{
-    book::anchored,
+    anchored,
     canvas::Party,
     standings::{Standing, Standings, percent, size, time},
     table::{Table, cell, plain},

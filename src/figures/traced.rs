@@ -4,11 +4,7 @@ use std::{collections::BTreeMap, fs, path::Path};
 
 use serde::Deserialize;
 
-use super::{
-    book::{Page, anchored},
-    map::Map,
-    viewer::Viewer,
-};
+use super::{Page, anchored, map::Map, viewer::Viewer};
 use crate::{Error, Result, course::Day};
 
 #[derive(Default, Deserialize)]

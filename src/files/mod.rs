@@ -1,13 +1,27 @@
-//! Users' tensor files, and writing any file without risk to the one it replaces.
+//! Users' tensor files. Only the tensors that are wanted are read.
 
+mod atomic;
 mod numpy;
 mod safetensors;
+mod stored;
+#[cfg(test)]
+mod tests;
 
-use std::{collections::BTreeMap, fmt::Display, fs, io::Write, path::Path};
+use std::{
+    collections::BTreeMap,
+    fs::File,
+    io::{BufReader, Read, Seek, SeekFrom},
+    path::Path,
+};
 
 use itertools::Itertools;
 
 use crate::{DType, Error, HostTensor, Result, require};
+pub(crate) use atomic::write_atomically;
+use stored::Stored;
+
+/// Why a file of PyTorch's own is refused.
+const PICKLES: &str = "a pickle can run code, so it is never loaded";
 
 /// Tensors by name.
 pub type HostTensors = BTreeMap<String, HostTensor>;
@@ -25,6 +39,11 @@ impl Format {
             Some("safetensors") => Ok(Self::Safetensors),
             Some("npz") => Ok(Self::Npz),
             Some("npy") => Ok(Self::Npy),
+            Some("pt" | "pth" | "bin" | "ckpt" | "pkl" | "pickle") => Err(Error::Input(format!(
+                "{}: {PICKLES} or written. Use .safetensors (`safetensors.torch.save_file`), .npz \
+                 or .npy",
+                path.display()
+            ))),
             _ => Err(Error::Input(format!(
                 "{}: the name must end in .safetensors, .npz or .npy",
                 path.display()
@@ -44,30 +63,11 @@ pub(crate) struct Contents {
 }
 
 impl Contents {
-    fn insert_f64(
-        &mut self,
-        name: &str,
-        shape: &[usize],
-        values: impl Iterator<Item = f64>,
-    ) -> Result<(), Problem> {
-        let narrowed: Vec<f32> = values.map(|value| value as f32).collect();
-        self.notices.push(format!("{name} is float64, and was rounded to f32"));
-        self.tensors.insert(name.into(), HostTensor::new(DType::F32, shape, &narrowed)?);
-        Ok(())
-    }
-
-    /// Labels come in many widths, and i64 holds them all.
-    fn insert_integers<T: Copy + TryInto<i64> + Display>(
-        &mut self,
-        name: &str,
-        shape: &[usize],
-        values: &[T],
-    ) -> Result<(), Problem> {
-        let widen = |&value: &T| {
-            value.try_into().map_err(|_| format!("{name} holds {value}, which is too large"))
-        };
-        let widened: Vec<i64> = values.iter().map(widen).try_collect()?;
-        self.tensors.insert(name.into(), HostTensor::from_elements(shape, &widened)?);
+    fn add(&mut self, name: &str, stored: Result<Stored, Problem>) -> Result<(), Problem> {
+        let converted = stored.and_then(|stored| stored.convert(name));
+        let (tensor, notice) = converted.map_err(|problem| format!("{name}: {problem}"))?;
+        self.notices.extend(notice);
+        self.tensors.insert(name.into(), tensor);
         Ok(())
     }
 }
@@ -75,34 +75,35 @@ impl Contents {
 /// What is wrong with a file, before its name is put in front.
 type Problem = Box<dyn std::error::Error>;
 
-fn unusable_type(name: &str, stored: &str) -> Problem {
-    format!("{name} holds {stored}: save it as float32, float16, bfloat16 or float64, or labels as integers").into()
-}
-
 /// Reads the named tensors and ignores any others. A `.npy` file holds the first required one.
 pub(crate) fn read(path: &Path, required: &[&str], optional: &[&str]) -> Result<Contents> {
-    let format = Format::of(path)?;
-    let bytes = fs::read(path).map_err(Error::io(path))?;
-    let wanted = [required, optional].concat();
-    let contents = match format {
-        Format::Safetensors => safetensors::read(&bytes, &wanted),
-        Format::Npz => numpy::read_npz(&bytes, &wanted),
-        Format::Npy => numpy::read_npy(&bytes, wanted.first().unwrap_or(&"")),
-    }
-    .map_err(|problem| Error::Input(format!("{}: {problem}", path.display())))?;
+    let (format, file) = (Format::of(path)?, File::open(path).map_err(Error::io(path))?);
+    let contents = read_from(BufReader::new(file), format, &[required, optional].concat())
+        .map_err(|problem| Error::Input(format!("{}: {problem}", path.display())))?;
+    let mut names = contents.names.iter().sorted().map(|name| name.escape_debug());
+    let found = if contents.names.is_empty() { "nothing".into() } else { names.join(", ") };
     for name in required {
-        let found = if contents.names.is_empty() {
-            "nothing".into()
-        } else {
-            contents.names.iter().sorted().join(", ")
-        };
+        let path = path.display();
         require!(
             contents.tensors.contains_key(*name),
-            "{} has no tensor named {name}; it holds {found}",
-            path.display()
+            "{path} has no tensor named {name}; it holds {found}"
         );
     }
     Ok(contents)
+}
+
+fn read_from(
+    mut file: impl Read + Seek,
+    format: Format,
+    wanted: &[&str],
+) -> Result<Contents, Problem> {
+    let length = file.seek(SeekFrom::End(0))?;
+    file.rewind()?;
+    match format {
+        Format::Safetensors => safetensors::read(file, length, wanted),
+        Format::Npz => numpy::read_npz(file, wanted),
+        Format::Npy => numpy::read_npy(file, length, wanted.first().unwrap_or(&"")),
+    }
 }
 
 /// Writes `tensors`, and gives notices for the user. A `.npy` file takes only the first.
@@ -133,19 +134,4 @@ pub(crate) fn write(path: &Path, tensors: &[(&str, HostTensor)]) -> Result<Vec<S
     .map_err(|problem| Error::Input(format!("{}: {problem}", path.display())))?;
     write_atomically(path, &bytes)?;
     Ok(notices)
-}
-
-/// Makes the folder if need be. Whoever opens `path` finds the old file or the whole new one.
-pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || {
-        let folder =
-            path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        fs::create_dir_all(folder)?;
-        // Made like any other file, since a temporary one would be private to its owner.
-        let mut file =
-            tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-        file.write_all(bytes)?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
-    };
-    write().map_err(Error::io(path))
 }

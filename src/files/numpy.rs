@@ -1,106 +1,91 @@
 //! NumPy's `.npy` format, and `.npz`, which is a zip file of those.
 
-use std::io::{Cursor, Read, Write};
+use std::io::{Cursor, Read, Seek, Write};
 
 use half::f16;
-use npyz::{
-    AutoSerialize, NpyFile, NpyHeader, Order,
-    TypeChar::{Float, Int, Uint},
-    WriteOptions, WriterBuilder,
-};
+use npyz::{AutoSerialize, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
 use zip::{CompressionMethod, ZipArchive, ZipWriter, write::SimpleFileOptions};
 
-use super::{Contents, Problem, unusable_type};
+use super::{
+    Contents, PICKLES, Problem,
+    stored::{Kind, Stored, unusable_type},
+};
 use crate::{DType, HostTensor, Shape};
 
-pub(super) fn read_npy(bytes: &[u8], name: &str) -> Result<Contents, Problem> {
+/// As in NumPy, which keeps its parser from harm in the same way.
+const LONGEST_HEADER: u32 = 10_000;
+
+pub(super) fn read_npy(file: impl Read, length: u64, name: &str) -> Result<Contents, Problem> {
     let mut contents = Contents { names: vec![name.into()], ..Contents::default() };
-    read_array(bytes, name, &mut contents)?;
+    contents.add(name, read_array(file, length))?;
     Ok(contents)
 }
 
-pub(super) fn read_npz(bytes: &[u8], wanted: &[&str]) -> Result<Contents, Problem> {
-    let mut archive = ZipArchive::new(Cursor::new(bytes))
-        .map_err(|error| format!("not a whole .npz file ({error})"))?;
+pub(super) fn read_npz(file: impl Read + Seek, wanted: &[&str]) -> Result<Contents, Problem> {
+    let mut archive =
+        ZipArchive::new(file).map_err(|error| format!("not a whole .npz file ({error})"))?;
     let mut contents = Contents::default();
     for index in 0..archive.len() {
         let mut entry = archive.by_index(index)?;
-        let name = entry.name()?.trim_end_matches(".npy").to_owned();
+        let (name, length) = (entry.name()?.trim_end_matches(".npy").to_owned(), entry.size());
+        if name.ends_with("/data.pkl") {
+            return Err(format!("it comes from torch.save, and {PICKLES}").into());
+        }
         if wanted.contains(&name.as_str()) {
-            let mut array = Vec::new();
-            entry
-                .read_to_end(&mut array)
-                .map_err(|error| format!("{name} is damaged ({error})"))?;
-            read_array(&array, &name, &mut contents)?;
+            // The checksum is compared only by a read that finds the end.
+            let array = read_array(&mut entry, length);
+            contents.add(&name, array.and_then(|it| Ok(entry.read(&mut [0]).map(|_| it)?)))?;
         }
         contents.names.push(name);
     }
     Ok(contents)
 }
 
-fn read_array(mut bytes: &[u8], name: &str, contents: &mut Contents) -> Result<(), Problem> {
-    let header = NpyHeader::from_reader(&mut bytes)
-        .map_err(|error| format!("{name} is not a NumPy array ({error})"))?;
-    let stored = header.dtype();
-    let unusable = || unusable_type(name, &format!("NumPy's type {}", stored.descr()));
-    let (kind, size) = match &stored {
-        npyz::DType::Plain(plain) if plain.size_field() <= 8 => {
-            (plain.type_char(), plain.size_field() as usize)
-        }
-        _ => return Err(unusable()),
-    };
-    if !matches!(kind, Float | Int | Uint) {
-        return Err(unusable());
+fn read_array(file: impl Read, length: u64) -> Result<Stored, Problem> {
+    let mut file = file.take(length);
+    let header = read_header(&mut file).map_err(|it| format!("not a NumPy array ({it})"))?;
+    let (kind, order) = kind_of(&header.dtype())?;
+    let shape: Vec<_> = header.shape().iter().map(|&axis| axis as usize).collect();
+    let left = file.limit();
+    let mut stored = Stored::read(file, left, kind, &shape)?;
+    if order == Endianness::Big {
+        stored.swap_byte_order();
     }
-    let shape = Shape::new(&header.shape().iter().map(|&axis| axis as usize).collect::<Vec<_>>())?;
-    if shape.elements() * size > bytes.len() {
-        let (needed, left) = (shape.elements() * size, bytes.len());
-        return Err(format!(
-            "{name} is cut short: its shape {shape} needs {needed} bytes, and {left} are there"
-        )
-        .into());
+    if header.order() == Order::Fortran {
+        stored.make_row_major();
     }
-    let file = NpyFile::with_header(header, bytes);
-    let tensor = match (kind, size) {
-        (Float, 2) => HostTensor::from_elements(&shape, &row_major::<f16>(file, &shape)?)?,
-        (Float, 4) => HostTensor::from_elements(&shape, &row_major::<f32>(file, &shape)?)?,
-        (Int, 4) => HostTensor::from_elements(&shape, &row_major::<i32>(file, &shape)?)?,
-        (Float, _) => {
-            return contents.insert_f64(name, &shape, row_major(file, &shape)?.into_iter());
-        }
-        (Int, 1) => return contents.insert_integers::<i8>(name, &shape, &row_major(file, &shape)?),
-        (Int, 2) => {
-            return contents.insert_integers::<i16>(name, &shape, &row_major(file, &shape)?);
-        }
-        (Int, _) => {
-            return contents.insert_integers::<i64>(name, &shape, &row_major(file, &shape)?);
-        }
-        (_, 1) => return contents.insert_integers::<u8>(name, &shape, &row_major(file, &shape)?),
-        (_, 2) => return contents.insert_integers::<u16>(name, &shape, &row_major(file, &shape)?),
-        (_, 4) => return contents.insert_integers::<u32>(name, &shape, &row_major(file, &shape)?),
-        (_, _) => return contents.insert_integers::<u64>(name, &shape, &row_major(file, &shape)?),
-    };
-    contents.tensors.insert(name.into(), tensor);
-    Ok(())
+    Ok(stored)
 }
 
-fn row_major<T: npyz::Deserialize + Copy>(
-    file: NpyFile<&[u8]>,
-    shape: &Shape,
-) -> Result<Vec<T>, Problem> {
-    let (order, strides) = (file.order(), file.strides().to_vec());
-    let stored = file.into_vec::<T>()?;
-    if order == Order::C {
-        return Ok(stored);
-    }
-    let place = |mut index: usize| {
-        shape.iter().zip(&strides).rev().fold(0, |place, (&axis, &stride)| {
-            let coordinate = index % axis;
-            index /= axis;
-            place + coordinate * stride as usize
-        })
+/// npyz would allocate whatever length the header claims for itself.
+fn read_header(mut file: impl Read) -> Result<NpyHeader, Problem> {
+    let mut start = [0; 12];
+    file.read_exact(&mut start).map_err(|_| "it has no header")?;
+    let size = match start {
+        [0x93, .., 1, _, low, high, _, _] => u16::from_le_bytes([low, high]).into(),
+        [0x93, .., a, b, c, d] => u32::from_le_bytes([a, b, c, d]),
+        [0x80, ..] => return Err(PICKLES.into()),
+        _ => return Err("it does not begin as one".into()),
     };
-    Ok((0..stored.len()).map(|index| stored[place(index)]).collect())
+    if size > LONGEST_HEADER {
+        return Err(format!("its header claims {size} bytes").into());
+    }
+    Ok(NpyHeader::from_reader(start.chain(file))?)
+}
+
+fn kind_of(stored: &npyz::DType) -> Result<(Kind, Endianness), Problem> {
+    let unusable = || unusable_type(&format!("NumPy's type {}", stored.descr()));
+    let npyz::DType::Plain(plain) = stored else { return Err(unusable()) };
+    let kind = match (plain.type_char(), plain.size_field() as usize) {
+        (TypeChar::Float, 2) => Kind::Float(DType::F16),
+        (TypeChar::Float, 4) => Kind::Float(DType::F32),
+        (TypeChar::Float, 8) => Kind::Double,
+        (TypeChar::Int, size @ (1 | 2 | 4 | 8)) => Kind::Signed(size),
+        (TypeChar::Uint | TypeChar::Bool, size @ (1 | 2 | 4 | 8)) => Kind::Unsigned(size),
+        (TypeChar::Object, _) => return Err(unusable_type(&format!("Python objects ({PICKLES})"))),
+        _ => return Err(unusable()),
+    };
+    Ok((kind, plain.endianness()))
 }
 
 pub(super) fn write_npy(tensor: &HostTensor) -> Result<Vec<u8>, Problem> {

@@ -1,43 +1,64 @@
 //! The `.safetensors` format.
 
-use bytemuck::pod_collect_to_vec as elements;
-use safetensors::{Dtype, SafeTensors, tensor::TensorView};
+use std::io::{Read, Seek, SeekFrom};
 
-use super::{Contents, Problem, unusable_type};
+use safetensors::{
+    Dtype,
+    tensor::{Metadata, TensorView},
+};
+
+use super::{
+    Contents, Problem,
+    stored::{Kind, Stored, unusable_type},
+};
 use crate::{DType, HostTensor};
 
-pub(super) fn read(bytes: &[u8], wanted: &[&str]) -> Result<Contents, Problem> {
-    let file = SafeTensors::deserialize(bytes)
-        .map_err(|error| format!("not a whole safetensors file ({error})"))?;
-    let mut contents = Contents::default();
-    for (name, view) in file.iter() {
-        contents.names.push(name.into());
-        if wanted.contains(&name) {
-            read_tensor(&view, name, &mut contents)?;
-        }
+/// The format's own limit.
+const LONGEST_HEADER: u64 = 100_000_000;
+
+pub(super) fn read(
+    mut file: impl Read + Seek,
+    length: u64,
+    wanted: &[&str],
+) -> Result<Contents, Problem> {
+    let (header, data_start) = read_header(&mut file, length)
+        .map_err(|problem| format!("not a whole safetensors file ({problem})"))?;
+    let mut contents = Contents { names: header.offset_keys(), ..Contents::default() };
+    for (name, info) in wanted.iter().filter_map(|name| Some((name, header.info(name)?))) {
+        let left = length - file.seek(SeekFrom::Start(data_start + info.data_offsets.0 as u64))?;
+        let read = |kind| Stored::read(&mut file, left, kind, &info.shape);
+        contents.add(name, kind_of(info.dtype).and_then(read))?;
     }
     Ok(contents)
 }
 
-fn read_tensor(view: &TensorView, name: &str, contents: &mut Contents) -> Result<(), Problem> {
-    let (shape, bytes) = (view.shape(), view.data());
-    let dtype = match view.dtype() {
-        Dtype::F32 => DType::F32,
-        Dtype::F16 => DType::F16,
-        Dtype::BF16 => DType::Bf16,
-        Dtype::I32 => DType::I32,
-        Dtype::I64 => DType::I64,
-        Dtype::F64 => return contents.insert_f64(name, shape, elements(bytes).into_iter()),
-        Dtype::I8 => return contents.insert_integers::<i8>(name, shape, &elements(bytes)),
-        Dtype::U8 => return contents.insert_integers::<u8>(name, shape, &elements(bytes)),
-        Dtype::I16 => return contents.insert_integers::<i16>(name, shape, &elements(bytes)),
-        Dtype::U16 => return contents.insert_integers::<u16>(name, shape, &elements(bytes)),
-        Dtype::U32 => return contents.insert_integers::<u32>(name, shape, &elements(bytes)),
-        Dtype::U64 => return contents.insert_integers::<u64>(name, shape, &elements(bytes)),
-        other => return Err(unusable_type(name, &other.to_string())),
-    };
-    contents.tensors.insert(name.into(), HostTensor::from_bytes(dtype, shape, bytes.to_vec())?);
-    Ok(())
+/// The header, and where the data begins.
+fn read_header(mut file: impl Read, length: u64) -> Result<(Metadata, u64), Problem> {
+    let mut size = [0; 8];
+    file.read_exact(&mut size).map_err(|_| "it has no header")?;
+    let (size, left) = (u64::from_le_bytes(size), length.saturating_sub(8));
+    if size > left.min(LONGEST_HEADER) {
+        return Err(format!("its header claims {size} bytes, in a file of {length}").into());
+    }
+    let header: Metadata = serde_json::from_reader(file.take(size))?;
+    let (needed, left) = (header.data_len() as u64, left - size);
+    if needed != left {
+        return Err(format!("its tensors need {needed} bytes, and {left} are there").into());
+    }
+    Ok((header, 8 + size))
+}
+
+fn kind_of(dtype: Dtype) -> Result<Kind, Problem> {
+    let size = dtype.bitsize() / 8;
+    Ok(match dtype {
+        Dtype::F32 => Kind::Float(DType::F32),
+        Dtype::F16 => Kind::Float(DType::F16),
+        Dtype::BF16 => Kind::Float(DType::Bf16),
+        Dtype::F64 => Kind::Double,
+        Dtype::I8 | Dtype::I16 | Dtype::I32 | Dtype::I64 => Kind::Signed(size),
+        Dtype::BOOL | Dtype::U8 | Dtype::U16 | Dtype::U32 | Dtype::U64 => Kind::Unsigned(size),
+        other => return Err(unusable_type(&other.to_string())),
+    })
 }
 
 pub(super) fn write(tensors: &[(&str, HostTensor)]) -> Result<Vec<u8>, Problem> {

@@ -1,6 +1,4 @@
 //! What the losses share: labels, the sum over rows, and plans for who holds which part of a row.
-//!
-//! A program that calls a loss needs at most [`Reduction`]. The rest is for the days.
 
 mod batch;
 mod checking;

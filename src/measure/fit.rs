@@ -16,14 +16,15 @@ pub(super) fn ever_smaller(case: &Case, axis: usize) -> impl Iterator<Item = Cas
 }
 
 /// What `attempt` makes of the largest of those that there is room for.
-pub(super) fn fitted<T>(
+pub(crate) fn fitted<T>(
     case: &Case,
     axis: usize,
     mut attempt: impl FnMut(&Case) -> Result<T>,
 ) -> Result<T> {
     let mut outcomes = ever_smaller(case, axis).map(|case| attempt(&case));
-    let no_room = || Error::NoRoom(format!("the GPU has no room for {case}, however it is shrunk"));
-    outcomes.find(|outcome| !matches!(outcome, Err(Error::NoRoom(_)))).ok_or_else(no_room)?
+    outcomes.find(|outcome| !matches!(outcome, Err(Error::NoRoom(_)))).ok_or_else(|| {
+        Error::NoRoom(format!("the GPU has no room for {case}, even shrunk: end other programs"))
+    })?
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Timing on a GPU, and the files that keep the results.
 
 pub(crate) mod criterion;
-mod fit;
+pub(crate) mod fit;
 pub(crate) mod peers;
 pub(crate) mod record;
 pub(crate) mod results;

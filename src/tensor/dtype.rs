@@ -38,22 +38,26 @@ impl DType {
     }
 
     /// How many elements fill a pack of 16 bytes, which is a thread's widest access.
+    #[doc(hidden)]
     pub const fn full_pack(self) -> usize {
         16 / self.size()
     }
 
     /// Fails, calling the tensor `name`, unless this is one of [`Self::FLOATS`].
+    #[doc(hidden)]
     pub fn require_float(self, name: &str) -> Result<()> {
         require!(Self::FLOATS.contains(&self), "{name} must be f32, f16 or bf16, but it is {self}");
         Ok(())
     }
 
     /// The distance from 1 to the next value, or 0 for integers.
+    #[doc(hidden)]
     pub fn epsilon(self) -> f64 {
         2.0 * self.rounding(1.0)
     }
 
     /// The most that rounding `value` to this type can move it.
+    #[doc(hidden)]
     pub fn rounding(self, value: f64) -> f64 {
         let (epsilon, least_normal) = match self {
             Self::F32 => (f32::EPSILON.into(), f32::MIN_POSITIVE.into()),

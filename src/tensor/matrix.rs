@@ -49,17 +49,20 @@ impl<'a> Matrix<'a> {
     }
 
     /// A read-only view of it all.
+    #[doc(hidden)]
     pub fn view(&self) -> Matrix<'_> {
         Matrix { span: self.span.view(false), ..*self }
     }
 
     /// A writable view of it all.
+    #[doc(hidden)]
     pub fn view_mut(&mut self) -> Matrix<'_> {
         let Self { stored, stride, is_transposed, .. } = *self;
         Matrix { span: self.span.view_mut(), stored, stride, is_transposed }
     }
 
     /// Only these of its rows.
+    #[doc(hidden)]
     pub fn only_rows(self, rows: Range<usize>) -> Result<Self> {
         let count = self.rows();
         require!(rows.start <= rows.end && rows.end <= count, "{count} rows have no rows {rows:?}");
@@ -75,12 +78,14 @@ impl<'a> Matrix<'a> {
     }
 
     /// Whether all that lies together in memory begins at a multiple of so many elements.
+    #[doc(hidden)]
     pub fn begins_on(&self, elements: usize) -> bool {
         let first = self.span.address() as usize / self.dtype().size();
         first.is_multiple_of(elements) && self.stride.is_multiple_of(elements)
     }
 
     /// Whether it also ends at one.
+    #[doc(hidden)]
     pub fn has_whole_packs_of(&self, elements: usize) -> bool {
         self.begins_on(elements) && self.stored[1].is_multiple_of(elements)
     }

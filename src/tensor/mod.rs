@@ -42,11 +42,12 @@ impl<'a> Tensor<'a> {
     }
 
     /// The size of the elements together.
-    pub fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         self.elements() * self.dtype.size()
     }
 
     /// Where the first element is on its device, which decides how wide an access may be.
+    #[doc(hidden)]
     pub fn address(&self) -> u64 {
         self.memory.address()
     }
@@ -62,22 +63,26 @@ impl<'a> Tensor<'a> {
     }
 
     /// Only the first so many entries along the first axis.
+    #[doc(hidden)]
     pub fn truncated(self, length: usize) -> Result<Self> {
         let shape = [&[length], self.shape.get(1..).unwrap_or_default()].concat();
         self.narrow(0, &shape)
     }
 
     /// A writable view of the whole, in its own shape.
+    #[doc(hidden)]
     pub fn view_mut(&mut self) -> Tensor<'_> {
         self.view(self.writable)
     }
 
     /// Fails, calling this tensor `name`, unless it has the given type and shape.
+    #[doc(hidden)]
     pub fn require(&self, name: &str, dtype: DType, shape: &[usize]) -> Result<()> {
         require_alike(name, (self.dtype, &self.shape), (dtype, &Shape::new(shape)?))
     }
 
     /// How many rows it has along its last axis, and their length. Fails unless it holds floats.
+    #[doc(hidden)]
     pub fn rows_and_columns(&self, name: &str) -> Result<(usize, usize)> {
         self.dtype.require_float(name)?;
         Ok(self.shape.rows_and_columns())

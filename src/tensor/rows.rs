@@ -40,11 +40,12 @@ impl<'a> Rows<'a> {
     }
 
     /// The number of elements from one row's start to the next one's.
-    pub fn stride(&self) -> usize {
+    pub(crate) fn stride(&self) -> usize {
         self.stride
     }
 
     /// Fails, calling these rows `name`, unless they have the type and shape of `other`.
+    #[doc(hidden)]
     pub fn require_like(&self, name: &str, other: &Rows) -> Result<()> {
         super::require_alike(name, (self.dtype(), &self.shape), (other.dtype(), &other.shape))
     }

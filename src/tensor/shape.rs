@@ -31,11 +31,13 @@ impl Shape {
     }
 
     /// All the axes but the last.
+    #[doc(hidden)]
     pub fn leading(&self) -> &[usize] {
         self.split_last().map_or(&[], |(_, leading)| leading)
     }
 
     /// How many rows lie along the last axis, and their length. A scalar is a row of one.
+    #[doc(hidden)]
     pub fn rows_and_columns(&self) -> (usize, usize) {
         (self.leading().iter().product(), self.last().copied().unwrap_or(1))
     }

@@ -65,6 +65,12 @@ fn every_form_of_the_same_array_gives_the_same_result() {
             npy("<f4", "True", "1, 2, 2", &bytes(&[1.0, 3.0, 1.0, 3.0], f32::to_le_bytes)),
             "",
         ),
+        ("ints.npy", npy(">i2", "False", "1, 2, 2", &[0, 1, 0, 1, 0, 3, 0, 3]), "x holds integers"),
+        (
+            "BYTES.SafeTensors",
+            safetensors(&[("x", Dtype::U8, &[1, 2, 2], &[1, 1, 3, 3])]),
+            "x holds integers",
+        ),
         ("double.npy", npy("<f8", "False", "1, 2, 2", &doubles), "x is float64"),
         (
             "double.safetensors",
@@ -105,9 +111,17 @@ fn a_bad_file_is_named_and_the_old_output_survives() {
         ("a.npy", npy("<f4", "False", "1000000, 1000000", &[0; 8]), "cut short"),
         ("a.npy", npy("<f4", "False", "4294967296, 4294967296, 16", &[]), "too large"),
         ("a.npy", npy("<f4", "False", "", &[0; 4]), "its shape is scalar"),
-        ("a.npy", npy("|O", "False", "1, 1", b"a pickle"), "save it as float32"),
+        (
+            "a.npy",
+            npy("|O", "False", "1, 1", b"a pickle"),
+            "a pickle can run code, so it is never loaded",
+        ),
         ("a.safetensors", whole[..whole.len() - 1].to_vec(), "not a whole safetensors file"),
-        ("a.pt", Vec::new(), "must end in .safetensors, .npz or .npy"),
+        ("a.npy", npy("<c8", "False", "1, 1", &[0; 8]), "'<c8': save it as float32"),
+        ("a.npy", b"\x80\x04a pickle by itself".to_vec(), "never loaded"),
+        ("a.npz", npz(&[("a/data.pkl", Vec::new())]), "it comes from torch.save"),
+        ("a.pt", Vec::new(), "safetensors.torch.save_file"),
+        ("a.csv", Vec::new(), "must end in .safetensors, .npz or .npy"),
     ] {
         let folder = folder();
         fs::write(folder.path().join(name), file).unwrap();
@@ -140,10 +154,10 @@ fn softmax_writes_a_gradient_when_it_is_given_one() {
     let (folder, apply) = (folder(), "apply in.npz -o out.npz");
     let path = folder.path();
     write_inputs(path, "1, 2", &[("x", &[7.0, 7.0]), ("dy", &[4.0, 0.0])]);
-    day61(path, apply).exits(0, &[]);
+    day61(&path, apply).exits(0, &[]);
     assert_eq!((output(path, "y"), output(path, "dx")), (Some(vec![0.5; 2]), None));
     for (options, y, dx) in [("--step 1", 0.5, 1.0), ("--log", -0.693, 2.0)] {
-        day62(path, &format!("{apply} {options}")).exits(0, &[]);
+        day62(&path, &format!("{apply} {options}")).exits(0, &[]);
         assert_eq!(
             (output(path, "y"), output(path, "dx")),
             (Some(vec![y; 2]), Some(vec![dx, -dx]))
@@ -156,9 +170,9 @@ fn group_norm_takes_channels_last_and_a_gradient() {
     let (folder, apply) = (folder(), "apply in.npz -o out.npz --groups 2 --eps 0 --layout nhwc");
     let (path, x) = (folder.path(), [1.0, 0.0, 1.0, 8.0, 3.0, 8.0, 3.0, 0.0]);
     write_inputs(path, "1, 4, 2", &[("x", &x), ("dy", &[4.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0])]);
-    day63(path, apply).exits(0, &[]);
+    day63(&path, apply).exits(0, &[]);
     assert_eq!(output(path, "mean").unwrap(), [2.0, 4.0]);
     assert_eq!(output(path, "dx").unwrap(), [2.0, 0.0, -2.0, 0.0, 0.0, 0.0, 0.0, 0.0]);
     assert_eq!(output(path, "dweight"), None);
-    day63(path, &format!("{apply} --step 11")).exits(2, &["channels last begins at 12_"]);
+    day63(&path, &format!("{apply} --step 11")).exits(2, &["channels last begins at 12_"]);
 }

@@ -12,16 +12,13 @@ fn files(root: &Path, pattern: &str) -> Vec<PathBuf> {
     glob::glob(&format!("{root}/{pattern}")).unwrap().map(Result::unwrap).collect()
 }
 
-/// Whatever stands between `open` and `close` in each page, with the page's folder.
+/// Whatever stands between `open` and `close` in each page, with the page.
 fn references(open: &str, close: &str) -> Vec<(PathBuf, String)> {
     let mut found = Vec::new();
     let pages = ["book/*.md", "book/manual/*.md", "README.md"];
     for page in pages.into_iter().flat_map(|pattern| files(checkout(), pattern)) {
         for after in fs::read_to_string(&page).unwrap().split(open).skip(1) {
-            found.push((
-                page.parent().unwrap().to_owned(),
-                after.split(close).next().unwrap().to_owned(),
-            ));
+            found.push((page.clone(), after.split(close).next().unwrap().to_owned()));
         }
     }
     assert!(!found.is_empty());
@@ -30,9 +27,9 @@ fn references(open: &str, close: &str) -> Vec<(PathBuf, String)> {
 
 #[test]
 fn every_include_finds_its_file_and_anchor() {
-    for (folder, include) in references("{{#include ", "}}") {
+    for (page, include) in references("{{#include ", "}}") {
         let (file, anchor) = include.split_once(':').unwrap_or((&include, ""));
-        let text = fs::read_to_string(folder.join(file))
+        let text = fs::read_to_string(page.with_file_name(file))
             .unwrap_or_else(|_| panic!("no file for {include}"));
         for marker in ["ANCHOR", "ANCHOR_END"].map(|word| format!("{word}: {anchor}")) {
             let is_marked =
@@ -42,15 +39,24 @@ fn every_include_finds_its_file_and_anchor() {
     }
 }
 
+/// What a link calls the heading on this line, if there is one.
+fn fragment_of(line: &str) -> Option<String> {
+    let words = line.strip_prefix('#')?.trim_start_matches('#').trim().to_lowercase();
+    let is_kept = |letter: &char| letter.is_alphanumeric() || "-_".contains(*letter);
+    Some(words.replace(' ', "-").chars().filter(is_kept).collect())
+}
+
 #[test]
 fn every_link_and_picture_is_there() {
-    for (folder, link) in references("](", ")") {
-        let file = link.split('#').next().unwrap();
-        assert!(
-            file.contains("://") || folder.join(file).exists(),
-            "{link} in {}",
-            folder.display()
-        );
+    for (page, link) in references("](", ")").into_iter().filter(|it| !it.1.contains("://")) {
+        let (file, fragment) = link.split_once('#').unwrap_or((&link, ""));
+        let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+        let has_heading = || {
+            let text = fs::read_to_string(&target).unwrap();
+            text.lines().filter_map(fragment_of).any(|heading| heading == fragment)
+        };
+        let is_there = target.exists() && (fragment.is_empty() || has_heading());
+        assert!(is_there, "{link} in {}", page.display());
     }
 }
 
@@ -109,7 +115,7 @@ fn no_page_pastes_code() {
 #[test]
 fn generated_files_are_what_gallery_plot_writes_today() {
     let (fresh, kept) = (folder(), checkout().join("book/generated"));
-    gallery(checkout(), "plot --out").arg(fresh.path()).exits(0, &[]);
+    gallery(&checkout(), "plot --out").arg(fresh.path()).exits(0, &[]);
     let contents = |root: &Path| -> Vec<_> {
         let read =
             |path: &PathBuf| (path.strip_prefix(root).unwrap().to_owned(), fs::read(path).unwrap());

@@ -12,13 +12,16 @@ const LONG_ROWS: &str = "day61/forward/bf16/2048x131072";
 
 /// A made-up card: step 2 overtakes step 1 on one case, and the other is shrunk and lacks step 3.
 fn made_up(mut results: Value) -> Value {
-    results["gpu"] = json!("../Tiny <b>GPU</b>");
+    results["gpu"] = json!("../Tiny <b>GPU</b>\u{1b}");
+    results["versions"]["<b>"] = json!("{{#include ../README.md}}");
     results["kernels_hash"] = json!("older");
     let rows = results["rows"].as_array_mut().unwrap();
     rows.retain(|row| row["case"] != LONG_ROWS || row["impl"] != "03_atomic_per_warp");
     for row in rows {
         if row["case"] == MANY_ROWS && row["impl"] == "02_thread_per_element" {
             row["median_ms"] = json!(5.0);
+        } else if row["case"] == MANY_ROWS && row["impl"] == "peer:liger" {
+            row["impl"] = json!("peer:<b>\u{1}");
         } else if row["case"] == LONG_ROWS {
             row["stands_for"] = row["case"].take();
             row["case"] = json!("day61/forward/bf16/512x131072");
@@ -54,7 +57,10 @@ fn it_shows_both_cards_and_says_where_they_differ() {
     assert!(times.contains("| 5.00 ms, 7% |") && times.contains(", shrunk |"), "{times}");
     let plot = read("day61/tiny-b-gpu-b/beside.svg");
     assert!(plot.contains("Tiny &lt;b&gt;GPU") && plot.contains("NVIDIA H100"));
-    assert!([cards, times, plot].iter().all(|text| !text.contains("<b>")));
+    let bars = read("day61/tiny-b-gpu-b/forward-bf16-65536x4096.svg");
+    for text in [cards, times, plot, bars] {
+        assert!(["<b>", "{{#", "\u{1}", "\u{1b}"].iter().all(|it| !text.contains(it)), "{text}");
+    }
 
     write("book/results/copy/day61.json", &mine);
     gallery(&root, "plot").exits(2, &["a second file for one card"]);

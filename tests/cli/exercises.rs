@@ -2,21 +2,22 @@
 
 use std::{fs, path::Path};
 
-use crate::{DAY61, DAY62, DAY63, DAY71, DAY72, DAY73, DAY74, Expect, checkout, command, folder};
+use crate::{Expect, Program, checkout, folder};
 
 /// Each of a day's exercises, with what its starter's diagnosis must say.
-fn assert_graded(day: &Path, exercises: &[(&str, &[&str])]) {
-    let name = day.file_name().unwrap();
+fn assert_graded(day: Program, exercises: &[(&str, &[&str])]) {
+    let command = day(&checkout(), "");
+    let name = Path::new(command.get_program()).file_name().unwrap();
     let files = fs::read_dir(checkout().join("kernels").join(name).join("exercises")).unwrap();
     assert!(exercises.len() >= 2 && files.count() == exercises.len());
     for (exercise, diagnosis) in exercises {
         let (folder, check) = (folder(), format!("check {exercise}.cu"));
-        command(day, &folder, &format!("exercise {exercise}")).exits(0, &["Wrote"]);
-        command(day, &folder, &check).exits(1, diagnosis);
+        day(&folder, &format!("exercise {exercise}")).exits(0, &["Wrote"]);
+        day(&folder, &check).exits(1, diagnosis);
 
         fs::remove_file(folder.path().join(format!("{exercise}.cu"))).unwrap();
-        command(day, &folder, &format!("exercise {exercise} --solution")).exits(0, &["Wrote"]);
-        command(day, &folder, &check).exits(0, &[&format!("You have solved {exercise}")]);
+        day(&folder, &format!("exercise {exercise} --solution")).exits(0, &["Wrote"]);
+        day(&folder, &check).exits(0, &[&format!("You have solved {exercise}")]);
     }
 }
 
@@ -25,7 +26,7 @@ const WRONG: &[&str] = &["and should be"];
 #[test]
 fn day61() {
     assert_graded(
-        &DAY61,
+        crate::day61,
         &[
             ("two_reads", &["it has 3.00 reads of the input", "budget is 2.10", "sum += expf"]),
             ("lost_terms", &["race", "use an atomic", "sum[row] +="]),
@@ -37,7 +38,7 @@ fn day61() {
 #[test]
 fn day62() {
     assert_graded(
-        &DAY62,
+        crate::day62,
         &[
             ("early_root", &["race", "return values[0]"]),
             ("tree_in_banks", &["bank conflicts", "values[left + gap]"]),
@@ -49,7 +50,7 @@ fn day62() {
 #[test]
 fn day63() {
     assert_graded(
-        &DAY63,
+        crate::day63,
         &[
             ("side_by_side", &["sectors for each read", "const float value"]),
             ("merge_moments", &["y[0] is", "; mean[0] is 0, and should be"]),
@@ -61,20 +62,20 @@ fn day63() {
 #[test]
 fn day71() {
     assert_graded(
-        &DAY71,
+        crate::day71,
         &[("textbook", WRONG), ("free_padding", &["reads of the input", "textbook("])],
     );
 }
 
 #[test]
 fn day72() {
-    assert_graded(&DAY72, &[("gradient", WRONG), ("stray_label", &["z[row.label]"])]);
+    assert_graded(crate::day72, &[("gradient", WRONG), ("stray_label", &["z[row.label]"])]);
 }
 
 #[test]
 fn day73() {
     assert_graded(
-        &DAY73,
+        crate::day73,
         &[("down_a_column", &["bank conflicts", "of_b[x][i]"]), ("second_round", &["race"])],
     );
 }
@@ -82,7 +83,7 @@ fn day73() {
 #[test]
 fn day74() {
     assert_graded(
-        &DAY74,
+        crate::day74,
         &[
             ("chain_rule", WRONG),
             ("scattered_stores", &["sectors for each write", "dweight[word]"]),
@@ -93,7 +94,7 @@ fn day74() {
 #[test]
 fn with_no_name_it_writes_the_next_starter_and_never_over_a_readers_work() {
     let folder = folder();
-    let exercise = |arguments: &str| command(&DAY73, &folder, &format!("exercise {arguments}"));
+    let exercise = |arguments: &str| crate::day73(&folder, &format!("exercise {arguments}"));
     exercise("").exits(0, &["down_a_column.cu", "0 bank conflicts"]);
     let mine = folder.path().join("down_a_column.cu");
     fs::write(&mine, "my work").unwrap();
@@ -107,29 +108,30 @@ fn with_no_name_it_writes_the_next_starter_and_never_over_a_readers_work() {
 #[test]
 fn a_renamed_starter_is_graded_with_as() {
     let folder = folder();
-    command(&DAY73, &folder, "exercise down_a_column --out a/b").exits(0, &["Wrote"]);
+    crate::day73(&folder, "exercise down_a_column --out a/b").exits(0, &["Wrote"]);
     fs::rename(folder.path().join("a/b/down_a_column.cu"), folder.path().join("mine.cu")).unwrap();
-    command(&DAY73, &folder, "check mine.cu --as down_a_column").exits(1, &["the budget is"]);
+    crate::day73(&folder, "check mine").exits(2, &["did you mean mine.cu?"]);
+    crate::day73(&folder, "check mine.cu --as down_a_column").exits(1, &["the budget is"]);
 }
 
 #[test]
 fn two_reads_takes_another_right_answer_and_no_guess_at_the_maximum() {
     let folder = folder();
-    command(&DAY61, &folder, "exercise two_reads --solution").exits(0, &["Wrote"]);
+    crate::day61(&folder, "exercise two_reads --solution").exits(0, &["Wrote"]);
     let path = folder.path().join("two_reads.cu");
     let from_first = fs::read_to_string(&path).unwrap().replace("-INFINITY", "float(x[0])");
     fs::write(&path, &from_first).unwrap();
-    command(&DAY61, &folder, "check two_reads.cu").exits(0, &["You have solved"]);
+    crate::day61(&folder, "check two_reads.cu").exits(0, &["You have solved"]);
     fs::write(&path, from_first.replace("fmaxf(max, value)", "max")).unwrap();
     let verdicts = ["    ok forward/f32/scalar", "FAILED forward/bf16/3x70 spread 100"];
-    command(&DAY61, &folder, "check two_reads.cu --all").exits(1, &verdicts);
+    crate::day61(&folder, "check two_reads.cu --all").exits(1, &verdicts);
 }
 
 #[test]
 fn the_manual_shows_a_race_as_it_is_reported() {
     let folder = folder();
-    command(&DAY62, &folder, "exercise early_root").exits(0, &["Wrote"]);
+    crate::day62(&folder, "exercise early_root").exits(0, &["Wrote"]);
     let shown = fs::read_to_string(checkout().join("book/recorded/race.txt")).unwrap();
-    let report = command(&DAY62, &folder, "check early_root.cu").output().unwrap().stderr;
+    let report = crate::day62(&folder, "check early_root.cu").output().unwrap().stderr;
     assert_eq!(String::from_utf8(report).unwrap(), shown, "write this to book/recorded/race.txt");
 }

@@ -11,7 +11,7 @@ fn list_shows_every_step_and_what_it_needs() {
 #[test]
 fn doctor_says_how_to_get_what_is_missing() {
     let doctor = || {
-        let mut command = gallery(checkout(), "doctor");
+        let mut command = gallery(&checkout(), "doctor");
         command.env("KERNEL_DAYS_NVRTC", "nowhere");
         command
     };
@@ -38,7 +38,7 @@ fn check_passes_in_a_shuffled_order_and_knows_its_days() {
 
 #[test]
 fn bench_needs_a_gpu_and_plot_and_peers_need_a_checkout() {
-    gallery(checkout(), "bench").exits(2, &["needs a GPU"]);
+    gallery(&checkout(), "bench").exits(2, &["needs a GPU"]);
     gallery(&folder(), "bench --peers").exits(2, &["--peers needs a checkout"]);
     gallery(&folder(), "plot").exits(2, &["plot needs a checkout"]);
 }

@@ -82,32 +82,3 @@ fn the_form_and_the_pass_name_the_case() {
         .exits(0, &["not from this run: day63/nhwc-silu-backward/bf16/32x320x64x64"]);
     day61(&folder(), "--backward").exits(2, &["day61 has no backward pass"]);
 }
-
-#[test]
-fn asking_for_cuda_never_falls_back() {
-    let printed =
-        day63(&folder(), "--device cuda").env("CUDA_VISIBLE_DEVICES", "").exits(2, &["driver"]);
-    assert_eq!(printed, "");
-}
-
-#[test]
-fn a_missing_compiler_is_named_with_its_remedy() {
-    day63(&folder(), TINY)
-        .env("CXX", "no-such-compiler")
-        .exits(2, &["no-such-compiler", "install g++"]);
-}
-
-#[test]
-fn a_damaged_or_unusable_cache_only_costs_time() {
-    let folder = folder();
-    let cache = folder.path().join("cache");
-    let first = day63(&folder, TINY).env("KERNEL_DAYS_CACHE", &cache).exits(0, &[]);
-    let entries: Vec<_> =
-        fs::read_dir(&cache).unwrap().map(|entry| entry.unwrap().path()).collect();
-    for entry in &entries {
-        fs::write(entry, &fs::read(entry).unwrap()[..1000]).unwrap();
-    }
-    for cache in [cache, entries[0].join("below a file")] {
-        assert_eq!(day63(&folder, TINY).env("KERNEL_DAYS_CACHE", cache).exits(0, &[]), first);
-    }
-}

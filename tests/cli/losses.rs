@@ -44,7 +44,7 @@ fn labels_of_every_width_give_the_same_result() {
         ];
         fs::write(path.join("in.safetensors"), safetensors(&file)).unwrap();
         for input in ["in.npz", "in.safetensors"] {
-            day72(path, &format!("apply {input} -o out.npz")).exits(0, &[]);
+            day72(&path, &format!("apply {input} -o out.npz")).exits(0, &[]);
             assert_eq!(output(path, "dlogits").unwrap(), gradient, "{input} {dtype}");
         }
     }
@@ -62,7 +62,7 @@ fn cross_entropy_takes_its_options_and_an_upstream_gradient_for_each_row() {
     for (options, gradient) in
         [("", Some(2.0)), ("--in-place --label-smoothing 0.5", Some(1.0)), ("--loss-only", None)]
     {
-        day72(path, &format!("{apply} {options}")).exits(0, &[]);
+        day72(&path, &format!("{apply} {options}")).exits(0, &[]);
         assert_eq!(output(path, "loss").unwrap(), [0.0, 0.693]);
         assert_eq!(output(path, "dlogits"), gradient.map(|it: f32| vec![0.0, 0.0, -it, it]));
     }
@@ -80,11 +80,11 @@ fn the_divergence_takes_logits_a_temperature_and_an_upstream_gradient() {
             ("dloss", floats("", &[10.0])),
         ],
     );
-    day71(path, &format!("{APPLY} --from-logits --temperature 2 --beta 0")).exits(0, &[]);
+    day71(&path, &format!("{APPLY} --from-logits --temperature 2 --beta 0")).exits(0, &[]);
     assert_eq!(output(path, "loss").unwrap(), [0.368]);
     assert_eq!(output(path, "dstudent").unwrap(), [-2.0, 2.0]);
-    day71(path, &format!("{APPLY} --temperature 2")).exits(2, &["needs --from-logits"]);
-    day71(path, &format!("{APPLY} --beta -0.5")).exits(2, &["beta must be from 0 to 1"]);
+    day71(&path, &format!("{APPLY} --temperature 2")).exits(2, &["needs --from-logits"]);
+    day71(&path, &format!("{APPLY} --beta -0.5")).exits(2, &["beta must be from 0 to 1"]);
 }
 
 #[test]
@@ -101,8 +101,8 @@ fn bad_labels_are_named_and_the_old_output_survives() {
     ] {
         let scores = ["logits", "student", "teacher"].map(|name| (name, scores.clone()));
         write(path, &[&scores[..], &[("labels", labels)]].concat());
-        day71(path, APPLY).exits(2, &[words]);
-        day72(path, APPLY).exits(2, &[words]);
+        day71(&path, APPLY).exits(2, &[words]);
+        day72(&path, APPLY).exits(2, &[words]);
         assert_eq!(read(path, "out.npz"), b"precious");
     }
 }

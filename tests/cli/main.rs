@@ -1,4 +1,4 @@
-//! The programs, as a user runs them. They use the simulator, whatever the machine has.
+//! The programs, as a user runs them. They use the simulator, unless they say otherwise.
 
 mod apply;
 mod book;
@@ -6,13 +6,17 @@ mod cards;
 mod check;
 mod exercises;
 mod gallery;
+mod gpu;
 mod ladder;
 mod losses;
+mod memory;
 mod products;
 mod serving;
+mod setup;
 mod tensor_files;
 
 use std::{
+    env,
     path::{Path, PathBuf},
     process::Command,
     sync::LazyLock,
@@ -20,19 +24,14 @@ use std::{
 
 use tempfile::TempDir;
 
+/// `KERNEL_DAYS_PROGRAMS` names a folder of them, for a machine with no cargo.
 fn build(name: &str) -> PathBuf {
+    if let Some(folder) = env::var_os("KERNEL_DAYS_PROGRAMS") {
+        return Path::new(&folder).join(name);
+    }
     let build = escargot::CargoBuild::new().arg("--workspace").bin(name).current_release();
     build.run().unwrap().path().to_owned()
 }
-
-static DAY61: LazyLock<PathBuf> = LazyLock::new(|| build("day61"));
-static DAY62: LazyLock<PathBuf> = LazyLock::new(|| build("day62"));
-static DAY63: LazyLock<PathBuf> = LazyLock::new(|| build("day63"));
-static DAY71: LazyLock<PathBuf> = LazyLock::new(|| build("day71"));
-static DAY72: LazyLock<PathBuf> = LazyLock::new(|| build("day72"));
-static DAY73: LazyLock<PathBuf> = LazyLock::new(|| build("day73"));
-static DAY74: LazyLock<PathBuf> = LazyLock::new(|| build("day74"));
-static GALLERY: LazyLock<PathBuf> = LazyLock::new(|| build("gallery"));
 
 fn checkout() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -43,43 +42,24 @@ fn folder() -> TempDir {
     TempDir::with_prefix("kernel days ").unwrap()
 }
 
-fn command(program: &Path, folder: &(impl AsRef<Path> + ?Sized), args: &str) -> Command {
+fn command(program: &Path, folder: &dyn AsRef<Path>, args: &str) -> Command {
     let mut command = Command::new(program);
     command.current_dir(folder).args(args.split_whitespace()).env("KERNEL_DAYS_DEVICE", "sim");
     command
 }
 
-fn day61(folder: &(impl AsRef<Path> + ?Sized), args: &str) -> Command {
-    command(&DAY61, folder, args)
-}
+type Program = fn(&dyn AsRef<Path>, &str) -> Command;
 
-fn day62(folder: &(impl AsRef<Path> + ?Sized), args: &str) -> Command {
-    command(&DAY62, folder, args)
+/// A function for each program, which builds it when it is first called.
+macro_rules! programs {
+    ($($name:ident),+) => {$(
+        fn $name(folder: &dyn AsRef<Path>, args: &str) -> Command {
+            static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| build(stringify!($name)));
+            command(&PROGRAM, folder, args)
+        }
+    )+};
 }
-
-fn day63(folder: &(impl AsRef<Path> + ?Sized), args: &str) -> Command {
-    command(&DAY63, folder, args)
-}
-
-fn day71(folder: &(impl AsRef<Path> + ?Sized), args: &str) -> Command {
-    command(&DAY71, folder, args)
-}
-
-fn day72(folder: &(impl AsRef<Path> + ?Sized), args: &str) -> Command {
-    command(&DAY72, folder, args)
-}
-
-fn day73(folder: &(impl AsRef<Path> + ?Sized), args: &str) -> Command {
-    command(&DAY73, folder, args)
-}
-
-fn day74(folder: &(impl AsRef<Path> + ?Sized), args: &str) -> Command {
-    command(&DAY74, folder, args)
-}
-
-fn gallery(folder: &(impl AsRef<Path> + ?Sized), args: &str) -> Command {
-    command(&GALLERY, folder, args)
-}
+programs!(day61, day62, day63, day71, day72, day73, day74, gallery);
 
 trait Expect {
     /// Asserts the exit code, and that each of `words` is printed. Gives the standard output.

@@ -3,22 +3,23 @@
 use kernel_days::{
     DType, Device, Result, Tensor, args,
     course::{BEST, Step, unsupported},
-    device::{Card, Kernel},
+    device::{Card, Kernel, WARP},
 };
 
 const LONG_SUM: &str = "a long chain of f32 additions drops the smaller terms";
 
-const THREAD_PER_ROW: Step = Step::new("01_thread_per_row", "three plain loops").weakness(LONG_SUM);
+const THREAD_PER_ROW: Step =
+    Step::new("day61/01_thread_per_row.cu", "three plain loops").weakness(LONG_SUM);
 const THREAD_PER_ELEMENT: Step =
-    Step::new("02_thread_per_element", "meet through atomics").weakness(LONG_SUM);
+    Step::new("day61/02_thread_per_element.cu", "meet through atomics").weakness(LONG_SUM);
 const ATOMIC_PER_WARP: Step =
-    Step::new("03_atomic_per_warp", "agree by shuffles first").weakness(LONG_SUM);
-const ATOMIC_PER_BLOCK: Step = Step::new("04_atomic_per_block", "and then in shared memory");
+    Step::new("day61/03_atomic_per_warp.cu", "agree by shuffles first").weakness(LONG_SUM);
+const ATOMIC_PER_BLOCK: Step =
+    Step::new("day61/04_atomic_per_block.cu", "and then in shared memory");
 
 pub(crate) const STEPS: &[Step] =
     &[THREAD_PER_ROW, THREAD_PER_ELEMENT, ATOMIC_PER_WARP, ATOMIC_PER_BLOCK];
 
-const WARP: usize = 32;
 const THREADS: usize = 256;
 /// The most blocks along a grid's y axis. Rows go along x, which takes billions.
 const GRID_Y_BLOCKS: usize = 65_535;
@@ -61,9 +62,7 @@ fn three_launches(
     let (blocks_per_row, threads) = cover(step, columns)?;
     // ANCHOR: three_launches
     let launch = |name: &str| {
-        let kernel =
-            Kernel::new(format!("day61/{}.cu", step.name), format!("{name}<{}>", x.dtype()));
-        kernel.on([rows, blocks_per_row], threads)
+        step.kernel(format!("{name}<{}>", x.dtype())).on([rows, blocks_per_row], threads)
     };
     let mut max = device.scratch(DType::F32, &[rows])?;
     let mut sum = device.scratch(DType::F32, &[rows])?;

@@ -23,6 +23,7 @@ use kernel_days::{
 };
 
 /// The day as the course runs it.
+#[doc(hidden)]
 pub const DAY: Day =
     Day::new::<operator::Options>("day61", "Softmax with atomics", ladder::STEPS, cases::suite)
         .reads(&["x"], &[]);

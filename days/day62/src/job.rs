@@ -51,14 +51,10 @@ impl<'a> Job<'a> {
     pub(crate) fn kernel(&self, step: &Step, name: &str, constants: &str) -> Kernel {
         let pass = if self.is_backward() { "Backward" } else { "Forward" };
         let name = format!("{name}<{pass}<{}, {}>, {constants}>", self.dtype, self.log);
-        Kernel::new(file(step), name)
+        step.kernel(name)
     }
 
     pub(crate) fn launch(&self, launch: &Launch, more: &[Arg]) -> Result<()> {
         self.device.launch(launch, &[&self.tensors, more].concat())
     }
-}
-
-pub(crate) fn file(step: &Step) -> String {
-    format!("day62/{}.cu", step.name)
 }

@@ -3,21 +3,22 @@
 use kernel_days::{
     DType, Result, args,
     course::{Step, if_unsupported, unsupported},
-    device::{Card, Feature, Kernel, Load, Team},
+    device::{Card, Feature, Load, Team, WARP},
 };
 
-use crate::job::{Job, file};
+use crate::job::Job;
 
-const BLOCK_TREE: Step = Step::new("01_block_tree", "a block a row");
-const SHUFFLES: Step = Step::new("02_shuffles", "one barrier a reduction");
-const ONLINE: Step = Step::new("03_online", "maximum and sum at once");
-const IN_REGISTERS: Step = Step::new("04_in_registers", "read the row once");
-const SHORT_ROWS: Step = Step::new("05_short_rows", "several rows a warp");
-const CLUSTER: Step = Step::new("06_cluster", "several blocks a row").needs(&[Feature::Clusters]);
-const SHARED_MEMORY_TOO: Step = Step::new("07_shared_memory_too", "hold more on chip");
-const RAGGED_ENDS: Step = Step::new("08_ragged_ends", "odd lengths at full width");
-const TINY_ROWS: Step = Step::new("09_tiny_rows", "many rows as one run");
-const ANY_LENGTH: Step = Step::new("10_any_length", "in pieces, read twice");
+const BLOCK_TREE: Step = Step::new("day62/01_block_tree.cu", "a block a row");
+const SHUFFLES: Step = Step::new("day62/02_shuffles.cu", "one barrier a reduction");
+const ONLINE: Step = Step::new("day62/03_online.cu", "maximum and sum at once");
+const IN_REGISTERS: Step = Step::new("day62/04_in_registers.cu", "read the row once");
+const SHORT_ROWS: Step = Step::new("day62/05_short_rows.cu", "several rows a warp");
+const CLUSTER: Step =
+    Step::new("day62/06_cluster.cu", "several blocks a row").needs(&[Feature::Clusters]);
+const SHARED_MEMORY_TOO: Step = Step::new("day62/07_shared_memory_too.cu", "hold more on chip");
+const RAGGED_ENDS: Step = Step::new("day62/08_ragged_ends.cu", "odd lengths at full width");
+const TINY_ROWS: Step = Step::new("day62/09_tiny_rows.cu", "many rows as one run");
+const ANY_LENGTH: Step = Step::new("day62/10_any_length.cu", "in pieces, read twice");
 
 pub(crate) const STEPS: &[Step] = &[
     BLOCK_TREE,
@@ -32,7 +33,6 @@ pub(crate) const STEPS: &[Step] = &[
     ANY_LENGTH,
 ];
 
-const WARP: usize = 32;
 const THREADS: usize = 256;
 /// How many values a thread holds in steps 4 and 5. Each takes one of its 64 registers.
 const HELD_VALUES: usize = 32;
@@ -79,7 +79,7 @@ fn block_per_row(step: &Step, job: &Job) -> Result<()> {
         job.kernel(step, "softmax", &threads.to_string())
     } else {
         let name = if job.is_backward() { "softmax_backward" } else { "softmax" };
-        Kernel::new(file(step), format!("{name}<{}, {}, {threads}>", job.dtype, job.log))
+        step.kernel(format!("{name}<{}, {}, {threads}>", job.dtype, job.log))
     };
     job.launch(&kernel.on(job.rows, threads), args![job.columns as i64])
 }
@@ -161,7 +161,7 @@ fn in_pieces(job: &Job) -> Result<()> {
     let mut of_row = job.device.scratch(DType::F32, &[rows, floats])?;
     let over_pieces =
         |name| job.kernel(&ANY_LENGTH, name, &format!("{packs}, {n}")).on(rows * pieces, THREADS);
-    let merge = Kernel::new(file(&ANY_LENGTH), format!("merge_pieces<{summary}>"));
+    let merge = ANY_LENGTH.kernel(format!("merge_pieces<{summary}>"));
 
     let (columns, pieces) = (job.columns as i64, pieces as i32);
     job.launch(&over_pieces("summarise"), args![&mut of_piece, columns, pieces])?;

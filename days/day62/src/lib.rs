@@ -33,5 +33,6 @@ use kernel_days::course::Day;
 pub use softmax::Softmax;
 
 /// The day as the course runs it.
+#[doc(hidden)]
 pub const DAY: Day = Day::new::<operator::Options>("day62", "Softmax", ladder::STEPS, cases::suite)
     .reads(&["x"], &["dy"]);

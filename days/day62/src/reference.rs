@@ -2,12 +2,8 @@
 
 use kernel_days::{
     Result, Tensor,
-    course::{Expected, Reference},
+    course::{Expected, LOG_SLACK, Reference},
 };
-
-/// The sum that log-softmax takes the log of is at least 1, so its roundings stay in the result
-/// however close to 0 that is. Against the checker's 1e-5, this allows for about eight.
-const LOG_SLACK: f64 = 0.05;
 
 // ANCHOR: reference
 fn softmax(log: bool, x: &[f64]) -> Vec<f64> {

@@ -8,26 +8,29 @@ use kernel_days::{
 
 use crate::{
     job::Job,
-    schedules::{Posted, in_order, on_chip, parameter_gradients, split, whole_card},
+    schedules::{TileSummaries, in_order, on_chip, parameter_gradients, split, whole_card},
     whole_groups,
 };
 
 pub(crate) const BLOCK_PER_GROUP: Step =
-    Step::new("01_block_per_group", "a tree of sums and squares")
+    Step::new("day63/01_block_per_group.cu", "a tree of sums and squares")
         .weakness("E[x²] - E[x]² cancels when the mean dwarfs the spread");
-pub(crate) const STABLE_MOMENTS: Step = Step::new("02_stable_moments", "merge moments by shuffles");
-pub(crate) const WIDE_ACCESS: Step = Step::new("03_wide_access", "16 bytes an access");
-pub(crate) const ONE_READ: Step = Step::new("04_one_read", "keep the group on chip");
+pub(crate) const STABLE_MOMENTS: Step =
+    Step::new("day63/02_stable_moments.cu", "merge moments by shuffles");
+pub(crate) const WIDE_ACCESS: Step = Step::new("day63/03_wide_access.cu", "16 bytes an access");
+pub(crate) const ONE_READ: Step = Step::new("day63/04_one_read.cu", "keep the group on chip");
 pub(crate) const CLUSTER: Step =
-    Step::new("05_cluster", "share it among blocks").needs(&[Feature::Clusters]);
-pub(crate) const REGISTERS_TOO: Step = Step::new("06_registers_too", "hold some in registers");
-pub(crate) const RAGGED_ENDS: Step = Step::new("07_ragged_ends", "odd sizes at full width");
-const SPLIT: Step = Step::new("08_split", "a huge group in tiles");
-const IN_ORDER: Step = Step::new("09_in_order", "the second read from L2");
-const WHOLE_CARD: Step = Step::new("10_whole_card", "hold it on all the chip");
-const BACKWARD: Step = Step::new("11_backward", "gradients, from one read");
-const CHANNELS_LAST: Step = Step::new("12_channels_last", "another layout");
-const SILU: Step = Step::new("13_silu", "fuse the activation");
+    Step::new("day63/05_cluster.cu", "share it among blocks").needs(&[Feature::Clusters]);
+pub(crate) const REGISTERS_TOO: Step =
+    Step::new("day63/06_registers_too.cu", "hold some in registers");
+pub(crate) const RAGGED_ENDS: Step =
+    Step::new("day63/07_ragged_ends.cu", "odd sizes at full width");
+const SPLIT: Step = Step::new("day63/08_split.cu", "a huge group in tiles");
+const IN_ORDER: Step = Step::new("day63/09_in_order.cu", "the second read from L2");
+const WHOLE_CARD: Step = Step::new("day63/10_whole_card.cu", "hold it on all the chip");
+const BACKWARD: Step = Step::new("day63/11_backward.cu", "gradients, from one read");
+const CHANNELS_LAST: Step = Step::new("day63/12_channels_last.cu", "another layout");
+const SILU: Step = Step::new("day63/13_silu.cu", "fuse the activation");
 
 pub(crate) const STEPS: &[Step] = &[
     BLOCK_PER_GROUP,
@@ -83,14 +86,14 @@ pub(crate) fn backward<'a>(
     }
     let step = if *step == BEST { &SILU } else { step };
     match in_tiles(step, job)? {
-        Some(posted) => parameter_gradients(step, job, &posted, dweight, dbias),
+        Some(of_tile) => parameter_gradients(step, job, &of_tile, dweight, dbias),
         None => Ok(()),
     }
 }
 
 // ANCHOR: in_tiles
 /// The first schedule that takes the job.
-fn in_tiles<'a>(step: &Step, job: &Job<'a>) -> Result<Posted<'a>> {
+fn in_tiles<'a>(step: &Step, job: &Job<'a>) -> Result<TileSummaries<'a>> {
     on_chip(step, job)
         .or_else(if_unsupported(|| whole_card(step, job)))
         .or_else(if_unsupported(|| in_order(step, job)))

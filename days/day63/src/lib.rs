@@ -34,6 +34,7 @@ use kernel_days::course::Day;
 pub use group_norm::{Gradients, GroupNorm};
 
 /// The day as the course runs it.
+#[doc(hidden)]
 pub const DAY: Day =
     Day::new::<operator::Options>("day63", "Group norm", ladder::STEPS, cases::suite)
         .reads(&["x"], &["weight", "bias", "dy"]);

@@ -3,7 +3,7 @@
 use kernel_days::{
     DType, Result, Tensor, args,
     course::{Step, unsupported},
-    device::{Arg, Card, Kernel, Launch},
+    device::{Arg, Card, Kernel, Launch, WARP},
 };
 
 use crate::{
@@ -11,15 +11,14 @@ use crate::{
     tiling::{Tiling, Wish},
 };
 
-const WARP: usize = 32;
 const THREADS: usize = 256;
 /// In a `Counter`.
 const COUNTER_WORDS: usize = 32;
 
 /// The tiles' summaries, if the job sums its channels: `[samples × blocks, channels, floats]`.
-pub(crate) type Posted<'a> = Option<Tensor<'a>>;
+pub(crate) type TileSummaries<'a> = Option<Tensor<'a>>;
 
-pub(crate) fn split<'a>(step: &Step, job: &Job<'a>) -> Result<Posted<'a>> {
+pub(crate) fn split<'a>(step: &Step, job: &Job<'a>) -> Result<TileSummaries<'a>> {
     let tiling =
         Tiling::sized(job, Wish { band_bytes: 256, threads: 128, packs: 8, in_registers: 8 });
     // Only enough blocks to fill the card, for each leaves a summary to be merged. But none takes
@@ -39,7 +38,7 @@ pub(crate) fn split<'a>(step: &Step, job: &Job<'a>) -> Result<Posted<'a>> {
     Ok(job.sums_channels.then_some(of_tile))
 }
 
-pub(crate) fn in_order<'a>(step: &Step, job: &Job<'a>) -> Result<Posted<'a>> {
+pub(crate) fn in_order<'a>(step: &Step, job: &Job<'a>) -> Result<TileSummaries<'a>> {
     let (threads, packs) = if job.norm.channels_last { (256, 16) } else { (512, 8) };
     let tiling = Tiling::sized(job, Wish { band_bytes: 128, threads, packs, in_registers: 4 });
     // The cache must also hold the next band as it comes in, and what is waiting to be written.
@@ -50,7 +49,7 @@ pub(crate) fn in_order<'a>(step: &Step, job: &Job<'a>) -> Result<Posted<'a>> {
     with_board(job, &tiling, &over_tiles(step, "in_order", &tiling, blocks)?)
 }
 
-pub(crate) fn whole_card<'a>(step: &Step, job: &Job<'a>) -> Result<Posted<'a>> {
+pub(crate) fn whole_card<'a>(step: &Step, job: &Job<'a>) -> Result<TileSummaries<'a>> {
     // With channels last a thread has eight times the summaries to merge, so it needs more to do.
     let wish = match job.norm.channels_last {
         true => Wish { band_bytes: 128, threads: 128 * job.inputs, packs: 24, in_registers: 8 },
@@ -67,7 +66,7 @@ pub(crate) fn whole_card<'a>(step: &Step, job: &Job<'a>) -> Result<Posted<'a>> {
     // ANCHOR_END: room
 }
 
-pub(crate) fn on_chip<'a>(step: &Step, job: &Job<'a>) -> Result<Posted<'a>> {
+pub(crate) fn on_chip<'a>(step: &Step, job: &Job<'a>) -> Result<TileSummaries<'a>> {
     let tiling = in_cluster(job);
     let blocks = tiling.chunks();
     // With larger tiles too few blocks fit side by side, and the whole card does better.
@@ -120,7 +119,7 @@ pub(crate) fn parameter_gradients(
 }
 
 /// Launches a kernel whose tiles meet through a `Board`.
-fn with_board<'a>(job: &Job<'a>, tiling: &Tiling, kernel: &Launch) -> Result<Posted<'a>> {
+fn with_board<'a>(job: &Job<'a>, tiling: &Tiling, kernel: &Launch) -> Result<TileSummaries<'a>> {
     let chunks = tiling.chunks();
     let mut of_tile = job.sums_channels.then(|| of_tile(job, chunks)).transpose()?;
     let mut of_part = summaries(job, job.sizes.all_groups(), chunks)?;
@@ -151,7 +150,7 @@ fn summaries<'a>(job: &Job<'a>, rows: usize, columns: usize) -> Result<Tensor<'a
 }
 
 fn kernel(step: &Step, name: &str, parameters: &str) -> Kernel {
-    Kernel::new(format!("day63/{}.cu", step.name), format!("{name}<{parameters}>"))
+    step.kernel(format!("{name}<{parameters}>"))
 }
 
 fn over_tiles(step: &Step, name: &str, tiling: &Tiling, blocks: usize) -> Result<Launch> {

@@ -1,10 +1,9 @@
 //! The shape of the tiles that steps 8 to 13 work in. `tile.cuh` has the other side of it.
 
-use kernel_days::device::Card;
+use kernel_days::device::{Card, WARP};
 
 use crate::job::{Job, Sizes};
 
-const WARP: usize = 32;
 const SECTOR_BYTES: usize = 32;
 /// A tile has a few numbers in shared memory for each of its channels and groups.
 const WIDEST_BAND: usize = 1024;

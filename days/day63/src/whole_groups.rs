@@ -3,7 +3,7 @@
 use kernel_days::{
     Result, args,
     course::{Step, unsupported},
-    device::{Card, Kernel, Launch, Load, Team},
+    device::{Card, Kernel, Launch, Load, Team, WARP},
 };
 
 use crate::{
@@ -12,7 +12,6 @@ use crate::{
 };
 
 const PACK_BYTES: usize = 16;
-const WARP: usize = 32;
 
 pub(crate) fn run(step: &Step, job: &Job) -> Result<()> {
     let Sizes { groups, group_channels, pixels, .. } = job.sizes;
@@ -106,8 +105,5 @@ fn packs(job: &Job) -> usize {
 }
 
 fn kernel(step: &Step, job: &Job, constants: &str) -> Kernel {
-    Kernel::new(
-        format!("day63/{}.cu", step.name),
-        format!("group_norm<{}{constants}>", job.types()),
-    )
+    step.kernel(format!("group_norm<{}{constants}>", job.types()))
 }

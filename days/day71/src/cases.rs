@@ -43,7 +43,7 @@ pub(crate) fn suite() -> Suite {
                 logits.clone().flags("--beta 0"),
             ],
         )
-        .weighed([llama, logits])
+        .memory_plots([llama, logits])
         .awkward(awkward())
         .speed_sweep(speed_sweep())
         .error_sweep(error_sweep())

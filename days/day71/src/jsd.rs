@@ -7,7 +7,7 @@ use kernel_days::{
     require,
 };
 
-use crate::ladder::{self, Job};
+use crate::{job::Job, ladder};
 
 /// The generalised Jensen-Shannon divergence of a student q from a teacher p, as Liger-Kernel
 /// defines it. With `m = β·p + (1 - β)·q`, a row's loss is `β·KL(p‖m) + (1 - β)·KL(q‖m)`. By
@@ -103,7 +103,7 @@ impl<'a> Jsd<'a> {
         loss: &mut Tensor,
         mut dstudent: Option<Rows>,
     ) -> Result<()> {
-        self.require_sense()?;
+        self.require_valid()?;
         let batch = Batch::new(device, "student", &student, self.weights, loss)?;
         teacher.require_like("teacher", &student)?;
         dstudent.iter().try_for_each(|dstudent| dstudent.require_like("dstudent", &student))?;
@@ -114,7 +114,7 @@ impl<'a> Jsd<'a> {
         ladder::run(step, &Job { options: self, batch, layout, inputs, dstudent }, loss)
     }
 
-    pub(crate) fn require_sense(&self) -> Result<()> {
+    pub(crate) fn require_valid(&self) -> Result<()> {
         let (beta, temperature) = (self.beta, self.temperature.unwrap_or(1.0));
         require!((0.0..=1.0).contains(&beta), "beta must be from 0 to 1, but it is {beta}");
         require!(

@@ -7,21 +7,25 @@ use kernel_days::{
     Device, Error, Result, Rows, Tensor, args,
     course::{BEST, Step, if_unsupported, unsupported},
     device::{Arg, Kernel, Launch},
-    loss::{Batch, Layout, Plan},
+    loss::{Batch, Layout},
 };
 
-use crate::Jsd;
+use crate::job::Job;
 
 const NAN_OR_NOISE: &str = "a probability of 0 gives NaN, and a small loss is lost in rounding";
 
-const LOSS_MATRIX: Step = Step::new("01_loss_matrix", "the formula").weakness(NAN_OR_NOISE);
-const SUM_IN_KERNEL: Step = Step::new("02_sum_in_kernel", "no loss matrix").weakness(NAN_OR_NOISE);
-const FEWER_EXPONENTIALS: Step = Step::new("03_fewer_exponentials", "packs, and quick arithmetic")
-    .weakness("a small loss is lost in rounding");
-const CLOSE_STUDENT: Step = Step::new("04_close_student", "terms that cannot cancel");
-const FROM_LOGITS: Step = Step::new("05_from_logits", "both softmaxes too");
-const CAREFUL_WHEN_CLOSE: Step = Step::new("06_careful_when_close", "the series only if needed");
-const ANY_LENGTH: Step = Step::new("07_any_length", "logits in pieces");
+const LOSS_MATRIX: Step =
+    Step::new("day71/01_loss_matrix.cu", "the formula").weakness(NAN_OR_NOISE);
+const SUM_IN_KERNEL: Step =
+    Step::new("day71/02_sum_in_kernel.cu", "no loss matrix").weakness(NAN_OR_NOISE);
+const FEWER_EXPONENTIALS: Step =
+    Step::new("day71/03_fewer_exponentials.cu", "packs, and quick arithmetic")
+        .weakness("a small loss is lost in rounding");
+const CLOSE_STUDENT: Step = Step::new("day71/04_close_student.cu", "terms that cannot cancel");
+const FROM_LOGITS: Step = Step::new("day71/05_from_logits.cu", "both softmaxes too");
+const CAREFUL_WHEN_CLOSE: Step =
+    Step::new("day71/06_careful_when_close.cu", "the series only if needed");
+const ANY_LENGTH: Step = Step::new("day71/07_any_length.cu", "logits in pieces");
 
 pub(crate) const STEPS: &[Step] = &[
     LOSS_MATRIX,
@@ -42,16 +46,6 @@ const PIECE_PACKS: usize = 8;
 const F32_PIECE_PACKS: usize = 2;
 /// The threads that merge a row's pieces, as in day 62's file.
 const MERGERS: usize = 256;
-
-/// One call, with its tensors as the kernels take them.
-pub(crate) struct Job<'a> {
-    pub(crate) options: &'a Jsd<'a>,
-    pub(crate) batch: Batch<'a>,
-    pub(crate) layout: Layout<'a>,
-    /// The student and the teacher.
-    pub(crate) inputs: Vec<Arg<'a>>,
-    pub(crate) dstudent: Option<[Arg<'a>; 2]>,
-}
 
 pub(crate) fn run(step: &Step, job: &Job, loss: &mut Tensor) -> Result<()> {
     let Some(temperature) = job.options.temperature else {
@@ -91,14 +85,14 @@ fn of_log_probabilities(step: &Step, job: &Job, loss: &mut Tensor) -> Result<()>
     }
     let Batch { device, dtype, columns, .. } = job.batch;
     let Some(rounding) = job.options.rounding(dtype, columns) else { return Ok(()) };
-    let forgive = kernel(&CLOSE_STUDENT, "forgive_rounding".into());
+    let forgive = CLOSE_STUDENT.kernel("forgive_rounding");
     device.launch(&forgive.on(1, 1), args![loss, rounding])
 }
 
 fn loss_matrix(job: &Job, loss: &mut Tensor) -> Result<()> {
     let Batch { device, dtype, rows, columns, .. } = job.batch;
     job.batch.require_block_per_row()?;
-    let by_rows = |name| kernel(&LOSS_MATRIX, format!("{name}<{dtype}>")).on(rows, BLOCK);
+    let by_rows = |name| LOSS_MATRIX.kernel(format!("{name}<{dtype}>")).on(rows, BLOCK);
     let mut unscaled = device.scratch(F32, &[rows, columns])?;
     job.batch.total(columns, loss, |batch| {
         let beta = args![job.options.beta];
@@ -110,7 +104,7 @@ fn loss_matrix(job: &Job, loss: &mut Tensor) -> Result<()> {
 fn row_by_row(job: &Job, loss: &mut Tensor) -> Result<()> {
     let Batch { dtype, rows, .. } = job.batch;
     job.batch.require_block_per_row()?;
-    let launch = kernel(&SUM_IN_KERNEL, format!("row_by_row<{dtype}>")).on(rows, BLOCK);
+    let launch = SUM_IN_KERNEL.kernel(format!("row_by_row<{dtype}>")).on(rows, BLOCK);
     job.batch.total(1, loss, |batch| {
         job.launch(&launch, &[&job.inputs, &job.gradient(), batch, args![job.options.beta]])
     })
@@ -132,7 +126,7 @@ fn on_chip(step: &Step, job: &Job, coldness: f32, loss: &mut Tensor) -> Result<(
     let launch = match *step {
         FROM_LOGITS => job.by_teams(step, &plan, "from_logits", job.logits_formula())?,
         _ => {
-            plan.launch(kernel(step, format!("careful_when_close<{}, {plan}>", job.batch.dtype)))?
+            plan.launch(step.kernel(format!("careful_when_close<{}, {plan}>", job.batch.dtype)))?
         }
     };
     job.batch.total(1, loss, |batch| {
@@ -147,7 +141,7 @@ fn in_three_passes(job: &Job, coldness: f32, loss: &mut Tensor) -> Result<()> {
     let (Batch { device, dtype, rows, .. }, beta) = (&job.batch, job.options.beta);
     let plan = job.layout.in_pieces(PIECE_PACKS);
     let over_pieces = |name| job.by_teams(&ANY_LENGTH, &plan, name, job.logits_formula());
-    let first = plan.launch(kernel(&ANY_LENGTH, format!("find_normalisers<{dtype}, {plan}>")))?;
+    let first = plan.launch(ANY_LENGTH.kernel(format!("find_normalisers<{dtype}, {plan}>")))?;
     let second = over_pieces("find_divergences")?;
     let third = over_pieces("find_gradients")?;
 
@@ -158,7 +152,7 @@ fn in_three_passes(job: &Job, coldness: f32, loss: &mut Tensor) -> Result<()> {
             let mut of_piece = device.scratch(F32, &[*rows, plan.pieces(), floats])?;
             let mut of_row = device.scratch(F32, &[*rows, floats])?;
             job.launch(pass, &[&start, args![&mut of_piece], more])?;
-            let merge = kernel(&ANY_LENGTH, format!("merge_pieces<{summary}>")).on(*rows, MERGERS);
+            let merge = ANY_LENGTH.kernel(format!("merge_pieces<{summary}>")).on(*rows, MERGERS);
             device.launch(&merge, args![&of_piece, &mut of_row, plan.pieces() as i32])?;
             Ok::<_, Error>(of_row)
         };
@@ -180,37 +174,4 @@ pub(crate) fn backward(device: &Device, dloss: &Tensor, mut dstudent: Rows) -> R
     let launch = plan.launch_up_to(kernel, 1024 * card.multiprocessors)?;
     let sizes = args![dloss, rows as i64, columns as i64];
     device.launch(&launch, &[&dstudent.output()?[..], sizes, &plan.cut()].concat())
-}
-
-impl Job<'_> {
-    /// Of the formulas for β = 0, for a mixture and for β = 1, the one that this job needs.
-    fn formula<'f>(&self, [forward, mixture, reverse]: [&'f str; 3]) -> &'f str {
-        match self.options.beta {
-            0.0 => forward,
-            1.0 => reverse,
-            _ => mixture,
-        }
-    }
-
-    /// For a kernel that writes it if it is wanted.
-    fn gradient(&self) -> [Arg<'_>; 2] {
-        self.dstudent.unwrap_or(Rows::absent())
-    }
-
-    fn logits_formula(&self) -> &'static str {
-        self.formula(["LogitsForwardKl", "LogitsMixture", "LogitsReverseKl"])
-    }
-
-    fn by_teams(&self, step: &Step, plan: &Plan, name: &str, formula: &str) -> Result<Launch> {
-        let name = format!("{name}<{}, {formula}, {plan}>", self.batch.dtype);
-        plan.launch(kernel(step, name))
-    }
-
-    fn launch(&self, launch: &Launch, parameters: &[&[Arg]]) -> Result<()> {
-        self.batch.device.launch(launch, &parameters.concat())
-    }
-}
-
-fn kernel(step: &Step, name: String) -> Kernel {
-    Kernel::new(format!("day71/{}.cu", step.name), name)
 }

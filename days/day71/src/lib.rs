@@ -22,6 +22,7 @@
 //! [`Tensor::columns`](kernel_days::Tensor::columns).
 
 mod cases;
+mod job;
 mod jsd;
 mod ladder;
 mod operator;
@@ -32,6 +33,7 @@ use kernel_days::course::Day;
 pub use jsd::Jsd;
 
 /// The day as the course runs it.
+#[doc(hidden)]
 pub const DAY: Day = Day::new::<operator::Options>(
     "day71",
     "Jensen-Shannon divergence",

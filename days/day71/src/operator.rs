@@ -50,7 +50,7 @@ impl Operator for Options {
 
     fn outputs(&self, inputs: &Tensors) -> Result<Vec<Spec>> {
         require!(self.from_logits || self.temperature == 1.0, "a temperature needs --from-logits");
-        self.jsd(inputs).require_sense()?;
+        self.jsd(inputs).require_valid()?;
         let student = inputs.get("student")?;
         let dstudent = Spec::new("dstudent", student.dtype(), student.shape());
         Ok(vec![Spec::new("loss", DType::F32, &[]), dstudent])

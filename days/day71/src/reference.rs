@@ -2,14 +2,12 @@
 
 use kernel_days::{
     Result, Tensor,
-    course::{Expected, Reference},
+    course::{Expected, Reference, UNDERFLOW},
     loss::RowWeights,
 };
 
 use crate::Jsd;
 
-/// An exponential below 1.2e-38 may count as 0. This is that, over the checker's 1e-5.
-const UNDERFLOW: f64 = 1.2e-33;
 /// Likewise for the 1e-13 of a probability below which a loss need not be told from 0.
 const SMALLEST_LOSS: f64 = 1e-8;
 

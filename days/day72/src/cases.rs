@@ -43,7 +43,7 @@ pub(crate) fn suite() -> Suite {
             ["", "--z-loss 1e-4", "--label-smoothing 0.1", "--softcap 30"]
                 .map(|flags| llama.clone().flags(flags)),
         )
-        .weighed([llama, in_place])
+        .memory_plots([llama, in_place])
         .awkward(awkward())
         .speed_sweep(speed_sweep())
         .error_sweep(error_sweep())

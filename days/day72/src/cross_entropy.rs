@@ -6,10 +6,7 @@ use kernel_days::{
     loss::{Batch, Layout, Reduction, Weights},
 };
 
-use crate::{
-    formula::Formula,
-    ladder::{self, Job},
-};
+use crate::{formula::Formula, job::Job, ladder};
 
 /// The cross-entropy of logits, whose last axis is the classes, against one label a row.
 ///
@@ -117,7 +114,7 @@ impl<'a> CrossEntropy<'a> {
             Logits::Alone(logits) | Logits::InPlace(logits) => (logits, None),
             Logits::WithGradient(logits, dlogits) => (logits, Some(dlogits)),
         };
-        self.formula.require_sense()?;
+        self.formula.require_valid()?;
         let weights = Weights { labels: Some(labels), ..self.weights };
         let batch = Batch::new(device, "logits", input, weights, loss)?;
         output.map_or(Ok(()), |dlogits| dlogits.require_like("dlogits", input))?;

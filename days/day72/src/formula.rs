@@ -27,6 +27,11 @@ impl Formula {
     }
     // ANCHOR_END: formula
 
+    /// Whether every option is off.
+    pub(crate) fn is_plain(&self) -> bool {
+        self.smoothing == 0.0 && self.z_loss == 0.0 && self.softcap.is_none()
+    }
+
     /// The fields of the kernels' `Options`.
     pub fn fields(&self) -> [Arg<'static>; 3] {
         *args![self.smoothing, self.softcap.unwrap_or_default(), self.z_loss]
@@ -38,7 +43,7 @@ impl Formula {
     }
 
     /// Fails if an option is out of range.
-    pub fn require_sense(&self) -> Result<()> {
+    pub fn require_valid(&self) -> Result<()> {
         let Self { smoothing, softcap, z_loss } = *self;
         require!(
             (0.0..=1.0).contains(&smoothing),

@@ -2,21 +2,21 @@
 
 use kernel_days::{
     DType::F32,
-    Result, Rows, Tensor, args,
+    Result, Tensor, args,
     course::{Step, if_unsupported, unsupported},
-    device::{Arg, Kernel, Launch},
-    loss::{Batch, Layout},
+    device::Arg,
+    loss::Batch,
 };
 
-use crate::formula::Formula;
+use crate::job::Job;
 
-const SOFTMAX_THEN_LOG: Step = Step::new("01_softmax_then_log", "the definition")
+const SOFTMAX_THEN_LOG: Step = Step::new("day72/01_softmax_then_log.cu", "the definition")
     .weakness("the label's probability underflows");
-const LOG_SUM_EXP: Step = Step::new("02_log_sum_exp", "the loss in one read");
-const GRADIENT_TOO: Step = Step::new("03_gradient_too", "one kernel");
-const ON_CHIP: Step = Step::new("04_on_chip", "read the row once");
-const OPTIONS: Step = Step::new("05_options", "free when they are off");
-const ANY_LENGTH: Step = Step::new("06_any_length", "in pieces, read twice");
+const LOG_SUM_EXP: Step = Step::new("day72/02_log_sum_exp.cu", "the loss in one read");
+const GRADIENT_TOO: Step = Step::new("day72/03_gradient_too.cu", "one kernel");
+const ON_CHIP: Step = Step::new("day72/04_on_chip.cu", "read the row once");
+const OPTIONS: Step = Step::new("day72/05_options.cu", "free when they are off");
+const ANY_LENGTH: Step = Step::new("day72/06_any_length.cu", "in pieces, read twice");
 
 pub(crate) const STEPS: &[Step] =
     &[SOFTMAX_THEN_LOG, LOG_SUM_EXP, GRADIENT_TOO, ON_CHIP, OPTIONS, ANY_LENGTH];
@@ -29,20 +29,9 @@ const PIECE_PACKS: usize = 8;
 /// The threads that merge a row's pieces.
 const MERGERS: usize = 256;
 
-/// One call, with its tensors as the kernels take them.
-pub(crate) struct Job<'a> {
-    pub(crate) formula: Formula,
-    pub(crate) batch: Batch<'a>,
-    pub(crate) layout: Layout<'a>,
-    pub(crate) logits: [Arg<'a>; 2],
-    pub(crate) dlogits: Option<[Arg<'a>; 2]>,
-}
-
 pub(crate) fn run(step: &Step, job: &Job, loss: &mut Tensor) -> Result<()> {
     match *step {
-        SOFTMAX_THEN_LOG | LOG_SUM_EXP | GRADIENT_TOO | ON_CHIP
-            if job.formula.name() != "Options" =>
-        {
+        SOFTMAX_THEN_LOG | LOG_SUM_EXP | GRADIENT_TOO | ON_CHIP if !job.formula.is_plain() => {
             unsupported(format!("smoothing, softcap and z-loss begin at {}", OPTIONS.name))
         }
         SOFTMAX_THEN_LOG | LOG_SUM_EXP | GRADIENT_TOO => {
@@ -63,12 +52,12 @@ fn best(job: &Job, loss: &mut Tensor) -> Result<()> {
 
 fn block_per_row(step: &Step, job: &Job, batch: &[Arg]) -> Result<()> {
     let Batch { device, dtype, rows, columns, .. } = job.batch;
-    let by_rows = |name| kernel(step, format!("{name}<{dtype}>")).on(rows, BLOCK);
+    let by_rows = |name| step.kernel(format!("{name}<{dtype}>")).on(rows, BLOCK);
     match *step {
         SOFTMAX_THEN_LOG => {
             let mut p = device.scratch(F32, &[rows, columns])?;
             job.launch(&by_rows("softmax"), &[&job.logits, args![&mut p], batch])?;
-            let pick = kernel(step, "pick_and_log".into()).on(rows.div_ceil(BLOCK), BLOCK);
+            let pick = step.kernel("pick_and_log").on(rows.div_ceil(BLOCK), BLOCK);
             job.launch(&pick, &[args![&p], batch])?;
             let Some(dlogits) = &job.dlogits else { return Ok(()) };
             job.launch(&by_rows("gradient"), &[args![&p], dlogits, batch])
@@ -96,7 +85,7 @@ fn on_chip(step: &Step, job: &Job, loss: &mut Tensor) -> Result<()> {
             &job.formula.fields()[..],
         ),
     };
-    let launch = plan.launch(kernel(step, name))?;
+    let launch = plan.launch(step.kernel(name))?;
     job.batch.total(1, loss, |batch| job.launch(&launch, &[&job.tensors(), batch, options]))
 }
 
@@ -105,10 +94,10 @@ fn in_pieces(job: &Job, loss: &mut Tensor) -> Result<()> {
     let (plan, formula) = (job.layout.in_pieces(PIECE_PACKS), job.formula.name());
     let over_pieces = |name| {
         let name = format!("{name}<{dtype}, {formula}, {plan}>");
-        plan.launch(kernel(&ANY_LENGTH, name))
+        plan.launch(ANY_LENGTH.kernel(name))
     };
     let (summarise, finish) = (over_pieces("summarise_pieces")?, over_pieces("find_gradients")?);
-    let merge = kernel(&ANY_LENGTH, format!("find_losses<{formula}, {MERGERS}>")).on(rows, MERGERS);
+    let merge = ANY_LENGTH.kernel(format!("find_losses<{formula}, {MERGERS}>")).on(rows, MERGERS);
 
     let floats = job.formula.summary_floats();
     let mut of_piece = device.scratch(F32, &[rows, plan.pieces(), floats])?;
@@ -120,19 +109,4 @@ fn in_pieces(job: &Job, loss: &mut Tensor) -> Result<()> {
         let Some(dlogits) = &job.dlogits else { return Ok(()) };
         job.launch(&finish, &[&job.logits, dlogits, batch, cut, args![&of_row], options])
     })
-}
-
-impl Job<'_> {
-    /// The logits and then their gradient, wanted or not.
-    fn tensors(&self) -> Vec<Arg<'_>> {
-        [self.logits, self.dlogits.unwrap_or(Rows::absent())].concat()
-    }
-
-    fn launch(&self, launch: &Launch, parameters: &[&[Arg]]) -> Result<()> {
-        self.batch.device.launch(launch, &parameters.concat())
-    }
-}
-
-fn kernel(step: &Step, name: String) -> Kernel {
-    Kernel::new(format!("day72/{}.cu", step.name), name)
 }

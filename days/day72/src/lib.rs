@@ -28,6 +28,7 @@ mod cross_entropy;
 pub mod flags;
 #[doc(hidden)]
 pub mod formula;
+mod job;
 mod ladder;
 mod operator;
 #[doc(hidden)]
@@ -36,9 +37,10 @@ pub mod reference;
 use kernel_days::course::Day;
 
 pub use cross_entropy::CrossEntropy;
-pub use kernel_days::loss::Reduction;
+pub use kernel_days::Reduction;
 
 /// The day as the course runs it.
+#[doc(hidden)]
 pub const DAY: Day =
     Day::new::<operator::Options>("day72", "Cross-entropy", ladder::STEPS, cases::suite)
         .reads(&["logits", "labels"], &["dloss"]);

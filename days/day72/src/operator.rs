@@ -31,7 +31,7 @@ impl Operator for Options {
 
     fn outputs(&self, inputs: &Tensors) -> Result<Vec<Spec>> {
         let (logits, options) = (inputs.get("logits")?, self.loss.cross_entropy(inputs));
-        options.formula.require_sense()?;
+        options.formula.require_valid()?;
         options.weights.require_for(logits.shape())?;
         let loss = Spec::new("loss", DType::F32, options.weights.loss_shape(logits.shape()));
         let dlogits = Spec::new("dlogits", logits.dtype(), logits.shape());

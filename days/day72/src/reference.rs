@@ -2,17 +2,11 @@
 
 use kernel_days::{
     Result, Tensor,
-    course::{Expected, Reference},
+    course::{Expected, LOG_SLACK, Reference, UNDERFLOW},
     loss::RowWeights,
 };
 
 use crate::{CrossEntropy, formula::Formula};
-
-/// The sum that the loss takes the log of is at least 1, so its roundings may stay in the result
-/// however close to 0 that is. Against the checker's 1e-5, this allows for about eight.
-const LOG_SLACK: f64 = 0.05;
-/// An exponential below 1.2e-38 may count as 0. This is that, over the checker's 1e-5.
-const UNDERFLOW: f64 = 1.2e-33;
 
 // ANCHOR: reference
 /// One row, with z for its logits after the softcap.

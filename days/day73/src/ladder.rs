@@ -6,22 +6,24 @@ use kernel_days::{
     course::{Step, if_unsupported, unsupported},
     device::{
         Feature::{TensorCores, WarpGroups},
-        Kernel, Product,
+        Product,
     },
 };
 
 use crate::{padded::Padded, plan::Plan, tiled::Tiled};
 
-const NAIVE: Step = Step::new("01_naive", "the definition");
-const COALESCED: Step = Step::new("02_coalesced", "lanes along k");
-const SHARED_TILES: Step = Step::new("03_shared_tiles", "read once for 32");
-const REGISTER_TILES: Step = Step::new("04_register_tiles", "64 sums a thread");
+const NAIVE: Step = Step::new("day73/01_naive.cu", "the definition");
+const COALESCED: Step = Step::new("day73/02_coalesced.cu", "lanes along k");
+const SHARED_TILES: Step = Step::new("day73/03_shared_tiles.cu", "read once for 32");
+const REGISTER_TILES: Step = Step::new("day73/04_register_tiles.cu", "64 sums a thread");
 const TENSOR_CORES: Step =
-    Step::new("05_tensor_cores", "mma.sync and cp.async").needs(&[TensorCores]);
-const WARP_GROUPS: Step = Step::new("06_warp_groups", "TMA and wgmma").needs(&[WarpGroups]);
-const PERSISTENT: Step = Step::new("07_persistent", "no gap between tiles").needs(&[WarpGroups]);
-const PAIRS: Step = Step::new("08_pairs", "one read for two blocks").needs(&[WarpGroups]);
-const SLICES: Step = Step::new("09_slices", "blocks share a long k").needs(&[WarpGroups]);
+    Step::new("day73/05_tensor_cores.cu", "mma.sync and cp.async").needs(&[TensorCores]);
+const WARP_GROUPS: Step =
+    Step::new("day73/06_warp_groups.cu", "TMA and wgmma").needs(&[WarpGroups]);
+const PERSISTENT: Step =
+    Step::new("day73/07_persistent.cu", "no gap between tiles").needs(&[WarpGroups]);
+const PAIRS: Step = Step::new("day73/08_pairs.cu", "one read for two blocks").needs(&[WarpGroups]);
+const SLICES: Step = Step::new("day73/09_slices.cu", "blocks share a long k").needs(&[WarpGroups]);
 
 pub(crate) const STEPS: &[Step] = &[
     NAIVE,
@@ -40,15 +42,14 @@ pub(crate) fn run(step: &Step, device: &Device, product: Product) -> Result<()> 
     if m * n == 0 {
         return Ok(());
     }
-    let file = format!("day73/{}.cu", step.name);
     let plan = |team| Plan { team, ..Plan::widest(device.card(), [m, n, k]) }.with_best_width();
     match *step {
-        NAIVE | COALESCED | SHARED_TILES => untiled(step, &file, device, product),
-        REGISTER_TILES => Tiled::new(device, product).in_file(&file).register_tiles(),
-        TENSOR_CORES => Tiled::new(device, product).in_file(&file).tensor_cores(),
-        WARP_GROUPS => Tiled::new(device, product).in_file(&file).warp_groups(),
-        PERSISTENT => Tiled::new(device, product).in_file(&file).persistent(plan(1)),
-        PAIRS => Tiled::new(device, product).in_file(&file).persistent(plan(2)),
+        NAIVE | COALESCED | SHARED_TILES => untiled(step, device, product),
+        REGISTER_TILES => Tiled::new(device, product).register_tiles(),
+        TENSOR_CORES => Tiled::new(device, product).tensor_cores(),
+        WARP_GROUPS => Tiled::new(device, product).warp_groups(),
+        PERSISTENT => Tiled::new(device, product).persistent(plan(1)),
+        PAIRS => Tiled::new(device, product).persistent(plan(2)),
         SLICES => Tiled::new(device, product).slices(),
         _ => best(device, product),
     }
@@ -78,12 +79,12 @@ fn whole_or_sliced(mut product: Tiled) -> Result<()> {
 // ANCHOR_END: best
 
 /// Steps 1 to 3, which are given dense tensors.
-fn untiled(step: &Step, file: &str, device: &Device, mut product: Product) -> Result<()> {
+fn untiled(step: &Step, device: &Device, mut product: Product) -> Result<()> {
     let [m, n, k] = product.sizes();
     if m.saturating_mul(n).saturating_mul(k.max(64)) > 1 << 36 && *step != SHARED_TILES {
         return unsupported("it would take seconds past 2^36 multiplications");
     }
-    let kernel = Kernel::new(file, format!("product<{}>", product.a.dtype()));
+    let kernel = step.kernel(format!("product<{}>", product.a.dtype()));
     let launch = match *step {
         NAIVE => kernel.on((m * n).div_ceil(256), 256),
         COALESCED => kernel.on((m * n).div_ceil(8), 256),

@@ -38,7 +38,7 @@ impl<'a> Padded<'a> {
         Ok(padded)
     }
 
-    /// The bytes that those two take.
+    /// The bytes that `like` or `copy_of` takes.
     pub fn bytes_like(matrix: &Matrix, shape: [usize; 2]) -> usize {
         let [rows, columns] = as_stored(matrix, shape);
         rows * Self::stride(columns) * matrix.dtype().size()

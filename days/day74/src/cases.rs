@@ -46,7 +46,7 @@ pub(crate) fn suite() -> Suite {
     Suite::new(training([64, 32, 500]), training(LLAMA))
         .headline(headline)
         .contest("contest", contest)
-        .weighed([training(GPT2), loss_only(training(LLAMA))])
+        .memory_plots([training(GPT2), loss_only(training(LLAMA))])
         .trade_off("best", workspaces(""))
         .trade_off("best, bf16 dweight", workspaces("--dweight-dtype bf16 "))
         .shrinks_along(2)

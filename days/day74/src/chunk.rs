@@ -9,7 +9,7 @@ use kernel_days::{
 };
 
 use crate::{
-    job::{BLOCK, Job, kernel},
+    job::{BLOCK, Job},
     ladder::{CHUNKS, LIBRARY, LIVE_TOKENS},
 };
 
@@ -62,7 +62,7 @@ impl<'a> Chunk<'a> {
     pub(crate) fn move_rows(&self, name: &str, from: Matrix, mut to: Matrix) -> Result<()> {
         let Self { job, .. } = self;
         let name = format!("{name}<{}, {}>", job.dtype(), job.pack_for([&from, &to]));
-        let (launch, hidden) = (kernel(&LIVE_TOKENS, name).on(self.rows(), BLOCK), job.hidden());
+        let (launch, hidden) = (LIVE_TOKENS.kernel(name).on(self.rows(), BLOCK), job.hidden());
         job.launch(&launch, &[&from.input(), &to.output(), args![hidden as i64], &self.fields()])
     }
 
@@ -73,9 +73,9 @@ impl<'a> Chunk<'a> {
 
     fn kernel(&self, name: &str) -> Kernel {
         match self.tokens {
-            Tokens::Every => kernel(&LIBRARY, format!("{name}<EveryToken>")),
-            Tokens::Run => kernel(&CHUNKS, format!("{name}<Chunk>")),
-            Tokens::Listed(_) => kernel(&LIVE_TOKENS, format!("{name}<Listed>")),
+            Tokens::Every => LIBRARY.kernel(format!("{name}<EveryToken>")),
+            Tokens::Run => CHUNKS.kernel(format!("{name}<Chunk>")),
+            Tokens::Listed(_) => LIVE_TOKENS.kernel(format!("{name}<Listed>")),
         }
     }
 

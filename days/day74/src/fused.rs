@@ -9,7 +9,7 @@ use kernel_days::{
 
 use crate::{
     chunk::{Chunk, PerRow},
-    job::{BLOCK, Job, file, kernel},
+    job::{BLOCK, Job},
     ladder::{EXPONENTIALS, FUSED_LOSS},
 };
 
@@ -78,9 +78,9 @@ pub(crate) fn loss(chunk: &Chunk, engine: Engine, x: Matrix, rows: &mut PerRow) 
     let (mut notes, strips) = (chunk.scratch(F32, &shape)?, shape[0] as i64);
     let epilogue = epilogue("Summarise", job, args![&rows.labels, &mut notes, strips]);
     let product = Tiled::with_epilogue(job.device, x, job.weight.view(), None, epilogue);
-    engine.launch(product.in_file(&file(&FUSED_LOSS)))?;
+    engine.launch(product.in_file(FUSED_LOSS.file))?;
 
-    let merge = kernel(&FUSED_LOSS, format!("merge_strips<{}>", job.formula.name()));
+    let merge = FUSED_LOSS.kernel(format!("merge_strips<{}>", job.formula.name()));
     let tensors = args![&notes, strips, &mut rows.losses];
     job.launch(&merge.on(chunk.rows(), 32), &[tensors, &job.formula.fields()])
 }
@@ -101,11 +101,11 @@ pub(crate) fn exponentials(
     let epilogue = epilogue("Exponentiate", job, args![&*labels, &mut notes, strips, &mut picked]);
     let c = Some(powers.view_mut());
     let product = Tiled::with_epilogue(job.device, x, job.weight.view(), c, epilogue);
-    engine.launch(product.in_file(&file(&EXPONENTIALS)))?;
+    engine.launch(product.in_file(EXPONENTIALS.file))?;
 
     let name = format!("finish_rows<{}, {}, {}>", job.dtype(), job.formula.name(), engine.strip());
     let rest = args![job.classes as i64, &notes, strips, &picked, &*labels, factors, losses];
-    let finish = kernel(&EXPONENTIALS, name).on(chunk.rows(), BLOCK);
+    let finish = EXPONENTIALS.kernel(name).on(chunk.rows(), BLOCK);
     job.launch(&finish, &[&powers.output(), rest, &job.formula.fields()])
 }
 
@@ -118,7 +118,7 @@ pub(crate) fn scale_rows(
 ) -> Result<()> {
     let pack = job.pack_for([from.as_ref().unwrap_or(to), to]);
     let name = format!("scale_rows<{}, {pack}>", job.dtype());
-    let (launch, to) = (kernel(&EXPONENTIALS, name).on(to.rows(), BLOCK), to.output());
+    let (launch, to) = (EXPONENTIALS.kernel(name).on(to.rows(), BLOCK), to.output());
     let from = from.as_ref().map_or(to, Matrix::input);
     job.launch(&launch, &[&from, &to, args![job.hidden() as i64, factors]])
 }

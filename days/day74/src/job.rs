@@ -4,8 +4,7 @@ use day72::formula::Formula;
 use day73::padded::clear;
 use kernel_days::{
     DType, Device, Matrix, Result, Tensor,
-    course::Step,
-    device::{Arg, Kernel, Launch},
+    device::{Arg, Launch},
 };
 
 /// The threads in a block of this day's own kernels, as in their files.
@@ -77,12 +76,4 @@ impl Outputs<'_> {
         clear(device, self.dweight.view_mut())?;
         self.dbias.as_mut().map_or(Ok(()), |dbias| clear(device, dbias.view_mut()))
     }
-}
-
-pub(crate) fn file(step: &Step) -> String {
-    format!("day74/{}.cu", step.name)
-}
-
-pub(crate) fn kernel(step: &Step, name: impl Into<String>) -> Kernel {
-    Kernel::new(file(step), name)
 }

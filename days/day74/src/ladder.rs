@@ -9,19 +9,20 @@ use kernel_days::{
 
 use crate::{
     fused::Engine,
-    job::{BLOCK, Job, Outputs, kernel},
+    job::{BLOCK, Job, Outputs},
     plain, schedules,
 };
 
 const ROUNDS: &str = "logits are rounded to the inputs' type";
 
-pub(crate) const PLAIN: Step = Step::new("01_plain", "the definition");
-pub(crate) const LIBRARY: Step = Step::new("02_library", "cuBLAS and day 72").weakness(ROUNDS);
-pub(crate) const CHUNKS: Step = Step::new("03_chunks", "bounded memory").weakness(ROUNDS);
+pub(crate) const PLAIN: Step = Step::new("day74/01_plain.cu", "the definition");
+pub(crate) const LIBRARY: Step =
+    Step::new("day74/02_library.cu", "cuBLAS and day 72").weakness(ROUNDS);
+pub(crate) const CHUNKS: Step = Step::new("day74/03_chunks.cu", "bounded memory").weakness(ROUNDS);
 pub(crate) const LIVE_TOKENS: Step =
-    Step::new("04_live_tokens", "drop the ignored, and pad").weakness(ROUNDS);
-pub(crate) const FUSED_LOSS: Step = Step::new("05_fused_loss", "no logit is stored");
-pub(crate) const EXPONENTIALS: Step = Step::new("06_exponentials", "no pass for the loss");
+    Step::new("day74/04_live_tokens.cu", "drop the ignored, and pad").weakness(ROUNDS);
+pub(crate) const FUSED_LOSS: Step = Step::new("day74/05_fused_loss.cu", "no logit is stored");
+pub(crate) const EXPONENTIALS: Step = Step::new("day74/06_exponentials.cu", "no pass for the loss");
 
 pub(crate) const STEPS: &[Step] = &[PLAIN, LIBRARY, CHUNKS, LIVE_TOKENS, FUSED_LOSS, EXPONENTIALS];
 
@@ -29,7 +30,7 @@ pub(crate) fn run(step: &Step, job: Job, outputs: Option<&mut Outputs>) -> Resul
     let mut unit = None;
     if job.dtype() == F16 && outputs.is_some() && *step != PLAIN {
         let unit = unit.insert(job.device.scratch(F32, &[])?);
-        let find_unit = kernel(&LIBRARY, "find_unit").on(1, BLOCK);
+        let find_unit = LIBRARY.kernel("find_unit").on(1, BLOCK);
         job.launch(&find_unit, &[job.batch, args![top_factor(job.formula), unit]])?;
     }
     let job = &Job { unit: unit.as_ref(), ..job.view() };

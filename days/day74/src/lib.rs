@@ -41,10 +41,12 @@ pub use day72::{CrossEntropy, Reduction};
 pub use linear_cross_entropy::{Gradients, LinearCrossEntropy, WeightLayout};
 
 /// The day as the course runs it.
+#[doc(hidden)]
 pub const DAY: Day = Day::new::<operator::Options>(
     "day74",
     "Fused linear + cross-entropy",
     ladder::STEPS,
     cases::suite,
 )
+.also_launches(&["common/copy.cuh", "day72/06_any_length.cu"])
 .reads(&["x", "weight", "labels"], &["bias", "dloss"]);

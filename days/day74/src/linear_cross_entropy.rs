@@ -61,7 +61,7 @@ impl<'a> Gradients<'a> {
     }
 
     /// Asks for the bias's gradient too, which is f32.
-    pub fn dbias(self, dbias: &'a mut Tensor) -> Self {
+    pub fn bias(self, dbias: &'a mut Tensor) -> Self {
         Self { dbias: Some(dbias.view_mut()), ..self }
     }
 }
@@ -89,7 +89,7 @@ impl<'a> LinearCrossEntropy<'a> {
     }
 
     /// The most memory to use beside the inputs, the outputs and cuBLAS's own. It must hold one
-    /// token's logits, and eight bytes for every token.
+    /// token's logits, eight bytes for every token and four for every class.
     pub fn workspace_bytes(self, workspace: usize) -> Self {
         Self { workspace, ..self }
     }
@@ -156,7 +156,7 @@ impl<'a> LinearCrossEntropy<'a> {
 
     /// The number of classes. Fails unless x, the parameters and the options go together.
     pub(crate) fn classes_for(&self, x: &Tensor) -> Result<usize> {
-        self.cross_entropy.formula.require_sense()?;
+        self.cross_entropy.formula.require_valid()?;
         let ((tokens, hidden), dtype) = (x.rows_and_columns("x")?, x.dtype());
         let (given, shape) = (self.weight.dtype(), self.weight.shape());
         require!(!x.shape().is_empty(), "x must have a hidden axis, but it is a scalar");

@@ -116,7 +116,7 @@ impl Operator for Options {
         let [loss, dx, dweight, dbias] = outputs.optional_mut(["loss", "dx", "dweight", "dbias"]);
         let loss = loss.ok_or_else(|| Error::Input("there is no tensor named loss".into()))?;
         let gradients = dx.zip(dweight).map(|(dx, dweight)| Gradients::new(dx, dweight));
-        let gradients = gradients.map(|all| dbias.into_iter().fold(all, Gradients::dbias));
+        let gradients = gradients.map(|all| dbias.into_iter().fold(all, Gradients::bias));
         let tensors = [inputs.get("x")?, inputs.get("labels")?];
         self.operator(inputs)?.run(step, device, tensors, loss, gradients)
     }

@@ -14,7 +14,7 @@ use kernel_days::{
 use crate::{
     chunk::{Chunk, PerRow, Tokens},
     fused::{self, Engine},
-    job::{BLOCK, Job, Outputs, kernel},
+    job::{BLOCK, Job, Outputs},
     ladder::LIBRARY,
 };
 
@@ -111,7 +111,7 @@ fn store_logits(chunk: &Chunk, kind: Logits, x: Matrix, logits: &mut Tensor) -> 
         let name = format!("start_from_bias<{}, {pack}>", job.dtype());
         let rest = args![&mut *logits, stride as i64, chunk.rows() as i64];
         job.launch(
-            &kernel(&LIBRARY, name).on(grid, BLOCK),
+            &LIBRARY.kernel(name).on(grid, BLOCK),
             &[args![bias, job.classes as i64], rest],
         )?;
     }

@@ -3,7 +3,7 @@
 use kernel_days::{DType::F32, Result, args, course::unsupported};
 
 use crate::{
-    job::{BLOCK, Job, Outputs, kernel},
+    job::{BLOCK, Job, Outputs},
     ladder::PLAIN,
 };
 
@@ -13,7 +13,7 @@ pub(crate) fn run(job: &Job, outputs: Option<&mut Outputs>) -> Result<()> {
     if sizes.into_iter().fold(1, usize::saturating_mul) > 1 << 39 {
         return unsupported("it would take many seconds past 2^39 multiplications");
     }
-    let over = |elements: usize, name| kernel(&PLAIN, name).on(elements.div_ceil(BLOCK), BLOCK);
+    let over = |elements: usize, name| PLAIN.kernel(name).on(elements.div_ceil(BLOCK), BLOCK);
     let (dtype, is_transposed) = (job.dtype(), job.weight.is_transposed());
     let types = format!("{dtype}, Operand<{dtype}, {is_transposed}>");
     let (x, weight) = (&job.x.input(), &job.weight.input());
@@ -22,7 +22,7 @@ pub(crate) fn run(job: &Job, outputs: Option<&mut Outputs>) -> Result<()> {
     let mut logits = job.device.scratch(F32, &[tokens, classes])?;
     let find_logits = over(tokens * classes, format!("find_logits<{types}>"));
     job.launch(&find_logits, &[x, weight, args![job.bias, &mut logits], size])?;
-    let loss = kernel(&PLAIN, format!("cross_entropy<{}>", job.formula.name())).on(tokens, BLOCK);
+    let loss = PLAIN.kernel(format!("cross_entropy<{}>", job.formula.name())).on(tokens, BLOCK);
     job.launch(&loss, &[args![&mut logits], job.batch, &job.formula.fields()])?;
 
     let Some(Outputs { dx, dweight, dbias }) = outputs else { return Ok(()) };

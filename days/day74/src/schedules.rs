@@ -11,7 +11,7 @@ use kernel_days::{
 use crate::{
     chunk::{Chunk, Tokens},
     fused::Engine,
-    job::{BLOCK, Job, Outputs, kernel},
+    job::{BLOCK, Job, Outputs},
     ladder::LIVE_TOKENS,
     pass::{self, Logits},
 };
@@ -84,13 +84,13 @@ fn padded(
 fn only_live(job: &Job, kind: Logits, mut outputs: Option<&mut Outputs>) -> Result<()> {
     let mut list = job.device.scratch(I32, &[job.tokens()])?;
     let mut count = job.device.scratch(I32, &[])?;
-    let list_live = kernel(&LIVE_TOKENS, format!("list_live<{LISTERS}>")).on(1, LISTERS);
+    let list_live = LIVE_TOKENS.kernel(format!("list_live<{LISTERS}>")).on(1, LISTERS);
     job.launch(&list_live, &[job.batch, args![&mut list, &mut count]])?;
     // The one wait. The products' sizes are the host's to give.
     let live = job.device.download(&count)?.values().sum::<f64>() as usize;
 
     if live < job.tokens() {
-        let fill = kernel(&LIVE_TOKENS, format!("fill_the_rest<{}>", job.dtype()));
+        let fill = LIVE_TOKENS.kernel(format!("fill_the_rest<{}>", job.dtype()));
         let dx = outputs.as_mut().map_or(Rows::absent(), |it| it.dx.output());
         job.launch(&fill.on(job.tokens(), BLOCK), &[job.batch, &dx, args![job.hidden() as i64]])?;
     }
@@ -113,8 +113,9 @@ fn chunk_by_chunk(
     mut outputs: Option<&mut Outputs>,
 ) -> Result<()> {
     let most = most_rows(job, kind, list.is_some(), outputs.is_some())?;
-    let (capacity, count) = (even(job.tokens(), most), list.map_or(job.tokens(), Tensor::elements));
-    let size = even(count, capacity);
+    let (capacity, count) =
+        (chunk_size(job.tokens(), most), list.map_or(job.tokens(), Tensor::elements));
+    let size = chunk_size(count, capacity);
     for first in (0..count).step_by(size) {
         let places = first..count.min(first + size);
         let listed = list.map(|list| list.slice(places.clone())).transpose()?;
@@ -125,7 +126,7 @@ fn chunk_by_chunk(
 }
 
 /// The size of the fewest chunks that hold `count` rows: about equal, and whole tiles if they can.
-fn even(count: usize, most: usize) -> usize {
+fn chunk_size(count: usize, most: usize) -> usize {
     if count <= most {
         return count;
     }
@@ -159,15 +160,18 @@ fn most_rows(job: &Job, kind: Logits, gathers: bool, has_gradients: bool) -> Res
 
 #[cfg(test)]
 mod tests {
-    use super::even;
+    use super::chunk_size;
 
     #[test]
     fn chunks_are_about_equal_and_never_too_large() {
         assert_eq!(
-            [4100, 4099, 1000, 130, 7].map(|most| even(8192, most)),
+            [4100, 4099, 1000, 130, 7].map(|most| chunk_size(8192, most)),
             [4096, 4096, 768, 128, 7]
         );
-        assert_eq!(even(4100, 4096), 2304);
-        assert!((1..600).all(|most| (1..600).all(|count| (1..=most).contains(&even(count, most)))));
+        assert_eq!(chunk_size(4100, 4096), 2304);
+        assert!(
+            (1..600)
+                .all(|most| (1..600).all(|count| (1..=most).contains(&chunk_size(count, most))))
+        );
     }
 }

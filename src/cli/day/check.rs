@@ -49,6 +49,12 @@ struct Pair {
 pub(super) fn run(day: &Day, options: &Options) -> Result<Outcome> {
     let file_name = options.file.file_name().unwrap_or_default().to_string_lossy();
     let name = options.step.as_deref().unwrap_or(&file_name).trim_end_matches(".cu");
+    let with_extension = options.file.with_extension("cu");
+    require!(
+        options.file.is_file() || !with_extension.is_file(),
+        "check takes a file: did you mean {}?",
+        with_extension.display()
+    );
     let exercises = day.exercises()?;
     let exercise = exercises.iter().find(|exercise| exercise.name == name);
     let step = match (exercise, &options.step) {
@@ -68,7 +74,7 @@ pub(super) fn run(day: &Day, options: &Options) -> Result<Outcome> {
     let pair = |choice: DeviceChoice| -> Result<Pair> {
         let open = || Ok::<_, Error>(choice.open_with(options.device.settings()?)?.0);
         let mut edited = open()?;
-        edited.substitute(&day.file(step), &options.file)?;
+        edited.substitute(step.file, &options.file)?;
         Ok(Pair { original: open()?, edited })
     };
     let (simulator, chosen) = (pair(DeviceChoice::Sim)?, pair(options.device.device)?);

@@ -51,10 +51,7 @@ pub(super) struct Options {
 }
 
 pub(super) fn run(day: &Day, operator: Rc<dyn Operator>, options: &Options) -> Result<Outcome> {
-    let steps = match &options.step {
-        Some(text) => vec![day.step(text)?],
-        None => day.steps().collect(),
-    };
+    let steps = day.one_step_or_all(options.step.as_deref())?;
     let (device, suite) = (options.device.open()?, (day.suite)());
     let no_backward = || Error::Input(format!("{} has no backward pass of its own", day.name));
     let small = match options.backward {

@@ -48,9 +48,8 @@ pub(super) fn run(days: &[Day], options: &Options) -> Result<Outcome> {
         DeviceChoice::Auto => 0,
         DeviceChoice::Cuda(ordinal) => ordinal,
     };
-    let device = Device::cuda(ordinal).map_err(|error| {
-        Error::Setup(format!("bench needs a GPU, and {error}").replace(", or use --device sim", ""))
-    })?;
+    let device = Device::cuda(ordinal)
+        .map_err(|error| Error::Setup(format!("bench needs a GPU, and {error}")))?;
     let path_of =
         |day: &Day| folder.join(slug(&device.card().name)).join(format!("{}.json", day.name));
     if !options.peers {

@@ -7,6 +7,7 @@ use crate::{
     cli::{DeviceOptions, Outcome, device_name, progress_bar, say},
     course::{Day, Verdict},
     figures::table::Table,
+    measure::fit::fitted,
 };
 
 const WORDS: [&str; 4] = ["ok", "weak", "skipped", "FAILED"];
@@ -16,6 +17,12 @@ pub(super) struct Options {
     /// The days to check [default: all]
     #[arg(value_name = "DAY")]
     days: Vec<String>,
+    /// Only the step with this name or number
+    #[arg(long)]
+    step: Option<String>,
+    /// Leave out the large cases that a GPU gets too
+    #[arg(long)]
+    small: bool,
     #[command(flatten)]
     device: DeviceOptions,
 }
@@ -24,28 +31,29 @@ pub(super) fn run(days: &[Day], options: &Options) -> Result<Outcome> {
     let (days, device) = (super::select(days, &options.days)?, options.device.open()?);
     let mut failed = false;
     for day in days {
-        failed |= check(day, &device)? == Outcome::Failed;
+        failed |= check(day, &device, options)? == Outcome::Failed;
     }
     Ok(Outcome::unless(failed))
 }
 
-fn check(day: &Day, device: &Device) -> Result<Outcome> {
-    let suite = (day.suite)();
+fn check(day: &Day, device: &Device, options: &Options) -> Result<Outcome> {
+    let (suite, steps) = ((day.suite)(), day.one_step_or_all(options.step.as_deref())?);
     // A GPU has time for the headline cases too.
-    let large = suite.headline.iter().filter(|_| device.as_gpu().is_some());
+    let large = suite.headline.iter().filter(|_| device.as_gpu().is_some() && !options.small);
     let cases = suite.awkward.iter().chain(large).collect_vec();
     let mut verdicts = Vec::new();
     let progress = progress_bar(cases.len());
     for case in progress.wrap_iter(cases.iter()) {
         progress.set_message(day.case_name(case));
-        let trial = day.trial(device, case)?;
-        for step in day.steps() {
-            verdicts.push((step, case, trial.check(step)?));
-        }
+        verdicts.extend(fitted(case, suite.shrinking_axis, |case| {
+            let trial = day.trial(device, case)?;
+            let check = |&step| Ok((step, case.clone(), trial.check(step)?));
+            steps.iter().map(check).collect::<Result<Vec<_>>>()
+        })?);
     }
 
     let mut table = Table::new(["step"].into_iter().chain(WORDS), 1);
-    for step in day.steps() {
+    for step in steps {
         let count = |word| {
             verdicts
                 .iter()

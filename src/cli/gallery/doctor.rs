@@ -4,7 +4,7 @@ use crate::{
     Error, Result,
     cli::{Outcome, say},
     device::{
-        cache,
+        Card, cache,
         cuda::{self, Nvrtc, libraries::CUBLAS},
         sim::Compiler,
     },
@@ -12,17 +12,17 @@ use crate::{
 
 pub(super) fn run() -> Result<Outcome> {
     let driver = show("driver", cuda::driver_name());
-    let card = show(
-        "card",
-        if driver { card() } else { Err(Error::Setup("none can be seen without a driver".into())) },
-    );
-    let nvrtc = show(
-        "NVRTC",
-        Nvrtc::get().map(|nvrtc| format!("{}, from {}", nvrtc.version, nvrtc.path.display())),
-    );
+    let card = match driver {
+        true => cuda::open_stream(0).and_then(|stream| cuda::describe(stream.context())),
+        false => Err(Error::Setup("none can be seen without a driver".into())),
+    };
+    let nvrtc = card.as_ref().map_or_else(|_| Nvrtc::get(), Nvrtc::for_real);
+    let card = show("card", card.map(|card| in_words(&card)));
+    let nvrtc =
+        show("NVRTC", nvrtc.map(|it| format!("{}, from {}", it.version, it.path.display())));
     show("cuBLAS", CUBLAS.load().map(|(_, path)| path.display().to_string()));
     let compiler = show("C++ compiler", Compiler::find(None).map(|compiler| compiler.version));
-    say!("\nCompiled kernels are kept in {}", cache::folder().display());
+    show("cache", cache::writable_folder().map(|folder| folder.display().to_string()));
     let summary = match (card && nvrtc, compiler) {
         (true, true) => "Kernels run on the GPU and on the simulator.",
         (true, false) => {
@@ -37,7 +37,7 @@ pub(super) fn run() -> Result<Outcome> {
             ));
         }
     };
-    say!("{summary}");
+    say!("\n{summary}");
     Ok(Outcome::Passed)
 }
 
@@ -50,14 +50,13 @@ fn show(what: &str, finding: Result<String>) -> bool {
     finding.is_ok()
 }
 
-fn card() -> Result<String> {
-    let card = cuda::describe(cuda::open_stream(0)?.context())?;
-    Ok(format!(
+fn in_words(card: &Card) -> String {
+    format!(
         "{}, {}, {} multiprocessors, {} KiB of shared memory a block, clusters of up to {}",
         card.name,
         card.architecture(),
         card.multiprocessors,
         card.shared_bytes >> 10,
         card.cluster_blocks
-    ))
+    )
 }

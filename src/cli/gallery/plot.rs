@@ -13,12 +13,7 @@ use crate::{
     cli::{Outcome, day::report::Report, say},
     course::Day,
     figures::{
-        book::{self, Page, anchored},
-        cards, counts,
-        glance::glance,
-        lessons,
-        table::plain,
-        times, traced,
+        Page, anchored, book, cards, counts, glance::glance, lessons, table::plain, times, traced,
     },
     files::write_atomically,
     measure::results::{REFERENCE_CARD, Results, slug},

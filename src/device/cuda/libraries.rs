@@ -3,8 +3,10 @@
 use std::{
     env,
     path::{Path, PathBuf},
+    slice,
 };
 
+use itertools::Itertools;
 use libloading::Library;
 
 use crate::{Error, Result};
@@ -49,33 +51,46 @@ pub(crate) const CUBLAS: Wanted = Wanted {
 impl Wanted {
     /// Loads the first copy found, and gives the path that worked.
     pub(crate) fn load(&self) -> Result<(Library, PathBuf)> {
-        let Self { title, variable, package, .. } = self;
+        let Self { title, variable, .. } = self;
         let chosen = env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from);
         let candidates = match &chosen {
-            Some(folder) if folder.is_dir() => self.files_in(folder).collect(),
+            Some(folder) if folder.is_dir() => self.files_in(slice::from_ref(folder)),
             Some(file) => vec![file.clone()],
-            None => folders().iter().flat_map(|folder| self.files_in(folder)).collect(),
+            None => self.files_in(&folders()),
         };
         let found = candidates.into_iter().find_map(|path| Some((open(&path)?, path)));
         found.ok_or_else(|| {
             Error::Setup(match chosen {
-                Some(path) => format!("{variable} is {}, and no {title} loads from there", path.display()),
-                None => format!(
-                    "{title} was not found: install the CUDA toolkit, or `pip install {package}` \
-                     (`{package}-cu12` for a driver older than 580), or set {variable} to its folder"
-                ),
+                Some(path) => {
+                    format!("{variable} is {}, and no {title} loads from there", path.display())
+                }
+                None => format!("{title} was not found: {}", self.remedy()),
             })
         })
     }
 
-    /// pip installs only the names with a version. CUDA 13's code needs a CUDA 13 driver.
-    fn files_in(&self, folder: &Path) -> impl Iterator<Item = PathBuf> {
-        let old_driver = super::driver_version().is_ok_and(|version| version < 13000);
-        let versions = if old_driver { [".12", "", ".13"] } else { [".13", ".12", ""] };
-        versions
-            .into_iter()
-            .map(move |version| folder.join(format!("lib{}.so{version}", self.stem)))
+    pub(super) fn remedy(&self) -> String {
+        let (package, variable) = (self.package, self.variable);
+        let suffix = if has_old_driver() { "-cu12" } else { "" };
+        format!(
+            "`pip install -U {package}{suffix}` and activate that environment, or set {variable} \
+             to the folder of another copy"
+        )
     }
+
+    /// pip installs only the names with a version. One that suits the driver comes first, wherever
+    /// it lies.
+    fn files_in(&self, folders: &[PathBuf]) -> Vec<PathBuf> {
+        let versions = if has_old_driver() { [".12", "", ".13"] } else { [".13", ".12", ""] };
+        let path =
+            |(version, folder): (_, &PathBuf)| folder.join(format!("lib{}.so{version}", self.stem));
+        versions.into_iter().cartesian_product(folders).map(path).collect()
+    }
+}
+
+/// CUDA 13's code needs a CUDA 13 driver.
+fn has_old_driver() -> bool {
+    super::driver_version().is_ok_and(|version| version < 13000)
 }
 
 /// Loads a library, or a helper of one.
@@ -90,18 +105,21 @@ pub(super) fn matching(folder: &Path, pattern: &str) -> impl Iterator<Item = Pat
     glob::glob(&format!("{folder}/{pattern}")).into_iter().flatten().flatten()
 }
 
+/// What the user has chosen comes first, then the system's own search, then the usual places.
 fn folders() -> Vec<PathBuf> {
-    let named = ["CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "VIRTUAL_ENV"]
-        .into_iter()
-        .filter_map(env::var_os);
-    let mut prefixes: Vec<PathBuf> = named.map(PathBuf::from).collect();
-    prefixes.extend(["/usr/local/cuda", "/opt/cuda", "/usr/local"].map(PathBuf::from));
-    prefixes.extend(dirs::home_dir().map(|home| home.join(".local")));
+    let below = |prefix: PathBuf| {
+        let of_pip = matching(&prefix, "lib/python3*/*-packages/nvidia/*/lib");
+        [prefix.join("lib64"), prefix.join("lib")].into_iter().chain(of_pip)
+    };
+    let variables = ["VIRTUAL_ENV", "CONDA_PREFIX", "CUDA_HOME", "CUDA_PATH"];
+    let chosen = variables.into_iter().filter_map(env::var_os).filter(|path| !path.is_empty());
+    // Rented images often have a Python on the path that nothing has activated.
+    let path = env::var_os("PATH").unwrap_or_default();
+    let python = env::split_paths(&path).find(|folder| folder.join("python3").is_file());
+    let python = python.and_then(|folder| Some(folder.parent()?.to_owned()));
+    let usual = ["/usr/local/cuda", "/opt/cuda", "/usr/local"].map(PathBuf::from).into_iter();
+    let usual = usual.chain(python).chain(dirs::home_dir().map(|home| home.join(".local")));
     // An empty folder leaves a bare file name, which the system's loader searches for.
-    let mut folders = vec![PathBuf::new()];
-    for prefix in prefixes {
-        folders.extend([prefix.join("lib64"), prefix.join("lib")]);
-        folders.extend(matching(&prefix, "lib/python3*/*-packages/nvidia/*/lib"));
-    }
-    folders
+    let chosen = chosen.map(PathBuf::from).flat_map(below).chain([PathBuf::new()]);
+    chosen.chain(usual.filter(|prefix| prefix.is_absolute()).flat_map(below)).collect()
 }

@@ -1,6 +1,7 @@
 //! A real card, through cudarc and NVRTC. Every library is loaded at run time.
 
 mod cublas;
+mod driver;
 mod function;
 pub(crate) mod libraries;
 mod nvrtc;
@@ -14,23 +15,22 @@ use std::{
 };
 
 use cudarc::driver::{
-    CudaContext, CudaStream, DevicePtr, DevicePtrMut, DriverError, result,
-    sys::{self, CUdevice_attribute::*, CUresult::*},
+    CudaStream, DevicePtr, DevicePtrMut, DriverError, result,
+    sys::{self, CUresult::*},
 };
 
+pub(crate) use driver::{describe, driver_is_present, driver_name, driver_version, open_stream};
 pub(crate) use nvrtc::Nvrtc;
 pub(crate) use scratch::Loan;
 pub(crate) use stopwatch::Stopwatch;
 
 use super::{
-    Arg, Card, Fault, FaultKind, Kernel, Launch, Source,
+    Arg, Card, Kernel, Launch, Source,
     launch::Packed,
     memory::{Keeper, Memory, POISON},
 };
 use crate::{Error, Result};
 use function::Function;
-
-const OLDEST_CAPABILITY: usize = 75;
 
 pub(crate) struct Gpu {
     stream: Arc<CudaStream>,
@@ -42,9 +42,9 @@ pub(crate) struct Gpu {
 }
 
 impl Gpu {
-    pub(super) fn new(stream: Arc<CudaStream>) -> Result<Self> {
+    pub(super) fn new(stream: Arc<CudaStream>, card: &Card) -> Result<Self> {
         let (functions, spares, cublas) = Default::default();
-        Ok(Self { stream, nvrtc: Nvrtc::get()?, functions, spares, cublas })
+        Ok(Self { stream, nvrtc: Nvrtc::for_real(card)?, functions, spares, cublas })
     }
 
     pub(super) fn ordinal(&self) -> usize {
@@ -64,7 +64,8 @@ impl Gpu {
         };
         let buffer = buffer.map_err(|error| match error.0 {
             CUDA_ERROR_OUT_OF_MEMORY => Error::NoRoom(format!(
-                "the GPU has no room for a tensor of {} MiB: use a smaller shape",
+                "the GPU has no room for a tensor of {} MiB: use a smaller shape, or end other \
+                 programs",
                 bytes >> 20
             )),
             _ => error.into(),
@@ -182,92 +183,5 @@ impl Gpu {
             CUDA_ERROR_NOT_SUPPORTED if launch.cooperative => launch.too_large_to_cooperate(),
             _ => error.into(),
         })
-    }
-}
-
-pub(crate) fn driver_is_present() -> bool {
-    // SAFETY: this only tries to load the driver's library. cudarc panics if we call it blind.
-    unsafe { sys::is_culib_present() }
-}
-
-/// The newest CUDA that the driver runs, as 1000 × major + 10 × minor.
-pub(crate) fn driver_version() -> Result<i32> {
-    if !driver_is_present() {
-        return Err(Error::Setup(
-            "no NVIDIA driver was found: install one from nvidia.com/drivers, or use --device sim"
-                .into(),
-        ));
-    }
-    let mut version = 0;
-    // SAFETY: the library is present, and the pointer is to a live integer.
-    unsafe { sys::cuDriverGetVersion(&mut version) }.result()?;
-    Ok(version)
-}
-
-/// The same, as people write it.
-pub(crate) fn driver_name() -> Result<String> {
-    driver_version().map(|version| format!("CUDA {}.{}", version / 1000, version % 1000 / 10))
-}
-
-pub(crate) fn open_stream(ordinal: usize) -> Result<Arc<CudaStream>> {
-    if driver_version()? < 12000 {
-        return Err(Error::Setup(format!(
-            "the driver runs {}: update it to one for CUDA 12",
-            driver_name()?
-        )));
-    }
-    let count = match CudaContext::device_count() {
-        Err(DriverError(CUDA_ERROR_NO_DEVICE)) => {
-            return Err(Error::Setup(
-                "the driver sees no GPU: check CUDA_VISIBLE_DEVICES, or use --device sim".into(),
-            ));
-        }
-        count => count? as usize,
-    };
-    if ordinal >= count {
-        return Err(Error::Setup(format!(
-            "there is no GPU {ordinal}: the driver sees {count}, numbered from 0"
-        )));
-    }
-    Ok(CudaContext::new(ordinal)?.default_stream())
-}
-
-pub(crate) fn describe(context: &CudaContext) -> Result<Card> {
-    let attribute = |attribute| context.attribute(attribute).map(|value| value as usize);
-    let (name, (major, minor)) = (context.name()?, context.compute_capability()?);
-    let capability = (10 * major + minor) as usize;
-    if capability < OLDEST_CAPABILITY {
-        return Err(Error::Setup(format!(
-            "the {name} is sm_{capability}, and the course needs sm_{OLDEST_CAPABILITY} or \
-             later: use --device sim"
-        )));
-    }
-    let multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?;
-    Ok(Card {
-        name,
-        capability,
-        multiprocessors,
-        shared_bytes: attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
-        l2_bytes: attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)?,
-        // Eight blocks work wherever there are clusters. Sixteen need a whole data-centre chip.
-        cluster_blocks: match attribute(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH)? {
-            0 => 1,
-            _ if matches!(major, 9 | 10) && multiprocessors >= 128 => 16,
-            _ => 8,
-        },
-    })
-}
-
-impl From<DriverError> for Error {
-    fn from(error: DriverError) -> Self {
-        let kind = match error.0 {
-            CUDA_ERROR_ILLEGAL_ADDRESS => FaultKind::OutOfBounds,
-            CUDA_ERROR_MISALIGNED_ADDRESS => FaultKind::Misaligned,
-            CUDA_ERROR_ILLEGAL_INSTRUCTION | CUDA_ERROR_LAUNCH_FAILED => FaultKind::Crash,
-            CUDA_ERROR_OUT_OF_MEMORY => return Self::NoRoom("the GPU's memory is full".into()),
-            code => return Self::Setup(format!("the CUDA driver answered {code:?}")),
-        };
-        let story = "the card does not say where. Run it with --device sim to find the line.";
-        Fault::new(kind, "a kernel on the GPU", story).into()
     }
 }

@@ -12,7 +12,7 @@ use std::{
 
 use libloading::Library;
 
-use super::libraries::{self, call};
+use super::libraries::{self, NVRTC, call};
 use crate::{
     Error, Result,
     device::{Card, Source, cache},
@@ -28,6 +28,9 @@ pub(crate) struct Nvrtc {
     _builtins: Vec<Library>,
     pub(crate) path: PathBuf,
     pub(crate) version: String,
+    major: c_int,
+    /// Those that it can compile for.
+    capabilities: Vec<c_int>,
 }
 
 /// Machine code, and the mangled name of the kernel in it.
@@ -44,23 +47,53 @@ impl Nvrtc {
     }
 
     fn load() -> Result<Self> {
-        let (library, path) = libraries::NVRTC.load()?;
+        let (library, path) = NVRTC.load()?;
         // NVRTC asks for this helper by bare name, which fails in a folder off the loader's path.
         let folder = path.parent().filter(|folder| folder.is_dir());
         let helpers = folder
             .into_iter()
             .flat_map(|folder| libraries::matching(folder, "libnvrtc-builtins.so.*"));
         let builtins = helpers.filter_map(|path| libraries::open(&path)).collect();
-        let (mut major, mut minor) = (0, 0);
-        // SAFETY: the signature is nvrtc.h's, and both pointers are to live integers.
-        succeed(unsafe {
-            call!(library, nvrtcVersion(&mut major => *mut c_int, &mut minor => *mut c_int))
-        }?)?;
-        Ok(Self { library, _builtins: builtins, path, version: format!("{major}.{minor}") })
+        let (mut major, mut minor, mut count) = (0, 0, 0);
+        // SAFETY: the signatures are nvrtc.h's, and the array has the length that NVRTC asked for.
+        let capabilities = unsafe {
+            succeed(call!(library, nvrtcVersion(
+                &mut major => *mut c_int,
+                &mut minor => *mut c_int
+            ))?)?;
+            succeed(call!(library, nvrtcGetNumSupportedArchs(&mut count => *mut c_int))?)?;
+            let mut all = vec![0; count as usize];
+            succeed(call!(library, nvrtcGetSupportedArchs(all.as_mut_ptr() => *mut c_int))?)?;
+            all
+        };
+        let version = format!("{major}.{minor}");
+        Ok(Self { library, _builtins: builtins, path, version, major, capabilities })
+    }
+
+    /// The same, if it makes code that this card and its driver can run.
+    pub(crate) fn for_real(card: &Card) -> Result<&'static Self> {
+        let nvrtc = Self::get()?;
+        if nvrtc.major > super::driver_version()? / 1000 {
+            return Err(nvrtc.unfit(format!("is newer than the {} driver", super::driver_name()?)));
+        }
+        nvrtc.require_for(card).map(|()| nvrtc)
+    }
+
+    fn require_for(&self, card: &Card) -> Result<()> {
+        if self.major >= 12 && self.capabilities.contains(&(card.capability as c_int)) {
+            return Ok(());
+        }
+        Err(self.unfit(format!("is too old for the {} (sm_{})", card.name, card.capability)))
+    }
+
+    fn unfit(&self, problem: String) -> Error {
+        let (version, path, remedy) = (&self.version, self.path.display(), NVRTC.remedy());
+        Error::Setup(format!("NVRTC {version}, from {path}, {problem}: {remedy}"))
     }
 
     /// The instantiation `name` from `source`, through the disk cache.
     pub(crate) fn compile(&self, source: &Source, name: &str, card: &Card) -> Result<Cubin> {
+        self.require_for(card)?;
         let architecture = format!("--gpu-architecture={}", card.architecture());
         // Without the last, NVRTC takes a lambda with an `auto` parameter for the host's.
         let options =
@@ -137,29 +170,43 @@ impl Nvrtc {
                 expression.as_ptr() => *const c_char,
                 &mut symbol => *mut *const c_char
             ))?)?;
-            succeed(call!(library, nvrtcGetCUBINSize(
-                program => Program,
-                &mut size => *mut usize
-            ))?)?;
-            let mut code = vec![0u8; size];
-            succeed(call!(library, nvrtcGetCUBIN(
-                program => Program,
-                code.as_mut_ptr() => *mut u8
-            ))?)?;
+            let code = code_of(library, program)?;
             Ok(Cubin { symbol: CStr::from_ptr(symbol).to_owned(), code })
         }
     }
 
     fn failure(&self, status: c_int, source: &Source, name: &str, log: &str) -> Error {
         let log = log.trim_end_matches(['\0', '\n']);
-        if status == COMPILATION_FAILED {
-            Error::Compile(format!("{} does not compile as {name}:\n{log}", source.path))
-        } else {
-            let version = &self.version;
-            Error::Setup(format!(
-                "NVRTC {version} cannot compile for this card; install a newer one ({log})"
-            ))
+        match status {
+            COMPILATION_FAILED => {
+                Error::Compile(format!("{} does not compile as {name}:\n{log}", source.path))
+            }
+            _ => self.unfit(format!("does not work ({log})")),
         }
+    }
+}
+
+/// Its machine code, or its PTX if it was compiled for no real card.
+///
+/// # Safety
+/// `program` must be live, and compiled.
+unsafe fn code_of(library: &Library, program: Program) -> Result<Vec<u8>> {
+    let mut size = 0;
+    // SAFETY: the signatures are nvrtc.h's, and the buffer has the size that NVRTC asked for.
+    unsafe {
+        succeed(call!(library, nvrtcGetCUBINSize(program => Program, &mut size => *mut usize))?)?;
+        let is_ptx = size == 0;
+        if is_ptx {
+            succeed(call!(library, nvrtcGetPTXSize(program => Program, &mut size => *mut usize))?)?;
+        }
+        let mut code = vec![0u8; size];
+        succeed(match is_ptx {
+            true => call!(library, nvrtcGetPTX(program => Program, code.as_mut_ptr() => *mut u8)),
+            false => {
+                call!(library, nvrtcGetCUBIN(program => Program, code.as_mut_ptr() => *mut u8))
+            }
+        }?)?;
+        Ok(code)
     }
 }
 

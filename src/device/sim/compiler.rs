@@ -87,7 +87,9 @@ impl Compiler {
             &[&self.version, env::consts::ARCH, &flags, LINK, HOOKS, &text],
             || {
                 let failed = |log: String| compile_error(source, name, &log);
-                let folder = tempfile::tempdir().map_err(Error::io(env::temp_dir()))?;
+                let folder = tempfile::tempdir().map_err(|error| {
+                    Error::Setup(format!("the compiler needs a folder ({error}): set TMPDIR"))
+                })?;
                 let write = |file: &str, bytes: &[u8]| {
                     let path = folder.path().join(file);
                     fs::write(&path, bytes).map(|()| path.clone()).map_err(Error::io(&path))

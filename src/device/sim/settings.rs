@@ -27,7 +27,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// An H100, with the limit that `KERNEL_DAYS_SIM_LIMIT` gives.
+    /// What `KERNEL_DAYS_CARD` and `KERNEL_DAYS_SIM_LIMIT` say. By default it is an H100.
     pub fn from_env() -> Result<Self> {
         let limit = match env::var(LIMIT_VARIABLE).as_deref() {
             Err(_) | Ok("") => DEFAULT_LIMIT,
@@ -36,7 +36,7 @@ impl Settings {
             })?,
         };
         Ok(Self {
-            card: Card::h100(),
+            card: Card::from_env()?.unwrap_or_else(Card::h100),
             schedule_seed: None,
             trace: false,
             compiler: None,

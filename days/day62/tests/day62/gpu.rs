@@ -1,17 +1,16 @@
 //! What only a card can show. Run with `cargo test -p day62 -- --ignored`.
 
-use cudarc::driver::CudaContext;
 use day62::{DAY, Softmax};
 use kernel_days::{
     DType, Device,
     course::{BEST, Case},
 };
+use test_support::{REPEATS, own_stream};
 
 #[test]
 #[ignore = "needs a GPU"]
 fn it_runs_on_the_callers_own_stream_and_buffers_and_repeats_its_bits() {
-    let stream = CudaContext::new(0).unwrap().new_stream().unwrap();
-    let device = Device::from_stream(stream.clone()).unwrap();
+    let (stream, device) = own_stream();
     // In a block, in a cluster, and in pieces.
     for shape in [[300, 1001], [6, 131_072], [2, 1_500_001]] {
         let values: Vec<f32> = (0..shape[0] * shape[1]).map(|index| (index as f32).sin()).collect();
@@ -25,7 +24,7 @@ fn it_runs_on_the_callers_own_stream_and_buffers_and_repeats_its_bits() {
         let first = run();
         let total: f64 = first.iter().copied().map(f64::from).sum();
         assert!((total / shape[0] as f64 - 1.0).abs() < 1e-6, "{shape:?}");
-        assert!((0..30).all(|_| run() == first));
+        assert!((0..REPEATS).all(|_| run() == first));
         assert_eq!(stream.clone_dtoh(&x).unwrap(), values);
     }
 }
@@ -45,8 +44,7 @@ fn more_rows_than_a_grids_y_axis_has_blocks() {
 #[ignore = "needs a GPU with 20 GiB"]
 fn the_last_row_past_2_to_the_32_zeros_is_uniform() {
     const SHAPE: [usize; 2] = [524_289, 8192];
-    let stream = CudaContext::new(0).unwrap().default_stream();
-    let device = Device::from_stream(stream.clone()).unwrap();
+    let (stream, device) = own_stream();
     let zeros = stream.alloc_zeros::<half::bf16>(SHAPE[0] * SHAPE[1]).unwrap();
     let mut y = device.empty(DType::Bf16, &SHAPE).unwrap();
     Softmax::new().forward(&device, &device.borrow(&zeros, &SHAPE).unwrap(), &mut y).unwrap();

@@ -3,15 +3,12 @@
 use std::f64::consts::LN_2;
 
 use day62::Softmax;
-use kernel_days::{DType, DType::F32, Device, Error, HostTensor, Tensor};
+use kernel_days::{DType, DType::F32, Device, HostTensor, Tensor};
+use test_support::{assert_refused, upload};
 
 /// One length for each of `best`'s ways: through shared memory, in part of a warp, in a block with
 /// loose ends, and in a cluster.
 const LENGTHS: [usize; 4] = [2, 64, 1999, 40_000];
-
-fn upload(device: &Device, dtype: DType, shape: &[usize], values: &[f32]) -> Tensor<'static> {
-    device.upload(&HostTensor::new(dtype, shape, values).unwrap()).unwrap()
-}
 
 fn forward_on(device: &Device, softmax: Softmax, x: &Tensor) -> Vec<f64> {
     let mut y = device.empty(x.dtype(), x.shape()).unwrap();
@@ -126,6 +123,6 @@ fn what_makes_no_sense_is_an_error_that_names_the_cause() {
         (softmax.backward(&device, &good, &empty(DType::F16, &[2, 3]), &mut out), "dy must be f32"),
         (softmax.backward(&device, &good, &good, &mut empty(F32, &[6])), "dx must have the shape"),
     ] {
-        assert!(matches!(&outcome, Err(Error::Input(it)) if it.contains(words)), "{outcome:?}");
+        assert_refused(outcome, words);
     }
 }

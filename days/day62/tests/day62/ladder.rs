@@ -4,13 +4,13 @@ use day62::DAY;
 use kernel_days::{
     DType, Device,
     course::{BEST, Case},
-    device::{Card, sim::Settings},
 };
 use rand::{RngExt, SeedableRng, rngs::StdRng};
+use test_support::{assert_ladder_holds, oldest_card, simulator_of};
 
 #[test]
 fn no_step_fails_an_awkward_case_and_best_takes_them_all() {
-    crate::awkward::assert_ladder_holds(&DAY, 4);
+    assert_ladder_holds(&DAY, 4);
 }
 
 #[test]
@@ -33,9 +33,7 @@ fn best_is_right_on_random_shapes_types_and_alignments() {
 
 #[test]
 fn a_card_without_clusters_takes_a_long_row_in_pieces() {
-    let mut settings = Settings::from_env().unwrap();
-    settings.card = Card::generations().remove(0);
-    let device = Device::simulator_with(settings).unwrap();
+    let device = simulator_of(oldest_card());
     for variant in ["forward", "backward"] {
         let case = Case::new(variant, DType::F32, &[2, 50_257]);
         assert!(DAY.check(&device, &BEST, &case).unwrap().passed());

@@ -1,17 +1,16 @@
 //! What only a card can show. Run with `cargo test -p day63 -- --ignored`.
 
-use cudarc::driver::CudaContext;
 use day63::{DAY, Gradients, GroupNorm};
 use kernel_days::{
     DType, Device, HostTensor,
     course::{BEST, Case},
 };
+use test_support::{REPEATS, own_stream};
 
 #[test]
 #[ignore = "needs a GPU"]
 fn it_runs_on_the_callers_own_stream_and_buffers_and_repeats_its_bits() {
-    let stream = CudaContext::new(0).unwrap().new_stream().unwrap();
-    let device = Device::from_stream(stream.clone()).unwrap();
+    let (stream, device) = own_stream();
     let shape = [2, 64, 100, 100];
     let values: Vec<f32> =
         (0..shape.iter().product()).map(|index: usize| (index as f32).sin()).collect();
@@ -33,7 +32,7 @@ fn it_runs_on_the_callers_own_stream_and_buffers_and_repeats_its_bits() {
     let first = run();
     // A sine has mean 0 and variance 1/2.
     assert!(first.iter().zip(&values).all(|(y, x)| (y - x * 2f32.sqrt()).abs() < 1e-3));
-    assert!((0..100).all(|_| run() == first));
+    assert!((0..REPEATS).all(|_| run() == first));
     assert_eq!(stream.clone_dtoh(&x).unwrap(), values);
 }
 
@@ -46,10 +45,11 @@ fn gradients_repeat_their_bits_under_every_schedule() {
         let tensor = HostTensor::new(DType::F32, shape, &values.collect::<Vec<_>>()).unwrap();
         device.upload(&tensor).unwrap()
     };
-    // On an H100: in clusters, on the whole card, and split.
-    for shape in [[8, 1024, 40], [2, 40_000, 40], [1, 200_000, 40]] {
+    // On an H100: in clusters, on the whole card, and split; and huge groups with channels first.
+    for shape in [[8, 1024, 40], [2, 40_000, 40], [1, 200_000, 40], [1, 40, 200_000]] {
         let (x, dy, weight) = (waves(&shape, 1.0), waves(&shape, 0.3), waves(&[40], 0.7));
-        let norm = GroupNorm::new(4).weight(&weight).channels_last().silu();
+        let norm = GroupNorm::new(4).weight(&weight);
+        let norm = if shape[2] == 40 { norm.channels_last().silu() } else { norm };
         let empty = |shape: &[usize]| device.empty(DType::F32, shape).unwrap();
         let run = || {
             let [mut y, mut dx] = [(); 2].map(|()| empty(&shape));
@@ -62,7 +62,7 @@ fn gradients_repeat_their_bits_under_every_schedule() {
         };
         let first = run();
         assert!(first.iter().all(|tensor| tensor.values().all(f64::is_finite)));
-        assert!((0..10).all(|_| run() == first), "{shape:?}");
+        assert!((0..REPEATS).all(|_| run() == first), "{shape:?}");
     }
 }
 

@@ -1,11 +1,8 @@
 //! Small inputs on which real implementations have gone wrong, through the public API.
 
 use day63::{Gradients, GroupNorm};
-use kernel_days::{DType, DType::F32, Device, Error, HostTensor, Result, Tensor};
-
-fn upload(device: &Device, dtype: DType, shape: &[usize], values: &[f32]) -> Tensor<'static> {
-    device.upload(&HostTensor::new(dtype, shape, values).unwrap()).unwrap()
-}
+use kernel_days::{DType, DType::F32, Device, Result, Tensor};
+use test_support::{assert_refused, upload};
 
 /// y, mean and rstd.
 fn forward(device: &Device, norm: GroupNorm, groups: usize, x: &Tensor) -> Result<[Vec<f64>; 3]> {
@@ -182,9 +179,6 @@ fn what_makes_no_sense_is_an_error_that_names_the_cause() {
         (GroupNorm::new(1).weight(&short), 1, &x, "weight must have the shape 3, but it has 2"),
         (GroupNorm::new(1).bias(&halves), 1, &x, "bias must be f32, but it is f16"),
     ] {
-        match forward(&device, norm, groups, x) {
-            Err(Error::Input(message)) => assert!(message.contains(words), "{message}"),
-            other => panic!("{words}: {other:?}"),
-        }
+        assert_refused(forward(&device, norm, groups, x), words);
     }
 }

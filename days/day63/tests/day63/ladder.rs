@@ -4,9 +4,10 @@ use day63::DAY;
 use kernel_days::{
     DType, Device,
     course::{BEST, Case, Step, Verdict},
-    device::{Card, sim::Settings},
+    device::sim::Settings,
 };
 use rand::{RngExt, SeedableRng, rngs::StdRng};
+use test_support::{assert_ladder_holds, oldest_card, simulator_of};
 
 const FORMS: [&str; 4] = ["", "--silu", "--layout nhwc", "--layout nhwc --silu"];
 
@@ -16,7 +17,7 @@ fn forward(dtype: DType, groups: usize, shape: &[usize]) -> Case {
 
 #[test]
 fn no_step_fails_an_awkward_case_and_best_takes_them_all() {
-    crate::awkward::assert_ladder_holds(&DAY, 4);
+    assert_ladder_holds(&DAY, 4);
 }
 
 #[test]
@@ -55,9 +56,7 @@ fn best_is_right_on_random_shapes_forms_types_and_alignments() {
 #[test]
 fn best_takes_channel_counts_that_suit_no_tile() {
     // On the card with the least shared memory.
-    let mut settings = Settings::from_env().unwrap();
-    settings.card = Card::generations().remove(0);
-    let device = Device::simulator_with(settings).unwrap();
+    let device = simulator_of(oldest_card());
     for (groups, channels, pixels) in
         [(1021, 1021, 3), (251, 1004, 3), (2, 20_000, 3), (1, 1000, 72)]
     {
@@ -77,7 +76,7 @@ fn every_schedule_is_right_in_every_form_and_in_any_order_of_blocks() {
     {
         for (index, form) in FORMS.into_iter().enumerate() {
             let mut settings = Settings::from_env().unwrap();
-            settings.card = Card::generations().remove(0);
+            settings.card = oldest_card();
             (settings.card.multiprocessors, settings.card.l2_bytes) = (multiprocessors, l2_bytes);
             settings.schedule_seed = Some(index as u64);
             let device = Device::simulator_with(settings).unwrap();
@@ -95,9 +94,7 @@ fn every_schedule_is_right_in_every_form_and_in_any_order_of_blocks() {
 
 #[test]
 fn a_card_without_clusters_skips_that_step_and_best_does_without() {
-    let mut settings = Settings::from_env().unwrap();
-    settings.card = Card::generations().remove(0);
-    let device = Device::simulator_with(settings).unwrap();
+    let device = simulator_of(oldest_card());
     let too_large_for_a_block = forward(DType::F32, 1, &[1, 4, 128, 128]);
     let skipped = DAY.check(&device, DAY.step("cluster").unwrap(), &too_large_for_a_block).unwrap();
     assert!(

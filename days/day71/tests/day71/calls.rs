@@ -1,9 +1,8 @@
 //! What the API promises of its tensors: strides, the backward pass, and errors.
 
 use day71::Jsd;
-use kernel_days::{DType, DType::F32, Device, Error};
-
-use crate::{assert_close, upload, upload_labels, values};
+use kernel_days::{DType, DType::F32, Device};
+use test_support::{assert_close, assert_refused, upload, upload_labels, values};
 
 fn waves(count: usize, phase: f32) -> Vec<f32> {
     (0..count).map(|index| (index as f32 + phase).sin() - 4.0).collect()
@@ -94,9 +93,6 @@ fn what_makes_no_sense_is_an_error_that_names_the_cause() {
         (jsd.loss_and_gradient(&device, &good, &good, &mut loss, &good), "read-only"),
         (Jsd::backward(&device, &good, &mut empty(F32, &[2, 3])), "dloss must be one number"),
     ] {
-        assert!(
-            matches!(&outcome, Err(Error::Input(it)) if it.contains(words)),
-            "{words}: {outcome:?}"
-        );
+        assert_refused(outcome, words);
     }
 }

@@ -1,18 +1,17 @@
 //! What only a card can show. Run with `cargo test -p day71 -- --ignored`.
 
-use cudarc::driver::CudaContext;
 use day71::{DAY, Jsd};
 use kernel_days::{
     DType, Device,
     course::{BEST, Case},
     loss::IGNORED_ROWS,
 };
+use test_support::{REPEATS, own_stream};
 
 #[test]
 #[ignore = "needs a GPU"]
 fn it_runs_on_the_callers_own_stream_and_buffers_and_repeats_its_bits() {
-    let stream = CudaContext::new(0).unwrap().new_stream().unwrap();
-    let device = Device::from_stream(stream.clone()).unwrap();
+    let (stream, device) = own_stream();
     let (of_logs, of_logits) = (Jsd::new(0.5), Jsd::new(0.5).logits(2.0));
     // With a tree of two levels, in a cluster, and in three passes.
     for (jsd, shape) in
@@ -37,7 +36,7 @@ fn it_runs_on_the_callers_own_stream_and_buffers_and_repeats_its_bits() {
         };
         let first = run();
         assert!(first[0][0] > 0.01, "{shape:?}");
-        assert!((0..30).all(|_| run() == first));
+        assert!((0..REPEATS).all(|_| run() == first));
         assert_eq!(stream.clone_dtoh(&student).unwrap(), waves(0.0));
     }
 }

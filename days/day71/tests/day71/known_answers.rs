@@ -4,8 +4,7 @@ use std::f64::consts::LN_2;
 
 use day71::Jsd;
 use kernel_days::{DType::F32, Device, Error};
-
-use crate::{assert_close, upload, upload_labels, values};
+use test_support::{assert_close, upload, upload_labels, values};
 
 const ZERO: f32 = f32::NEG_INFINITY;
 

@@ -4,10 +4,10 @@ use day71::DAY;
 use kernel_days::{
     DType, Device,
     course::{BEST, Case, Verdict},
-    device::{Card, sim::Settings},
     loss::{DLOSS, IGNORED_ROWS},
 };
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
+use test_support::{assert_ladder_holds, oldest_card, simulator_of};
 
 fn training(shape: &[usize]) -> Case {
     Case::new("loss-grad", DType::F32, shape)
@@ -15,7 +15,7 @@ fn training(shape: &[usize]) -> Case {
 
 #[test]
 fn no_step_fails_an_awkward_case_and_best_takes_them_all() {
-    crate::awkward::assert_ladder_holds(&DAY, 2);
+    assert_ladder_holds(&DAY, 2);
 }
 
 #[test]
@@ -51,9 +51,7 @@ fn step_3_cures_zeros_and_step_4_a_close_student() {
 
 #[test]
 fn a_card_without_clusters_takes_long_rows_of_logits_in_pieces() {
-    let mut settings = Settings::from_env().unwrap();
-    settings.card = Card::generations().remove(0);
-    let device = Device::simulator_with(settings).unwrap();
+    let device = simulator_of(oldest_card());
     let case = training(&[2, 50_257]).flags("--from-logits");
     assert!(DAY.check(&device, &BEST, &case).unwrap().passed());
     assert_eq!(device.as_simulator().unwrap().take_counts().launches, 6);

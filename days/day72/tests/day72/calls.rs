@@ -1,9 +1,8 @@
 //! What the API promises of its tensors: strides, working in place, and errors.
 
 use day72::{CrossEntropy, Reduction};
-use kernel_days::{DType, DType::F32, Device, Error};
-
-use crate::{assert_close, upload, upload_labels, values};
+use kernel_days::{DType, DType::F32, Device};
+use test_support::{assert_close, assert_refused, upload, upload_labels, values};
 
 #[test]
 fn some_columns_of_a_wider_tensor_give_what_their_copy_gives() {
@@ -85,9 +84,6 @@ fn what_makes_no_sense_is_an_error_that_names_the_cause() {
         (with(plain.z_loss(f32::NAN)), "z-loss must be"),
         (logits.columns(2..6).map(drop), "a row of 5 has no columns 2..6"),
     ] {
-        assert!(
-            matches!(&outcome, Err(Error::Input(it)) if it.contains(words)),
-            "{words}: {outcome:?}"
-        );
+        assert_refused(outcome, words);
     }
 }

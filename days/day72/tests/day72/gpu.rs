@@ -1,20 +1,17 @@
 //! What only a card can show. Run with `cargo test -p day72 -- --ignored`.
 
-use cudarc::driver::CudaContext;
 use day72::{CrossEntropy, DAY};
 use kernel_days::{
     DType, Device,
     course::{BEST, Case},
     loss::IGNORED_ROWS,
 };
-
-use crate::{assert_close, upload_labels, values};
+use test_support::{REPEATS, assert_close, own_stream, upload_labels, values};
 
 #[test]
 #[ignore = "needs a GPU"]
 fn it_runs_on_the_callers_own_stream_and_buffers_and_repeats_its_bits() {
-    let stream = CudaContext::new(0).unwrap().new_stream().unwrap();
-    let device = Device::from_stream(stream.clone()).unwrap();
+    let (stream, device) = own_stream();
     // In part of a warp with a tree of two levels, in a cluster, and in pieces.
     for shape in [[20_000, 101], [30, 131_072], [2, 1_500_001]] {
         let numbers: Vec<f32> =
@@ -37,7 +34,7 @@ fn it_runs_on_the_callers_own_stream_and_buffers_and_repeats_its_bits() {
         };
         let first = run();
         assert!((first[0][0] - (shape[1] as f32).ln()).abs() < 1.5, "{shape:?}");
-        assert!((0..30).all(|_| run() == first));
+        assert!((0..REPEATS).all(|_| run() == first));
         assert_eq!(stream.clone_dtoh(&logits).unwrap(), numbers);
     }
 }
@@ -46,8 +43,7 @@ fn it_runs_on_the_callers_own_stream_and_buffers_and_repeats_its_bits() {
 #[ignore = "needs a GPU"]
 fn f16_zeros_do_not_overflow_the_sum() {
     const SHAPE: [usize; 2] = [8192, 50_257];
-    let stream = CudaContext::new(0).unwrap().default_stream();
-    let device = Device::from_stream(stream.clone()).unwrap();
+    let (stream, device) = own_stream();
     let zeros = stream.alloc_zeros::<half::f16>(SHAPE[0] * SHAPE[1]).unwrap();
     let (logits, labels) =
         (device.borrow(&zeros, &SHAPE).unwrap(), upload_labels(&device, &[9; 8192]));

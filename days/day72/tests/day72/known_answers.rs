@@ -4,8 +4,7 @@ use std::f64::consts::LN_2;
 
 use day72::{CrossEntropy, Reduction};
 use kernel_days::{DType, DType::F32, Device, Error};
-
-use crate::{assert_close, upload, upload_labels, values};
+use test_support::{assert_close, upload, upload_labels, values};
 
 /// One length for each kind of team: part of a warp, a block with loose ends, and a cluster.
 const LENGTHS: [usize; 3] = [2, 1025, 40_000];

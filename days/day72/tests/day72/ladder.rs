@@ -4,10 +4,10 @@ use day72::DAY;
 use kernel_days::{
     DType, Device,
     course::{BEST, Case, Verdict},
-    device::{Card, sim::Settings},
     loss::{DLOSS, IGNORED_ROWS},
 };
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
+use test_support::{assert_ladder_holds, oldest_card, simulator_of};
 
 fn training(shape: &[usize]) -> Case {
     Case::new("loss-grad", DType::F32, shape)
@@ -15,7 +15,7 @@ fn training(shape: &[usize]) -> Case {
 
 #[test]
 fn no_step_fails_an_awkward_case_and_best_takes_them_all() {
-    crate::awkward::assert_ladder_holds(&DAY, 4);
+    assert_ladder_holds(&DAY, 4);
 }
 
 #[test]
@@ -57,9 +57,7 @@ fn so_many_rows_that_counting_and_adding_take_two_levels() {
 
 #[test]
 fn a_card_without_clusters_takes_a_long_row_in_pieces() {
-    let mut settings = Settings::from_env().unwrap();
-    settings.card = Card::generations().remove(0);
-    let device = Device::simulator_with(settings).unwrap();
+    let device = simulator_of(oldest_card());
     let case = training(&[2, 50_257]).flags("--in-place --label-smoothing 0.1 --softcap 4");
     assert!(DAY.check(&device, &BEST, &case).unwrap().passed());
     assert_eq!(device.as_simulator().unwrap().take_counts().launches, 5);

@@ -3,11 +3,10 @@
 use day73::{matmul, tiled::Tiled};
 use kernel_days::{
     DType::{self, Bf16, F16, F32},
-    Device, Error, HostTensor, Matrix, Tensor,
-    device::{Card, Product},
+    Device, HostTensor, Matrix, Tensor,
+    device::Product,
 };
-
-use crate::simulator_of;
+use test_support::{assert_refused, oldest_card, simulator_of};
 
 const M: usize = 130;
 const N: usize = 72;
@@ -57,7 +56,7 @@ fn values(device: &Device, tensor: &Tensor) -> Vec<f32> {
 
 /// The chosen device, and a card that has only step 4.
 fn devices() -> [Device; 2] {
-    [Device::from_env().unwrap(), simulator_of(Card::generations().remove(0))]
+    [Device::from_env().unwrap(), simulator_of(oldest_card())]
 }
 
 #[test]
@@ -137,8 +136,7 @@ fn what_makes_no_sense_is_an_error_that_names_the_cause() {
         (matmul(&device, &b, &a, &mut c), "c must be 3x2, but it is 2x3"),
         (matmul(&device, &a, &b, &c), "read-only"),
     ] {
-        let is_named = matches!(&outcome, Err(Error::Input(it)) if it.contains(words));
-        assert!(is_named, "{words}: {outcome:?}");
+        assert_refused(outcome, words);
     }
 }
 

@@ -1,9 +1,9 @@
 //! What only a card can show. Run with `cargo test -p day73 -- --ignored`.
 
-use cudarc::driver::CudaContext;
 use day73::DAY;
 use half::bf16;
 use kernel_days::{Device, course::BEST};
+use test_support::{REPEATS, own_stream};
 
 use crate::matmul;
 
@@ -11,8 +11,7 @@ use crate::matmul;
 #[ignore = "needs a GPU"]
 fn it_runs_on_the_callers_own_stream_and_buffers_and_repeats_its_bits() {
     const SIZE: usize = 3000;
-    let stream = CudaContext::new(0).unwrap().new_stream().unwrap();
-    let device = Device::from_stream(stream.clone()).unwrap();
+    let (stream, device) = own_stream();
     let numbers: Vec<_> = (0..SIZE * SIZE).map(|it| bf16::from_f32((it as f32).sin())).collect();
     let a = stream.clone_htod(&numbers).unwrap();
     let run = || {
@@ -25,7 +24,7 @@ fn it_runs_on_the_callers_own_stream_and_buffers_and_repeats_its_bits() {
     let first = run();
     // The mean of a sine's square is a half.
     assert!((first[0] - SIZE as f32 / 2.0).abs() < 2.0, "{}", first[0]);
-    assert!((0..30).all(|_| run() == first));
+    assert!((0..REPEATS).all(|_| run() == first));
 }
 
 #[test]

@@ -7,12 +7,13 @@ use kernel_days::{
     device::Card,
 };
 use rand::{RngExt, SeedableRng, rngs::StdRng};
+use test_support::{assert_ladder_holds, simulator_of};
 
-use crate::{matmul, simulator_of, small_hopper};
+use crate::{matmul, small_hopper};
 
 #[test]
 fn no_step_fails_an_awkward_case_and_best_takes_them_all() {
-    crate::awkward::assert_ladder_holds(&DAY, 2);
+    assert_ladder_holds(&DAY, 2);
 }
 
 #[test]

@@ -1,19 +1,12 @@
 //! Day 73, on the device that `KERNEL_DAYS_DEVICE` names.
 
-#[path = "../../../../tests/support/awkward.rs"]
-mod awkward;
 mod calls;
 mod gpu;
 mod ladder;
-#[path = "../../../../tests/support/planted.rs"]
-mod planted;
 mod planted_bugs;
 
-use kernel_days::{
-    DType, Device,
-    course::Case,
-    device::{Card, sim::Settings},
-};
+use kernel_days::{DType, Device, course::Case, device::Card};
+use test_support::simulator_of;
 
 fn matmul(shape: [usize; 3]) -> Case {
     Case::new("matmul", DType::Bf16, &shape)
@@ -24,10 +17,4 @@ fn small_hopper() -> Device {
     let mut card = Card::h100();
     card.multiprocessors = 2;
     simulator_of(card)
-}
-
-fn simulator_of(card: Card) -> Device {
-    let mut settings = Settings::from_env().unwrap();
-    settings.card = card;
-    Device::simulator_with(settings).unwrap()
 }

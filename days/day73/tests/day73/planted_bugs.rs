@@ -2,8 +2,9 @@
 
 use day73::DAY;
 use kernel_days::course::Verdict;
+use test_support::plant;
 
-use crate::{matmul, planted::plant, small_hopper};
+use crate::{matmul, small_hopper};
 
 /// What the checker says of a step once `right` is changed to `wrong` in its file.
 fn complaint(step: &str, right: &str, wrong: &str) -> String {

@@ -3,8 +3,9 @@
 use day74::{CrossEntropy, Gradients, LinearCrossEntropy, WeightLayout};
 use kernel_days::{
     DType::{Bf16, F16, F32, I32},
-    Device, Error, Tensor,
+    Device, Tensor,
 };
+use test_support::assert_refused;
 
 use crate::{assert_close, devices, head::Head};
 
@@ -53,7 +54,7 @@ fn what_makes_no_sense_is_an_error_that_names_the_cause() {
     };
     let with = |operator: LinearCrossEntropy| loss(operator, &x, &labels);
     let train = |[mut dx, mut dweight, mut dbias]: [Tensor; 3]| {
-        let gradients = Gradients::new(&mut dx, &mut dweight).dbias(&mut dbias);
+        let gradients = Gradients::new(&mut dx, &mut dweight).bias(&mut dbias);
         plain.loss_and_gradients(&device, &x, &labels, &mut empty(F32, &[]), gradients)
     };
     let (dx, dweight) = (|| empty(F16, &[2, 3, 8]), || empty(F32, &[5, 8]));
@@ -72,7 +73,6 @@ fn what_makes_no_sense_is_an_error_that_names_the_cause() {
         (train([dx(), empty(F32, &[8, 5]), empty(F32, &[5])]), "dweight must have the shape 5x8"),
         (train([dx(), dweight(), empty(F16, &[5])]), "dbias must be f32"),
     ] {
-        let is_named = matches!(&outcome, Err(Error::Input(it)) if it.contains(words));
-        assert!(is_named, "{words}: {outcome:?}");
+        assert_refused(outcome, words);
     }
 }

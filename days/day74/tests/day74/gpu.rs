@@ -1,25 +1,25 @@
 //! What only a card can show. Run with `cargo test -p day74 -- --ignored`.
 
-use cudarc::driver::CudaContext;
 use day74::DAY;
 use kernel_days::{
     DType::{Bf16, F16},
     Device,
     course::{BEST, Case},
 };
+use test_support::{REPEATS, own_stream};
 
 use crate::{assert_close, head::Head};
 
 #[test]
 #[ignore = "needs a GPU"]
 fn it_runs_on_the_callers_own_stream_and_repeats_its_bits() {
-    let device = Device::from_stream(CudaContext::new(0).unwrap().new_stream().unwrap()).unwrap();
+    let (_, device) = own_stream();
     for dtype in [F16, Bf16] {
         let mut head = Head { workspace: 16 << 20, ..Head::of_shape(dtype, [3000, 64, 10_001]) };
         head.labels[1000..1500].fill(-100);
         let first = head.train(&device);
         assert!(first.loss[0] > 10_001f64.ln());
-        assert!((0..10).all(|_| head.train(&device) == first));
+        assert!((0..REPEATS).all(|_| head.train(&device) == first));
     }
 }
 

@@ -90,7 +90,7 @@ impl Head {
         let (mut loss, mut dx) = (device.empty(F32, losses)?, device.empty(self.dtype, x.shape())?);
         let (mut dweight, mut dbias) = (device.empty(F32, &shape)?, device.empty(F32, &[classes])?);
         if has_gradients {
-            let gradients = Gradients::new(&mut dx, &mut dweight).dbias(&mut dbias);
+            let gradients = Gradients::new(&mut dx, &mut dweight).bias(&mut dbias);
             operator.loss_and_gradients(device, &x, &labels, &mut loss, gradients)?;
         } else {
             operator.loss(device, &x, &labels, &mut loss)?;

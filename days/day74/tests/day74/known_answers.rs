@@ -8,6 +8,7 @@ use kernel_days::{
     Device, Error,
     device::Card,
 };
+use test_support::oldest_card;
 
 use crate::{assert_close, devices, head::Head, without_cublas};
 
@@ -94,7 +95,7 @@ fn fused_logits_are_never_rounded() {
         weight: vec![256.0, 1.0, 256.0, 0.0],
         ..Head::of_logits(Bf16, &[0.0; 2], 1)
     };
-    let [hopper, older] = [Card::h100(), Card::generations().remove(0)].map(without_cublas);
+    let [hopper, older] = [Card::h100(), oldest_card()].map(without_cublas);
     let exact = 1f64.exp().ln_1p();
     assert_close(&[head.loss(&hopper)[0], head.train(&hopper).loss[0]], &[exact; 2], 1e-6);
     assert_close(&head.loss(&older), &[LN_2], 1e-6);

@@ -9,8 +9,9 @@ use kernel_days::{
     loss::{DLOSS, IGNORED_ROWS},
 };
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
+use test_support::{assert_ladder_holds, plant};
 
-use crate::{planted::plant, without_cublas};
+use crate::without_cublas;
 
 fn training(shape: [usize; 3]) -> Case {
     Case::new("loss-grad", Bf16, &shape)
@@ -24,7 +25,7 @@ fn assert_passes(device: &Device, step: &str, case: &Case) {
 
 #[test]
 fn no_step_fails_an_awkward_case_and_best_takes_them_all() {
-    crate::awkward::assert_ladder_holds(&DAY, 2);
+    assert_ladder_holds(&DAY, 2);
 }
 
 #[test]

@@ -1,24 +1,21 @@
 //! Day 74, on the device that `KERNEL_DAYS_DEVICE` names.
 
-#[path = "../../../../tests/support/awkward.rs"]
-mod awkward;
 mod calls;
 mod gpu;
 mod head;
 mod known_answers;
 mod ladder;
-#[path = "../../../../tests/support/planted.rs"]
-mod planted;
 mod workspace;
 
 use kernel_days::{
     Device,
     device::{Card, sim::Settings},
 };
+use test_support::oldest_card;
 
 /// The chosen device, and a card on which `best` has neither cuBLAS nor Hopper's kernels.
 fn devices() -> [Device; 2] {
-    [Device::from_env().unwrap(), without_cublas(Card::generations().remove(0))]
+    [Device::from_env().unwrap(), without_cublas(oldest_card())]
 }
 
 fn without_cublas(card: Card) -> Device {

@@ -1,0 +1,28 @@
+//! One call, with its tensors as the kernels take them.
+
+use kernel_days::{
+    Result, Rows,
+    device::{Arg, Launch},
+    loss::{Batch, Layout},
+};
+
+use crate::formula::Formula;
+
+pub(crate) struct Job<'a> {
+    pub(crate) formula: Formula,
+    pub(crate) batch: Batch<'a>,
+    pub(crate) layout: Layout<'a>,
+    pub(crate) logits: [Arg<'a>; 2],
+    pub(crate) dlogits: Option<[Arg<'a>; 2]>,
+}
+
+impl Job<'_> {
+    /// The logits and then their gradient, wanted or not.
+    pub(crate) fn tensors(&self) -> Vec<Arg<'_>> {
+        [self.logits, self.dlogits.unwrap_or(Rows::absent())].concat()
+    }
+
+    pub(crate) fn launch(&self, launch: &Launch, parameters: &[&[Arg]]) -> Result<()> {
+        self.batch.device.launch(launch, &parameters.concat())
+    }
+}

@@ -1,0 +1,109 @@
+//! How much of the host's memory `apply` takes.
+
+use std::{
+    fs::{self, File},
+    io::{self, Read, Write},
+    path::Path,
+    process::{Command, Stdio},
+};
+
+use serde_json::json;
+use wait4::Wait4;
+
+use crate::{
+    Expect, day63, folder,
+    tensor_files::{npy, npz},
+};
+
+const MIB: u64 = 1 << 20;
+const TABLE: &str = "book/recorded/apply-memory.md";
+
+/// The most memory that the program held. A child begins with its parent's figure, so nothing here
+/// holds a large file.
+fn peak(mut command: Command, code: i32) -> u64 {
+    let used = command.stdout(Stdio::null()).spawn().unwrap().wait4().unwrap();
+    assert_eq!(used.status.code(), Some(code), "{command:?}");
+    used.rusage.maxrss
+}
+
+/// `x`, of bf16 samples of this shape, and before it `extra` bytes that nobody wants.
+fn write_input(path: &Path, shape: [u64; 4], extra: u64) -> u64 {
+    let bytes = 2 * shape.iter().product::<u64>();
+    let header = json!({
+        "extra": {"dtype": "U8", "shape": [extra], "data_offsets": [0, extra]},
+        "x": {"dtype": "BF16", "shape": shape, "data_offsets": [extra, extra + bytes]},
+    });
+    let (header, mut file) = (header.to_string(), File::create(path).unwrap());
+    file.write_all(&[&header.len().to_le_bytes(), header.as_bytes()].concat()).unwrap();
+    file.set_len(8 + header.len() as u64 + extra).unwrap();
+    let mut file = File::options().append(true).open(path).unwrap();
+    io::copy(&mut io::repeat(0x3f).take(bytes), &mut file).unwrap()
+}
+
+/// For so many samples and for ten times as many: the bytes in both files, and the peak.
+fn usual_and_tenfold(device: &str, [samples, channels, side]: [u64; 3]) -> [(u64, u64); 2] {
+    let folder = folder();
+    let sizes = [samples, 10 * samples].map(|samples| {
+        let input = folder.path().join("in.safetensors");
+        let files = 2 * write_input(&input, [samples, channels, side, side], 0);
+        let apply = || {
+            day63(&folder, &format!("apply in.safetensors -o out.safetensors --device {device}"))
+        };
+        // The first run compiles, which takes memory of its own.
+        apply().exits(0, &[]);
+        (files, peak(apply(), 0))
+    });
+    let [(files, used), (more_files, more_used)] = sizes;
+    let factor = if device == "sim" { 16 } else { 2 };
+    assert!(more_used > used && more_used - used <= factor * (more_files - files), "{sizes:?}");
+    sizes
+}
+
+#[test]
+fn on_the_simulator_it_is_in_proportion_to_the_files() {
+    usual_and_tenfold("sim", [4, 64, 64]);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn on_a_gpu_it_is_in_proportion_to_the_files() {
+    let mut table =
+        "| Device | Both files | The host's peak memory |\n| --- | --: | --: |\n".to_owned();
+    for (device, sizes) in [("cuda", [32, 320, 64]), ("sim", [4, 64, 64])] {
+        let report =
+            day63(&folder(), &format!("--shape 1x32 --step best --json --device {device}"))
+                .exits(0, &[]);
+        let name = report.parse::<serde_json::Value>().unwrap()["device"].take();
+        for (files, used) in usual_and_tenfold(device, sizes) {
+            let name = name.as_str().unwrap();
+            table += &format!("| {name} | {} MiB | {} MiB |\n", files / MIB, used / MIB);
+        }
+    }
+    fs::write(TABLE, table).unwrap();
+}
+
+#[test]
+fn what_is_not_wanted_or_not_there_takes_none() {
+    const HUGE: u64 = 8 << 30;
+    let folder = folder();
+    let path = |name| folder.path().join(name);
+    let apply = |name: &str| day63(&folder, &format!("apply {name} -o out.npz"));
+    write_input(&path("extra.safetensors"), [1, 32, 2, 2], HUGE);
+    apply("extra.safetensors").exits(0, &[]);
+    assert!(peak(apply("extra.safetensors"), 0) < HUGE / 16);
+
+    let array = npy("<f4", "False", "65536, 65536", &[]);
+    let long_header = [b"\x93NUMPY\x02\x00", &u32::MAX.to_le_bytes()[..]].concat();
+    for (name, start, length, words) in [
+        ("cut.npy", array.clone(), HUGE, "needs 17179869184 bytes"),
+        ("cut.npz", npz(&[("x", array)]), 0, "needs 17179869184 bytes, and 0 are there"),
+        ("header.npy", long_header, HUGE, "its header claims 4294967295 bytes"),
+        ("header.safetensors", (HUGE / 2).to_le_bytes().into(), HUGE, "its header claims"),
+    ] {
+        fs::write(path(name), &start).unwrap();
+        let file = File::options().append(true).open(path(name)).unwrap();
+        file.set_len(length.max(start.len() as u64)).unwrap();
+        apply(name).exits(2, &[name, words]);
+        assert!(peak(apply(name), 2) < HUGE / 16, "{name}");
+    }
+}
