@@ -71,9 +71,14 @@ fn check(day: &Day, device: &Device, options: &Options) -> Result<Outcome> {
         device_name(device),
         table.for_terminal()
     );
-    // Every failure, and one example of each step's reason for anything else.
+    // Every failure, and for each step one example of its weakness and of each reason to skip.
     let explained = verdicts.iter().enumerate().unique_by(|(index, (step, _, verdict))| {
-        (step.name, verdict.word(), verdict.failed().then_some(*index))
+        let kind = match verdict {
+            Verdict::Failed { .. } => index.to_string(),
+            Verdict::Skipped { reason } => reason.replace(char::is_numeric, ""),
+            _ => String::new(),
+        };
+        (step.name, verdict.word(), kind)
     });
     for (_, (step, case, verdict)) in
         explained.sorted_by_key(|(_, (step, _, verdict))| (verdict.failed(), step.name))
