@@ -58,6 +58,7 @@ impl DType {
 
     /// The most that rounding `value` to this type can move it.
     #[doc(hidden)]
+    #[inline]
     pub fn rounding(self, value: f64) -> f64 {
         let (epsilon, least_normal) = match self {
             Self::F32 => (f32::EPSILON.into(), f32::MIN_POSITIVE.into()),

@@ -54,13 +54,18 @@ impl HostTensor {
 
     /// The elements in order, widened without loss, except for integers past 2^53.
     pub fn values(&self) -> impl ExactSizeIterator<Item = f64> {
-        self.bytes.chunks_exact(self.dtype.size()).map(|bytes| match self.dtype {
-            DType::F32 => pod_read_unaligned::<f32>(bytes).into(),
-            DType::F16 => pod_read_unaligned::<f16>(bytes).to_f64_const(),
-            DType::Bf16 => pod_read_unaligned::<bf16>(bytes).to_f32().into(),
-            DType::I32 => pod_read_unaligned::<i32>(bytes).into(),
-            DType::I64 => pod_read_unaligned::<i64>(bytes) as f64,
-        })
+        let dtype = self.dtype;
+        self.bytes.chunks_exact(dtype.size()).map(
+            // The checker widens billions of elements, and a call for each takes most of that time.
+            #[inline(always)]
+            move |bytes| match dtype {
+                DType::F32 => pod_read_unaligned::<f32>(bytes).into(),
+                DType::F16 => pod_read_unaligned::<f16>(bytes).to_f64_const(),
+                DType::Bf16 => pod_read_unaligned::<bf16>(bytes).to_f32().into(),
+                DType::I32 => pod_read_unaligned::<i32>(bytes).into(),
+                DType::I64 => pod_read_unaligned::<i64>(bytes) as f64,
+            },
+        )
     }
 
     /// By its bits, which is many times quicker than going through [`Self::values`].

@@ -13,6 +13,7 @@ use crate::{CrossEntropy, formula::Formula};
 pub struct Row {
     formula: Formula,
     z: Vec<f64>,
+    probabilities: Vec<f64>,
     label: usize,
     max: f64,
     log_sum: f64,
@@ -25,8 +26,10 @@ impl Row {
         let z: Vec<_> =
             logits.iter().map(|&x| cap.map_or(x, |cap| cap * (x / cap).tanh())).collect();
         let max = z.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-        let log_sum = z.iter().map(|z| (z - max).exp()).sum::<f64>().ln();
-        Self { formula, z, label, max, log_sum }
+        let exponentials: Vec<_> = z.iter().map(|z| (z - max).exp()).collect();
+        let sum: f64 = exponentials.iter().sum();
+        let probabilities = exponentials.into_iter().map(|it| it / sum).collect();
+        Self { formula, z, probabilities, label, max, log_sum: sum.ln() }
     }
 
     fn loss(&self) -> f64 {
@@ -39,11 +42,13 @@ impl Row {
     }
 
     /// Of class `i`.
+    #[inline]
     pub fn probability(&self, i: usize) -> f64 {
-        (self.z[i] - self.max - self.log_sum).exp()
+        self.probabilities[i]
     }
 
     /// The gradient by logit `i`, as `(predicted - wanted) · slope`.
+    #[inline]
     pub fn gradient_terms(&self, i: usize) -> (f64, f64, f64) {
         let [smoothing, z_loss] = [self.formula.smoothing, self.formula.z_loss].map(f64::from);
         let predicted = self.probability(i) * (1.0 + 2.0 * z_loss * (self.max + self.log_sum));
@@ -61,6 +66,7 @@ impl Row {
     }
 
     /// The same for the gradient by logit `i`.
+    #[inline]
     pub fn gradient_and_size(&self, i: usize) -> (f64, f64) {
         let (predicted, wanted, slope) = self.gradient_terms(i);
         ((predicted - wanted) * slope, predicted.abs() * (1.0 + self.reach(i)) + wanted + UNDERFLOW)
@@ -68,6 +74,7 @@ impl Row {
 
     /// How much further off a result may be because f32 rounds `z[i] - max`, and under a softcap
     /// rounds both of those first.
+    #[inline]
     fn reach(&self, i: usize) -> f64 {
         let capped = self.formula.softcap.map_or(0.0, |_| self.z[i].abs() + self.max.abs());
         (self.max - self.z[i]).min(100.0) / 50.0 + capped / 30.0

@@ -98,9 +98,9 @@ fn find_dx(rows: &[&[Term]], inputs: &Inputs, reference: &Reference) -> Result<V
     let zeros = || vec![vec![Term::ZERO; inputs.hidden]; rows.len()];
     let parts = inputs.blocks_of_classes().map(|classes| {
         let (weight, mut dx) = (inputs.weight(classes.clone(), reference)?, zeros());
-        for (dx, dlogits) in dx.iter_mut().zip(rows).filter(|(_, row)| !row.is_empty()) {
-            for (&dlogit, weight) in dlogits[classes.clone()].iter().zip(&weight) {
-                add_multiple(dx, dlogit, weight);
+        for (class, weight) in classes.zip(&weight) {
+            for (dx, dlogits) in dx.iter_mut().zip(rows).filter(|(_, row)| !row.is_empty()) {
+                add_multiple(dx, dlogits[class], weight);
             }
         }
         Ok(dx)

@@ -82,8 +82,8 @@ impl<'a> Inputs<'a> {
         work: impl Fn(usize, &[f64]) -> T + Sync,
     ) -> Result<Vec<T>> {
         let with_bias = |token, products: &[f64]| {
-            let bias = |class: usize| self.bias.as_ref().map_or(0.0, |bias| bias[class]);
-            let logits = products.iter().enumerate().map(|(class, product)| product + bias(class));
+            let Some(bias) = &self.bias else { return work(token, products) };
+            let logits = products.iter().zip(bias).map(|(product, bias)| product + bias);
             work(token, &logits.collect::<Vec<_>>())
         };
         if (self.tokens * self.classes).saturating_mul(self.hidden) > EXACT_MULTIPLICATIONS {
