@@ -33,7 +33,8 @@ pub(crate) fn tables(day: &Day, reference: &Results, others: &[Results]) -> Stri
 
 pub(super) fn card_and_versions(results: &Results) -> String {
     let mut versions = results.versions.iter().map(|(name, version)| format!("{name} {version}"));
-    plain(&format!("{} ({})", results.gpu, versions.join(", ")))
+    let caveat = if results.is_outdated { ", from other kernel code than today's" } else { "" };
+    plain(&format!("{} ({})", results.gpu, versions.join(", "))) + caveat
 }
 
 pub(super) fn with_standings<'a>(

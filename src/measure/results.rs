@@ -25,6 +25,9 @@ pub(crate) struct Results {
     pub(crate) gpu: String,
     pub(crate) versions: BTreeMap<String, String>,
     pub(crate) kernels_hash: String,
+    /// Whether that hash was found not to be today's.
+    #[serde(skip)]
+    pub(crate) is_outdated: bool,
     pub(crate) rows: Vec<Row>,
 }
 

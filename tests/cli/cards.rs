@@ -53,6 +53,7 @@ fn it_shows_both_cards_and_says_where_they_differ() {
         |name: &str| fs::read_to_string(root.path().join("book/generated").join(name)).unwrap();
     let (cards, times) = (read("cards.md"), read("day61/times.md"));
     assert!(notes.iter().all(|note| cards.contains(note)), "{cards}");
+    assert!(cards.contains("), from other kernel code than today's"), "{cards}");
     assert!(cards.contains("| forward/bf16/512x131072 |"), "{cards}");
     assert!(times.contains("| 5.00 ms, 7% |") && times.contains(", shrunk |"), "{times}");
     let plot = read("day61/tiny-b-gpu-b/beside.svg");

@@ -76,8 +76,9 @@ fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
 fn results_of(day: &Day, folder: &Path) -> Result<(Option<Results>, Vec<Results>)> {
     let (mut cards, file) = (BTreeMap::new(), format!("{}.json", day.name));
     for path in entries(folder)?.iter().map(|card| card.join(&file)).filter(|it| it.is_file()) {
-        let (results, path) = (Results::read(&path)?, path.display());
-        if results.kernels_hash != day.kernels_hash()? {
+        let (mut results, path) = (Results::read(&path)?, path.display());
+        results.is_outdated = results.kernels_hash != day.kernels_hash()?;
+        if results.is_outdated {
             eprintln!("warning: {path} was recorded from other kernel code than today's");
         }
         let card = slug(&results.gpu);
