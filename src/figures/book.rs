@@ -86,8 +86,11 @@ fn lines<'a>(
 fn contest_plot(day: &Day, subtitle: &str, cases: &[(&Case, Standings)]) -> Result<String> {
     let labels = cases.iter().map(|(_, standings)| standings.label()).collect_vec();
     let rows = cases.iter().enumerate().map(|(row, (_, standings))| (row as f64, standings));
-    let title = format!("{} against the peers", day.title);
-    bars::dots(&title, subtitle, &labels, &lines(rows, SHARE))
+    let lines = lines(rows, SHARE);
+    let has_peers = lines.iter().any(|line| line.party == Party::Peer);
+    let title =
+        format!("{} {}", day.title, if has_peers { "against the peers" } else { "by case" });
+    bars::dots(&title, subtitle, &labels, &lines)
 }
 
 /// The first step, each that declares a weakness, the step that cures it, `best`, and any other whose

@@ -18,6 +18,8 @@ use crate::{
 
 /// Times closer than this may change places from one run to the next.
 const NOISE: f64 = 1.03;
+/// A step that was level with the one before it is worth a word once it falls this far behind.
+const FAR_BEHIND: f64 = 1.1;
 const BESIDE: &str = "beside.svg";
 
 /// Each step's share of the limit on both cards, on the first headline case.
@@ -46,14 +48,17 @@ pub(crate) fn differences(day: &Day, reference: &Results, other: &Results) -> Ve
         let lead = |card: &Standings, (first, second): (&str, &str)| {
             card.get(first).zip(card.get(second)).map_or(1.0, |(a, b)| b.median_ms / a.median_ms)
         };
-        let overtakes = |&pair: &(&str, &str)| {
-            let reversed = (pair.1, pair.0);
-            lead(&own, pair) > NOISE && lead(&known, reversed) > NOISE
+        let swap = |pair @ (first, second)| {
+            let (lead, known_lead) = (lead(&own, pair), lead(&known, pair));
+            let are_neighbours = timed.windows(2).contains(&&[first, second][..]);
+            let expected = match known_lead {
+                _ if lead > NOISE && known_lead < 1.0 / NOISE => "slower",
+                ..NOISE if lead > FAR_BEHIND && are_neighbours => "level",
+                _ => return None,
+            };
+            Some(format!("{first} is {lead:.2} times as fast as {second}, and not {expected}"))
         };
-        let pairs = timed.iter().copied().cartesian_product(timed.clone()).filter(overtakes);
-        let swaps = pairs.map(|pair @ (first, second)| {
-            format!("{first} is {:.2} times as fast as {second}, and not slower", lead(&own, pair))
-        });
+        let swaps = timed.iter().copied().cartesian_product(timed.clone()).filter_map(swap);
         let shrunk =
             (own.case != known.case).then(|| format!("there was room only for {}", own.case));
         let missing =
@@ -81,6 +86,6 @@ pub(crate) fn section(
     let table = against_peers(&with_standings(day, other, &suite.headline));
     let plots = plots.iter().filter(|(name, _)| name != BESIDE).map(|(name, _)| image(name));
     let rest = format!("{}\n\n{table}\n{}", card_and_versions(other), plots.format("\n\n"));
-    let (heading, rest) = (day.heading(), folded("All its plots, and its peers", &rest));
+    let (heading, rest) = (day.heading(), folded("Its times, and all its plots", &rest));
     format!("### {heading}\n\n{}\n\n{notes}\n\n{rest}\n", image(BESIDE))
 }

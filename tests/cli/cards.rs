@@ -10,7 +10,8 @@ const RECORDED: &str = "book/results/nvidia-h100-80gb-hbm3/day61.json";
 const MANY_ROWS: &str = "day61/forward/bf16/65536x4096";
 const LONG_ROWS: &str = "day61/forward/bf16/2048x131072";
 
-/// A made-up card: step 2 overtakes step 1 on one case, and the other is shrunk and lacks step 3.
+/// A made-up card. On one case step 2 overtakes step 1, and `best` falls behind step 4. The other
+/// is shrunk, and lacks step 3.
 fn made_up(mut results: Value) -> Value {
     results["gpu"] = json!("../Tiny <b>GPU</b>\u{1b}");
     results["versions"]["<b>"] = json!("{{#include ../README.md}}");
@@ -20,6 +21,8 @@ fn made_up(mut results: Value) -> Value {
     for row in rows {
         if row["case"] == MANY_ROWS && row["impl"] == "02_thread_per_element" {
             row["median_ms"] = json!(5.0);
+        } else if row["case"] == MANY_ROWS && row["impl"] == "best" {
+            row["median_ms"] = json!(1.5);
         } else if row["case"] == MANY_ROWS && row["impl"] == "peer:liger" {
             row["impl"] = json!("peer:<b>\u{1}");
         } else if row["case"] == LONG_ROWS {
@@ -45,6 +48,7 @@ fn it_shows_both_cards_and_says_where_they_differ() {
 
     let notes = [
         "02_thread_per_element is 1.51 times as fast as 01_thread_per_row",
+        "times as fast as best, and not level",
         "there was room only for day61/forward/bf16/512x131072",
         "nothing timed 03_atomic_per_warp",
     ];
