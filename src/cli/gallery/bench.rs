@@ -57,15 +57,22 @@ pub(super) fn run(days: &[Day], options: &Options) -> Result<Outcome> {
     }
     for day in days {
         let mut results = record(day, &device, &progress_bar(0))?;
-        if let Some((root, gpu)) = peers_root.as_ref().zip(device.as_gpu()) {
-            gpu.free_spares()?;
-            peers::add(&mut results, day, root, ordinal)?;
-        }
-        results.write(&path_of(day))?;
-        say!("Wrote {}", path_of(day).display());
+        let of_peers = peers_root.as_ref().zip(device.as_gpu()).map_or(Ok(()), |(root, gpu)| {
+            gpu.free_spares().and_then(|()| peers::add(&mut results, day, root, ordinal))
+        });
+        save(&results, &path_of(day), of_peers)?;
     }
     say!("`gallery plot` turns results into the book's plots and tables.");
     Ok(Outcome::Passed)
+}
+
+/// Our own times took minutes, so they outlive the peers' failure, unless that would cost more.
+fn save(results: &Results, path: &Path, of_peers: Result<()>) -> Result<()> {
+    if of_peers.is_ok() || keep_peers(path).is_ok() {
+        results.write(path)?;
+        say!("Wrote {}", path.display());
+    }
+    of_peers
 }
 
 /// A file holds one run, so a run without peers would lose those of the run before.
@@ -83,19 +90,33 @@ fn keep_peers(path: &Path) -> Result<()> {
 mod tests {
     use super::*;
 
+    fn write(path: &Path, implementation: &str) {
+        let text = r#"{"format":1,"gpu":"","versions":{},"kernels_hash":"",
+            "rows":[{"case":"","impl":"NAME"}]}"#;
+        std::fs::write(path, text.replace("NAME", implementation)).unwrap();
+    }
+
     #[test]
     fn only_a_file_with_peers_is_protected() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("day.json");
-        let write = |name| {
-            let text = r#"{"format":1,"gpu":"","versions":{},"kernels_hash":"",
-                "rows":[{"case":"","impl":"NAME"}]}"#;
-            std::fs::write(&path, text.replace("NAME", name)).unwrap();
-        };
         assert!(keep_peers(&path).is_ok());
-        write("best");
+        write(&path, "best");
         assert!(keep_peers(&path).is_ok());
-        write("peer:torch");
+        write(&path, "peer:torch");
         assert!(keep_peers(&path).unwrap_err().to_string().contains("add --peers"));
+    }
+
+    #[test]
+    fn when_the_peers_fail_our_times_are_saved_but_not_over_theirs() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("day.json");
+        write(&path, "best");
+        let ours = Results::read(&path).unwrap();
+        for (before, is_replaced) in [("01_naive", true), ("peer:torch", false)] {
+            write(&path, before);
+            assert!(save(&ours, &path, Err(Error::Setup("no Python".into()))).is_err());
+            assert_eq!(Results::read(&path).unwrap() == ours, is_replaced, "{before}");
+        }
     }
 }
