@@ -5,6 +5,7 @@ use std::{
     io::{BufRead, BufReader, Read, Write},
     net::{TcpListener, TcpStream},
     process::{Child, Stdio},
+    time::Duration,
 };
 
 use tempfile::TempDir;
@@ -26,6 +27,23 @@ fn small_checkout(summary: &str) -> TempDir {
 
 struct Server(Child);
 
+/// The server, and its address.
+fn serve(root: &TempDir) -> (Server, String) {
+    let mut command = gallery(root, "book --serve --port 0");
+    let mut server = Server(command.stderr(Stdio::piped()).spawn().unwrap());
+    let mut lines = BufReader::new(server.0.stderr.as_mut().unwrap()).lines().map(Result::unwrap);
+    let line = lines.find(|line| line.contains("http://127.0.0.1:")).unwrap();
+    (server, line.split('/').nth(2).unwrap().to_owned())
+}
+
+fn get(mut stream: &TcpStream, path: &str) -> String {
+    let mut answer = String::new();
+    stream.set_read_timeout(Some(Duration::from_secs(20))).unwrap();
+    write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
+    stream.read_to_string(&mut answer).unwrap();
+    answer
+}
+
 impl Drop for Server {
     fn drop(&mut self) {
         self.0.kill().and_then(|()| self.0.wait()).unwrap();
@@ -35,23 +53,24 @@ impl Drop for Server {
 #[test]
 fn it_serves_the_books_own_files_on_loopback_and_nothing_else() {
     let root = small_checkout("- [One](<a b.md>)");
-    let mut command = gallery(&root, "book --serve --port 0");
-    let mut server = Server(command.stderr(Stdio::piped()).spawn().unwrap());
-    let mut lines = BufReader::new(server.0.stderr.as_mut().unwrap()).lines().map(Result::unwrap);
-    let line = lines.find(|line| line.contains("http://127.0.0.1:")).unwrap();
-    let get = |path: &str| {
-        let (mut stream, mut answer) =
-            (TcpStream::connect(line.split('/').nth(2).unwrap()).unwrap(), String::new());
-        write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
-        stream.read_to_string(&mut answer).unwrap();
-        answer
-    };
+    let (_server, address) = serve(&root);
+    let get = |path| get(&TcpStream::connect(&address).unwrap(), path);
     for path in ["/", "/a%20b.html?search=x"] {
         let answer = get(path);
         assert!(["200 OK", "text/html", ">Hi<"].iter().all(|it| answer.contains(it)), "{answer}");
     }
     for path in ["/none.html", "/../../book.toml", "/%2e%2e/%2e%2e/book.toml", "/%ff"] {
         assert!(get(path).contains(" 404 "), "{path}");
+    }
+}
+
+#[test]
+fn a_burst_of_connections_that_stay_open_holds_none_of_them_up() {
+    let root = small_checkout("- [One](<a b.md>)");
+    let (_server, address) = serve(&root);
+    for _ in 0..50 {
+        let burst: Vec<_> = (0..32).map(|_| TcpStream::connect(&address).unwrap()).collect();
+        assert!(burst.iter().rev().all(|stream| get(stream, "/").contains("200 OK")));
     }
 }
 
