@@ -49,14 +49,16 @@ pub(crate) fn differences(day: &Day, reference: &Results, other: &Results) -> Ve
             card.get(first).zip(card.get(second)).map_or(1.0, |(a, b)| b.median_ms / a.median_ms)
         };
         let swap = |pair @ (first, second)| {
-            let (lead, known_lead) = (lead(&own, pair), lead(&known, pair));
-            let are_neighbours = timed.windows(2).contains(&&[first, second][..]);
-            let expected = match known_lead {
-                _ if lead > NOISE && known_lead < 1.0 / NOISE => "slower",
-                ..NOISE if lead > FAR_BEHIND && are_neighbours => "level",
-                _ => return None,
+            let (here, there) = (lead(&own, pair), lead(&known, pair));
+            let are_neighbours = timed.windows(2).any(|two| two == [first, second]);
+            let was = if here > NOISE && there < 1.0 / NOISE {
+                "slower"
+            } else if here > FAR_BEHIND && there < NOISE && are_neighbours {
+                "level"
+            } else {
+                return None;
             };
-            Some(format!("{first} is {lead:.2} times as fast as {second}, and not {expected}"))
+            Some(format!("{first} is {here:.2} times as fast as {second}, and not {was}"))
         };
         let swaps = timed.iter().copied().cartesian_product(timed.clone()).filter_map(swap);
         let shrunk =
@@ -76,7 +78,7 @@ pub(crate) fn section(
     notes: &[String],
     folder: &str,
     plots: &[Page],
-) -> String {
+) -> Result<String> {
     let image = |name: &str| format!("![{}](generated/{}/{folder}/{name})", slug(name), day.name);
     let notes = match notes {
         [] => "The steps come in the same order.".into(),
@@ -85,7 +87,7 @@ pub(crate) fn section(
     let suite = (day.suite)();
     let table = against_peers(&with_standings(day, other, &suite.headline));
     let plots = plots.iter().filter(|(name, _)| name != BESIDE).map(|(name, _)| image(name));
-    let rest = format!("{}\n\n{table}\n{}", card_and_versions(other), plots.format("\n\n"));
+    let rest = format!("{}\n\n{table}\n{}", card_and_versions(day, other)?, plots.format("\n\n"));
     let (heading, rest) = (day.heading(), folded("Its times, and all its plots", &rest));
-    format!("### {heading}\n\n{}\n\n{notes}\n\n{rest}\n", image(BESIDE))
+    Ok(format!("### {heading}\n\n{}\n\n{notes}\n\n{rest}\n", image(BESIDE)))
 }

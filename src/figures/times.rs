@@ -9,14 +9,15 @@ use super::{
     table::{Table, cell, plain},
 };
 use crate::{
+    Result,
     course::{BEST, Case, Day},
     measure::results::{Results, slug},
 };
 
 /// The tables are of the `reference` card, and those of the steps have a column for each other.
-pub(crate) fn tables(day: &Day, reference: &Results, others: &[Results]) -> String {
+pub(crate) fn tables(day: &Day, reference: &Results, others: &[Results]) -> Result<String> {
     let suite = (day.suite)();
-    let mut text = anchored("card", &card_and_versions(reference));
+    let mut text = anchored("card", &card_and_versions(day, reference)?);
     // After the first kind of case, its name ends the anchor.
     let kinds = suite.headline.iter().map(Case::kind).unique().collect_vec();
     for ((index, kind), step) in iproduct!(kinds.iter().enumerate(), day.steps().collect_vec()) {
@@ -28,13 +29,14 @@ pub(crate) fn tables(day: &Day, reference: &Results, others: &[Results]) -> Stri
     for (name, cases) in [("peers", suite.headline.clone())].iter().chain(&suite.contests) {
         text += &anchored(name, &against_peers(&with_standings(day, reference, cases)));
     }
-    text
+    Ok(text)
 }
 
-pub(super) fn card_and_versions(results: &Results) -> String {
+pub(super) fn card_and_versions(day: &Day, results: &Results) -> Result<String> {
     let mut versions = results.versions.iter().map(|(name, version)| format!("{name} {version}"));
-    let caveat = if results.is_outdated { ", from other kernel code than today's" } else { "" };
-    plain(&format!("{} ({})", results.gpu, versions.join(", "))) + caveat
+    let caveat =
+        if results.are_outdated(day)? { ", from other kernel code than today's" } else { "" };
+    Ok(plain(&format!("{} ({})", results.gpu, versions.join(", "))) + caveat)
 }
 
 pub(super) fn with_standings<'a>(

@@ -112,7 +112,6 @@ pub(crate) fn record(day: &Day, device: &Device, progress: &ProgressBar) -> Resu
         gpu: device.card().name.clone(),
         versions: versions.map(|(name, version)| (name.to_owned(), version)).collect(),
         kernels_hash: day.kernels_hash()?,
-        is_outdated: false,
         rows,
     })
 }

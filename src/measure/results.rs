@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::timer::Timing;
-use crate::{Error, Result, files::write_atomically, require};
+use crate::{Error, Result, course::Day, files::write_atomically, require};
 
 static RECORDED: Dir = include_dir!("$CARGO_MANIFEST_DIR/book/results");
 
@@ -25,9 +25,6 @@ pub(crate) struct Results {
     pub(crate) gpu: String,
     pub(crate) versions: BTreeMap<String, String>,
     pub(crate) kernels_hash: String,
-    /// Whether that hash was found not to be today's.
-    #[serde(skip)]
-    pub(crate) is_outdated: bool,
     pub(crate) rows: Vec<Row>,
 }
 
@@ -128,6 +125,11 @@ impl Results {
             path,
             format!("{}\n{rows}\n]}}\n", header.trim_end_matches("]}")).as_bytes(),
         )
+    }
+
+    /// Whether they are from other kernel code than the day has now.
+    pub(crate) fn are_outdated(&self, day: &Day) -> Result<bool> {
+        Ok(self.kernels_hash != day.kernels_hash()?)
     }
 
     pub(crate) fn has_peers(&self) -> bool {

@@ -27,6 +27,12 @@ fn small_checkout(summary: &str) -> TempDir {
 
 struct Server(Child);
 
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.0.kill().and_then(|()| self.0.wait()).unwrap();
+    }
+}
+
 /// The server, and its address.
 fn serve(root: &TempDir) -> (Server, String) {
     let mut command = gallery(root, "book --serve --port 0");
@@ -42,12 +48,6 @@ fn get(mut stream: &TcpStream, path: &str) -> String {
     write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
     stream.read_to_string(&mut answer).unwrap();
     answer
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        self.0.kill().and_then(|()| self.0.wait()).unwrap();
-    }
 }
 
 #[test]

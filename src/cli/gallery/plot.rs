@@ -43,7 +43,7 @@ pub(super) fn run(days: &[Day], options: &Options) -> Result<Outcome> {
         pages.push(("exercises.md".into(), lessons::exercises(day)?));
         if let Some(reference) = &reference {
             front_page.extend(glance(day, reference));
-            pages.push(("times.md".into(), times::tables(day, reference, &others)));
+            pages.push(("times.md".into(), times::tables(day, reference, &others)?));
             pages.push(("numbers.md".into(), times::quoted(day, reference, &chapters)));
         }
         for results in reference.iter().chain(&others) {
@@ -52,7 +52,7 @@ pub(super) fn run(days: &[Day], options: &Options) -> Result<Outcome> {
                 plots.push(cards::beside(day, reference, results)?);
                 let notes = cards::differences(day, reference, results);
                 *by_card.entry(results.gpu.clone()).or_default() +=
-                    &cards::section(day, results, &notes, &folder, &plots);
+                    &cards::section(day, results, &notes, &folder, &plots)?;
                 for note in notes {
                     say!("{} on the {}: {note}", day.name, results.gpu);
                 }
@@ -76,9 +76,8 @@ fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
 fn results_of(day: &Day, folder: &Path) -> Result<(Option<Results>, Vec<Results>)> {
     let (mut cards, file) = (BTreeMap::new(), format!("{}.json", day.name));
     for path in entries(folder)?.iter().map(|card| card.join(&file)).filter(|it| it.is_file()) {
-        let (mut results, path) = (Results::read(&path)?, path.display());
-        results.is_outdated = results.kernels_hash != day.kernels_hash()?;
-        if results.is_outdated {
+        let (results, path) = (Results::read(&path)?, path.display());
+        if results.are_outdated(day)? {
             eprintln!("warning: {path} was recorded from other kernel code than today's");
         }
         let card = slug(&results.gpu);
