@@ -1,5 +1,7 @@
 //! Line plots, with each name on its line.
 
+use std::ops::Range;
+
 use itertools::Itertools;
 use plotters::{prelude::*, style::text_anchor::HPos};
 
@@ -30,7 +32,7 @@ impl Measure {
     }
 
     /// From the lowest and the highest height.
-    fn range(self, low: f64, high: f64) -> std::ops::Range<f64> {
+    fn range(self, low: f64, high: f64) -> Range<f64> {
         match self {
             Self::Percent => 0.0..high.max(100.0) + 4.0,
             Self::Rate => 0.0..1.06 * high.max(1e-3),
@@ -71,7 +73,7 @@ pub(super) fn lines(
             .margin_right(at_edge.unwrap_or(0).min(WIDTH / 3) + 14)
             .x_label_area_size(48)
             .y_label_area_size(62)
-            .build_cartesian_2d((left / 1.1..right * 1.1).log_scale(), measure.range(low, high))?;
+            .build_cartesian_2d(x_range(left, right).log_scale(), measure.range(low, high))?;
         chart
             .configure_mesh()
             .max_light_lines(0)
@@ -103,9 +105,35 @@ pub(super) fn lines(
     })
 }
 
+/// Ticks begin at a power of ten, so a short axis reaches down to one, or it might have none.
+fn x_range(left: f64, right: f64) -> Range<f64> {
+    let start = if right < 10.0 * left { 10f64.powf(left.log10().floor()) } else { left };
+    start / 1.1..right * 1.1
+}
+
 /// A short axis has a tick for every digit, and no room to name them all.
 fn x_label(x: f64) -> String {
     let name = if (1e-2..1e5).contains(&x) { x.to_string() } else { format!("{x:.0e}") };
     let is_round = name.trim_start_matches(['0', '.']).starts_with(['1', '2', '5']);
     if is_round { name } else { String::new() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_axis_between_two_powers_of_ten_has_named_ticks() {
+        for (left, right, names) in [
+            (1300.0, 4100.0, ["1000", "2000"]),
+            (5500.0, 8000.0, ["2000", "5000"]),
+            (300.0, 1500.0, ["500", "1000"]),
+        ] {
+            let points = vec![(left, 50.0), (right, 60.0)];
+            let line = Line { label: "best".into(), party: Party::Best, points };
+            let svg = lines("title", "subtitle", "MiB", Measure::Percent, &[line]).unwrap();
+            let texts = svg.split(['<', '>']).map(str::trim).collect_vec();
+            assert!(names.iter().all(|name| texts.contains(name)), "{left} to {right}: {svg}");
+        }
+    }
 }
