@@ -30,17 +30,24 @@ def measure(get_ready: Callable[[], Work], expected: torch.Tensor) -> dict[str, 
         return {"note": f"{type(failure).__name__}: {failure}"[:200]}
 
 
-def rows_of(case: Case, make_job: Callable[[Case], Job]) -> list[dict[str, object]]:
-    try:
-        job = make_job(case)
-    except torch.OutOfMemoryError:
-        print("  left out: the GPU has no room for the answer in f32", file=sys.stderr)
-        return []
-    start = {"case": case.name, "stands_for": case.stands_for}
-    return [
-        {**start, "impl": f"peer:{name}", **measure(peer, job.expected)}
-        for name, peer in job.peers.items()
-    ]
+def rows_of(sizes: list[Case], make_job: Callable[[Case], Job]) -> list[dict[str, object]]:
+    """The peers' rows at the first of a case's sizes that has room for the answer in f32."""
+    for case in sizes:
+        # After a few shapes, torch.compile would otherwise give up and run eagerly.
+        torch.compiler.reset()
+        # A backward pass that is timed alone runs many times, and must keep what was saved.
+        torch._functorch.config.donated_buffer = case.variant != "backward"
+        try:
+            job = make_job(case)
+        except torch.OutOfMemoryError:
+            continue
+        start = {"case": case.name, "stands_for": case.stands_for}
+        return [
+            {**start, "impl": f"peer:{name}", **measure(peer, job.expected)}
+            for name, peer in job.peers.items()
+        ]
+    print("  left out: the GPU has no room at any size. End other programs.", file=sys.stderr)
+    return []
 
 
 def main() -> None:
@@ -56,14 +63,10 @@ def main() -> None:
     make_job: Callable[[Case], Job] = importlib.import_module(f"peers.{request['day']}").job
 
     rows: list[dict[str, object]] = []
-    for number, fields in enumerate(request["cases"], start=1):
-        case = Case(**fields)
-        print(f"peers {number}/{len(request['cases'])}: {case.name}", file=sys.stderr)
-        # After a few shapes, torch.compile would otherwise give up and run eagerly.
-        torch.compiler.reset()
-        # A backward pass that is timed alone runs many times, and must keep what was saved.
-        torch._functorch.config.donated_buffer = case.variant != "backward"
-        rows += rows_of(case, make_job)
+    for number, offered in enumerate(request["cases"], start=1):
+        sizes = [Case(**fields) for fields in offered]
+        print(f"peers {number}/{len(request['cases'])}: {sizes[0].name}", file=sys.stderr)
+        rows += rows_of(sizes, make_job)
     packages = {"torch": "torch", "liger": "liger-kernel", "cce": "cut-cross-entropy"}
     used = [name for name in packages if any(row["impl"] == f"peer:{name}" for row in rows)]
     versions = {name: version(packages[name]) for name in used}

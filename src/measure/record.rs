@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     Device, Error, Result,
-    course::{BEST, Day, Step, Trial, Verdict},
+    course::{BEST, Case, Day, Step, Trial, Verdict},
     device::cuda::{self, Gpu, Nvrtc},
 };
 
@@ -73,31 +73,40 @@ fn case_rows(
     Ok(rows)
 }
 
-/// Every step on the headline cases, `best` on the other timed ones, and every step's error on the
-/// error sweep. A step that fails its check ends the run.
+/// The rows for `case`, made at `size` or the largest below it that there is room for. Every step
+/// runs on a headline case or an untimed one, and `best` alone on the others.
+pub(crate) fn fitted_rows(
+    day: &Day,
+    device: &Device,
+    case: &Case,
+    size: &Case,
+    mut timer: Option<&mut Timer>,
+) -> Result<Vec<Row>> {
+    let suite = (day.suite)();
+    let wants_every_step = timer.is_none() || suite.headline.contains(case);
+    let steps = if wants_every_step { day.steps().collect() } else { vec![&BEST] };
+    fitted(size, suite.shrinking_axis, |size| {
+        let rows = case_rows(day, &day.trial(device, size)?, &steps, timer.as_deref_mut())?;
+        let stands_for = (size != case).then(|| day.case_name(case));
+        Ok(rows.into_iter().map(|row| Row { stands_for: stands_for.clone(), ..row }).collect())
+    })
+}
+
+/// The times of the timed cases, and the errors of the error sweep. A step that fails its check
+/// ends the run.
 pub(crate) fn record(day: &Day, device: &Device, progress: &ProgressBar) -> Result<Results> {
     let (suite, mut timer) = ((day.suite)(), Timer::new(device)?);
-    let every_step: Vec<&Step> = day.steps().collect();
-    let timed = suite.timed().map(|case| {
-        (case, if suite.headline.contains(case) { &every_step[..] } else { &[&BEST] }, true)
-    });
-    let error = suite.error.points.iter().map(|(_, case)| (case, &every_step[..], false));
-    let jobs: Vec<_> = timed.chain(error).collect();
+    let error = suite.error.points.iter().map(|(_, case)| (case, false));
+    let jobs: Vec<_> = suite.timed().map(|case| (case, true)).chain(error).collect();
 
     let mut rows = Vec::new();
     progress.set_length(jobs.len() as u64);
-    for (case, steps, is_timed) in progress.wrap_iter(jobs.into_iter()) {
+    for (case, is_timed) in progress.wrap_iter(jobs.into_iter()) {
         progress.set_message(day.case_name(case));
-        rows.extend(fitted(case, suite.shrinking_axis, |smaller| {
-            let timer = is_timed.then_some(&mut timer);
-            let rows = case_rows(day, &day.trial(device, smaller)?, steps, timer)?;
-            let stands_for = (smaller != case).then(|| day.case_name(case));
-            if stands_for.is_some() {
-                progress
-                    .suspend(|| eprintln!("note: {case} is too large here, so it is {smaller}"));
-            }
-            Ok(rows.into_iter().map(move |row| Row { stands_for: stands_for.clone(), ..row }))
-        })?);
+        rows.extend(fitted_rows(day, device, case, case, is_timed.then_some(&mut timer))?);
+        if let Some(Row { case: size, stands_for: Some(case), .. }) = rows.last() {
+            progress.suspend(|| eprintln!("note: {case} is too large here, so it is {size}"));
+        }
     }
     if !suite.roofline.is_empty() {
         let bytes = 1 << 30;

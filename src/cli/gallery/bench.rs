@@ -57,9 +57,9 @@ pub(super) fn run(days: &[Day], options: &Options) -> Result<Outcome> {
     }
     for day in days {
         let mut results = record(day, &device, &progress_bar(0))?;
-        let of_peers = peers_root.as_ref().zip(device.as_gpu()).map_or(Ok(()), |(root, gpu)| {
-            gpu.free_spares().and_then(|()| peers::add(&mut results, day, root, ordinal))
-        });
+        let of_peers = peers_root
+            .as_ref()
+            .map_or(Ok(()), |root| peers::add(&mut results, day, &device, root, ordinal));
         save(&results, &path_of(day), of_peers)?;
     }
     say!("`gallery plot` turns results into the book's plots and tables.");
