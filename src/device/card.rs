@@ -45,6 +45,8 @@ pub struct Card {
     pub shared_bytes: usize,
     /// The size of the L2 cache.
     pub l2_bytes: usize,
+    /// The memory's peak, in GB/s.
+    pub(crate) bandwidth: usize,
     /// The most blocks in a cluster: 1 on a card without clusters.
     pub cluster_blocks: usize,
     /// Whether the real card is newer than `capability` says.
@@ -60,16 +62,16 @@ impl Card {
 
     /// The card that the simulator stands in for unless told otherwise.
     pub fn h100() -> Self {
-        Self::typical("H100", 90, 132, 227, 50, 16)
+        Self::typical("H100", 90, 132, 227, 50, 3352, 16)
     }
 
     /// One card of each generation that the course supports, oldest first.
     pub fn generations() -> Vec<Self> {
         vec![
-            Self::typical("T4", 75, 40, 64, 4, 1),
-            Self::typical("A100", 80, 108, 163, 40, 1),
+            Self::typical("T4", 75, 40, 64, 4, 320, 1),
+            Self::typical("A100", 80, 108, 163, 40, 2039, 1),
             Self::h100(),
-            Self::typical("RTX 5090", 120, 170, 99, 96, 8),
+            Self::typical("RTX 5090", 120, 170, 99, 96, 1792, 8),
         ]
     }
 
@@ -103,6 +105,7 @@ impl Card {
             multiprocessors: self.multiprocessors.min(older.multiprocessors),
             shared_bytes: self.shared_bytes.min(older.shared_bytes),
             l2_bytes: self.l2_bytes.min(older.l2_bytes),
+            bandwidth: self.bandwidth.min(older.bandwidth),
             cluster_blocks: self.cluster_blocks.min(older.cluster_blocks),
             stands_in: older.capability < self.capability,
         })
@@ -144,6 +147,12 @@ impl Card {
         self.shared_bytes / 2 + (16 << 10)
     }
 
+    /// Whether memory is so quick that a multiprocessor has no time to spare. An H100 has 25 GB/s
+    /// for each, and an H200 has 36.
+    pub(crate) fn has_quick_memory(&self) -> bool {
+        self.bandwidth > 30 * self.multiprocessors
+    }
+
     /// The name that NVRTC compiles for. Hopper's own instructions need the `a`. An older card's
     /// machine code would not run, so a stand-in gets its PTX, which the driver compiles.
     pub(crate) fn architecture(&self) -> String {
@@ -157,6 +166,7 @@ impl Card {
         multiprocessors: usize,
         shared_kib: usize,
         l2_mib: usize,
+        bandwidth: usize,
         cluster_blocks: usize,
     ) -> Self {
         let (shared_bytes, l2_bytes) = (shared_kib << 10, l2_mib << 20);
@@ -166,6 +176,7 @@ impl Card {
             multiprocessors,
             shared_bytes,
             l2_bytes,
+            bandwidth,
             cluster_blocks,
             stands_in: false,
         }

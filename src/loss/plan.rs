@@ -49,9 +49,12 @@ impl<'a> Layout<'a> {
         self.held_by(Team::for_rows(self.card, self.rows, self.row), packs_each)
     }
 
-    /// The same for a kernel that prefetches. Its clusters start so quickly that a row need never
-    /// have one large block in their place.
+    /// The same for a kernel that prefetches. Its clusters start so quickly that two blocks beat
+    /// one large one, unless memory is too quick to hide their waiting for each other.
     pub fn prefetched_rows(self, packs_each: usize) -> Plan<'a> {
+        if self.card.has_quick_memory() {
+            return self.whole_rows(packs_each);
+        }
         let bytes = self.row.bytes();
         let blocks = self.card.cluster_for(self.rows, bytes, bytes.div_ceil(Team::PART_BYTES));
         self.held_by(Team::of_blocks(blocks, self.row), packs_each)
@@ -123,5 +126,22 @@ impl Plan<'_> {
 impl fmt::Display for Plan<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Holder<{}, {}, {}>", self.holding, self.layout.n, self.layout.is_ragged)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn gpt2s_row_takes_two_blocks_on_an_h100_and_one_on_an_h200() {
+        let blocks = |card: &Card| {
+            let (rows, columns, n) = (8192, 50_257, 8);
+            let row = Load { packs: columns / n, pack_bytes: 16, inputs: 1 };
+            let layout = Layout { card, rows, columns, row, n, is_ragged: true };
+            layout.prefetched_rows(4).launch(Kernel::new("", "")).unwrap().grid.volume() / rows
+        };
+        assert_eq!(blocks(&Card::h100()), 2);
+        assert_eq!(blocks(&Card { bandwidth: 4814, ..Card::h100() }), 1);
     }
 }

@@ -4,7 +4,7 @@ use kernel_days::{
     DType::F32,
     Result, Tensor, args,
     course::{Step, if_unsupported, unsupported},
-    device::Arg,
+    device::{Arg, Team},
     loss::Batch,
 };
 
@@ -46,6 +46,11 @@ pub(crate) fn run(step: &Step, job: &Job, loss: &mut Tensor) -> Result<()> {
 
 // ANCHOR: best
 fn best(job: &Job, loss: &mut Tensor) -> Result<()> {
+    let Batch { device, dtype, rows, columns, .. } = job.batch;
+    let needs_large_cluster = columns * dtype.size() > 2 * Team::PART_BYTES;
+    if job.dlogits.is_none() && needs_large_cluster && rows >= device.card().multiprocessors {
+        return in_pieces(job, loss);
+    }
     on_chip(&OPTIONS, job, loss).or_else(if_unsupported(|| in_pieces(job, loss)))
 }
 // ANCHOR_END: best

@@ -68,12 +68,16 @@ pub(crate) fn describe(context: &CudaContext) -> Result<Card> {
         )));
     }
     let multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?;
+    let memory_khz = attribute(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)?;
+    let bus_bytes = attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH)? / 8;
     let card = Card {
         name,
         capability,
         multiprocessors,
         shared_bytes: attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
         l2_bytes: attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)?,
+        // The bus carries data on both edges of its clock.
+        bandwidth: 2 * memory_khz * bus_bytes / 1_000_000,
         // Eight blocks work wherever there are clusters. Sixteen need a whole data-centre chip.
         cluster_blocks: match attribute(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH)? {
             0 => 1,

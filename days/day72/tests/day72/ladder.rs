@@ -4,6 +4,7 @@ use day72::DAY;
 use kernel_days::{
     DType, Device,
     course::{BEST, Case, Verdict},
+    device::Card,
     loss::{DLOSS, IGNORED_ROWS},
 };
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
@@ -61,6 +62,21 @@ fn a_card_without_clusters_takes_a_long_row_in_pieces() {
     let case = training(&[2, 50_257]).flags("--in-place --label-smoothing 0.1 --softcap 4");
     assert!(DAY.check(&device, &BEST, &case).unwrap().passed());
     assert_eq!(device.as_simulator().unwrap().take_counts().launches, 5);
+}
+
+#[test]
+fn the_loss_alone_of_many_long_rows_goes_in_pieces() {
+    let mut card = Card::h100();
+    card.multiprocessors = 2;
+    let device = simulator_of(card);
+    let launches = |shape: [usize; 2], flags| {
+        assert!(DAY.check(&device, &BEST, &training(&shape).flags(flags)).unwrap().passed());
+        device.as_simulator().unwrap().take_counts().launches
+    };
+    let on_chip = launches([2, 41_000], "");
+    assert_eq!(launches([2, 41_000], "--loss-only"), on_chip + 1);
+    assert_eq!(launches([1, 41_000], "--loss-only"), on_chip);
+    assert_eq!(launches([2, 40_000], "--loss-only"), on_chip);
 }
 
 #[test]
