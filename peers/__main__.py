@@ -12,10 +12,12 @@ import torch
 import torch._functorch.config
 
 from peers.job import Case, Job, Work
-from peers.timing import peak_bytes, time_ms
+from peers.timing import flush_buffer, peak_bytes, time_ms
 
 # Of the largest value. It only has to tell a wrong answer from a few roundings in 16 bits.
 TOLERANCE = 0.02
+# Kept from tensors, because the driver needs memory to load each kernel when it is first run.
+DRIVER_BYTES = 256 << 20
 
 
 def measure(get_ready: Callable[[], Work], expected: torch.Tensor) -> dict[str, object]:
@@ -38,6 +40,7 @@ def rows_of(sizes: list[Case], make_job: Callable[[Case], Job]) -> list[dict[str
         # A backward pass that is timed alone runs many times, and must keep what was saved.
         torch._functorch.config.donated_buffer = case.variant != "backward"
         try:
+            flush_buffer()  # first, so that a job that fits can also be timed
             job = make_job(case)
         except torch.OutOfMemoryError:
             continue
@@ -59,6 +62,8 @@ def main() -> None:
     if not torch.cuda.is_available():
         sys.exit("this PyTorch sees no GPU")
     torch.cuda.set_device(request["device"])
+    free, total = torch.cuda.mem_get_info()
+    torch.cuda.set_per_process_memory_fraction(max(free - DRIVER_BYTES, 0) / total)
     torch.manual_seed(0)
     make_job: Callable[[Case], Job] = importlib.import_module(f"peers.{request['day']}").job
 

@@ -1,6 +1,7 @@
 """Device time and memory, taken the way the Rust side takes them."""
 
 from collections.abc import Callable
+from functools import cache
 
 import torch
 
@@ -20,10 +21,16 @@ def time_ms(work: Callable[[], object]) -> dict[str, float]:
     return {name: round(times[(len(times) - 1) * at // 100], 6) for name, at in percents.items()}
 
 
+@cache
+def flush_buffer() -> torch.Tensor:
+    """Writing this empties the L2 cache of everything else."""
+    l2_bytes = torch.cuda.get_device_properties(torch.cuda.current_device()).L2_cache_size
+    return torch.empty(max(4 * l2_bytes, 256 << 20), dtype=torch.uint8, device="cuda")
+
+
 def runs_ms(work: Callable[[], object], count: int) -> list[float]:
     """Each run begins with a cold L2 cache."""
-    l2_bytes = torch.cuda.get_device_properties(torch.cuda.current_device()).L2_cache_size
-    flush = torch.empty(max(4 * l2_bytes, 256 << 20), dtype=torch.uint8, device="cuda")
+    flush = flush_buffer()
     spans = []
     for _ in range(count):
         start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))

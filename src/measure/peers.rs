@@ -109,8 +109,8 @@ fn ask(request: &Value, checkout: &Path) -> Result<Answer> {
     let status = command.stdin(Stdio::null()).stdout(std::io::stderr()).status();
     if !status.is_ok_and(|status| status.success()) {
         return Err(Error::Setup(format!(
-            "the peers did not run under {}: `pip install -r peers/requirements.txt`, or set \
-             PYTHON",
+            "the peers failed under {}. If it or a package is missing, set PYTHON or \
+             `pip install -r peers/requirements.txt`",
             python.display()
         )));
     }
