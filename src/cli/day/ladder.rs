@@ -74,6 +74,9 @@ pub(super) fn run(day: &Day, operator: Rc<dyn Operator>, options: &Options) -> R
             Err(error) => eprintln!("note: there are no counts, because {error}"),
         }
     } else if let Some(results) = Results::recorded(day.name)? {
+        if results.are_outdated(day)? {
+            eprintln!("note: the kernels have changed since the times below were recorded");
+        }
         report.add_recorded_times(day, &case, &results);
     }
     say!("{}", if options.json { json(&report) } else { report.to_string() });
