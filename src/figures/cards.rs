@@ -13,7 +13,7 @@ use super::{
 use crate::{
     Result,
     course::{Case, Day},
-    measure::results::{Results, slug},
+    measure::results::Results,
 };
 
 /// Times closer than this may change places from one run to the next.
@@ -79,7 +79,10 @@ pub(crate) fn section(
     folder: &str,
     plots: &[Page],
 ) -> Result<String> {
-    let image = |name: &str| format!("![{}](generated/{}/{folder}/{name})", slug(name), day.name);
+    let image = |name: &str| {
+        let subject = name.trim_end_matches(".svg").replace('-', " ");
+        format!("![Plot: {subject}](generated/{}/{folder}/{name})", day.name)
+    };
     let notes = match notes {
         [] => "The steps come in the same order.".into(),
         notes => notes.iter().map(|note| format!("- {}", plain(note))).join("\n"),
