@@ -20,7 +20,6 @@ use super::{
 use crate::{
     Device, Error, Result,
     course::{Case, Day},
-    device::cuda::Gpu,
 };
 
 #[derive(Deserialize)]
@@ -29,27 +28,23 @@ struct Answer {
     rows: Vec<Row>,
 }
 
-/// Adds the peers' rows to `results`, measured on `device`, which is the GPU with this number.
+/// Adds the peers' rows to `results`, measured on the GPU that `device` is.
 pub(crate) fn add(
     results: &mut Results,
     day: &Day,
     device: &Device,
     checkout: &Path,
-    ordinal: usize,
 ) -> Result<()> {
     let suite = (day.suite)();
-    if suite.for_peers().next().is_none() {
-        return Ok(());
-    }
-    device.as_gpu().map_or(Ok(()), Gpu::free_spares)?;
+    let (Some(gpu), Some(_)) = (device.as_gpu(), suite.for_peers().next()) else { return Ok(()) };
+    gpu.free_spares()?;
     let cases = suite.for_peers().map(|case| sizes_on_offer(day, &results.rows, case));
-    let request = json!({"day": day.name, "device": ordinal, "cases": cases.collect_vec()});
+    let request = json!({"day": day.name, "device": gpu.ordinal(), "cases": cases.collect_vec()});
     let Answer { versions, rows } = ask(&request, checkout)?;
 
-    let mut timer = Timer::new(device)?;
     match_sizes(day, &mut results.rows, &rows, |case, size| {
         eprintln!("note: {case} is too large for the peers here, so it is {size}");
-        fitted_rows(day, device, case, size, Some(&mut timer))
+        fitted_rows(day, device, case, size, Some(&mut Timer::new(device)?))
     })?;
     results.versions.extend(versions);
     results.rows.extend(rows);

@@ -57,9 +57,8 @@ pub(super) fn run(days: &[Day], options: &Options) -> Result<Outcome> {
     }
     for day in days {
         let mut results = record(day, &device, &progress_bar(0))?;
-        let of_peers = peers_root
-            .as_ref()
-            .map_or(Ok(()), |root| peers::add(&mut results, day, &device, root, ordinal));
+        let of_peers =
+            peers_root.as_ref().map_or(Ok(()), |root| peers::add(&mut results, day, &device, root));
         save(&results, &path_of(day), of_peers)?;
     }
     say!("`gallery plot` turns results into the book's plots and tables.");

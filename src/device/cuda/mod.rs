@@ -47,7 +47,7 @@ impl Gpu {
         Ok(Self { stream, nvrtc: Nvrtc::for_real(card)?, functions, spares, cublas })
     }
 
-    pub(super) fn ordinal(&self) -> usize {
+    pub(crate) fn ordinal(&self) -> usize {
         self.stream.context().ordinal()
     }
 
