@@ -4,6 +4,7 @@
 use std::{
     error::Error,
     fs,
+    io::{self, Write},
     time::{Duration, Instant},
 };
 
@@ -30,7 +31,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let peak: usize = system_field("/proc/self/status", "VmHWM")?.replace(" kB", "").parse()?;
         table += &format!("| {elements} | {seconds:.3} | {rate:.1} | {} |\n", peak >> 10);
     }
-    print!("{table}");
+    io::stdout().write_all(table.as_bytes())?;
     Ok(fs::write(TABLE, table)?)
 }
 

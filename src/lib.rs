@@ -16,6 +16,10 @@
 //! # Ok::<(), kernel_days::Error>(())
 //! ```
 
+// First, so that every other module has `tell!`.
+#[macro_use]
+mod console;
+
 mod cli;
 #[doc(hidden)]
 pub mod course;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use kernel_days::{Error, Result};
+use kernel_days::{Error, Result, tell};
 use mdbook_driver::MDBook;
 
 use crate::server;
@@ -15,6 +15,6 @@ pub(crate) fn publish(root: &Path, port: Option<u16>) -> Result<()> {
     let listener = port.map(server::listen).transpose()?;
     book.build().map_err(failed)?;
     let folder = book.build_dir_for("html");
-    eprintln!("Built {}", folder.join("index.html").display());
+    tell!("Built {}", folder.join("index.html").display());
     listener.map_or(Ok(()), |listener| server::serve(listener, &folder))
 }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use axum::{Router, handler::HandlerWithoutStateExt};
-use kernel_days::{Error, Result};
+use kernel_days::{Error, Result, tell};
 use tower_http::services::ServeDir;
 
 pub(crate) fn listen(port: u16) -> Result<TcpListener> {
@@ -24,7 +24,7 @@ pub(crate) fn serve(listener: TcpListener, folder: &Path) -> Result<()> {
 
 async fn answer(listener: TcpListener, folder: &Path) -> io::Result<()> {
     listener.set_nonblocking(true)?;
-    eprintln!("Read it at http://{}/ (Ctrl-C stops this)", listener.local_addr()?);
+    tell!("Read it at http://{}/ (Ctrl-C stops this)", listener.local_addr()?);
     let missing = async || "The book has no such page.";
     let files = ServeDir::new(folder).not_found_service(missing.into_service());
     let listener = tokio::net::TcpListener::from_std(listener)?;

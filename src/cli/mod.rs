@@ -8,15 +8,15 @@ use std::process::ExitCode;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::{
-    Device, Error, Result,
+    Device, Error, Result, console,
     device::{DeviceChoice, sim::Settings},
 };
 
-/// Prints a line. Unlike `println!` it does not panic when the reader, such as `head`, has left.
+/// Prints a line of results to the standard output. [`exit_code`] tells of a failure.
 macro_rules! say {
     ($($text:tt)*) => {{
         use std::io::Write;
-        let _ = writeln!(std::io::stdout(), $($text)*);
+        $crate::console::remember(writeln!(std::io::stdout(), $($text)*));
     }};
 }
 pub(crate) use say;
@@ -36,16 +36,27 @@ impl Outcome {
 
 /// 0: all is well. 1: a kernel failed its check. 2: bad input, usage or set-up.
 pub(crate) fn exit_code(result: Result<Outcome>) -> ExitCode {
-    if let Err(error) = &result {
-        eprintln!("error: {error}");
+    let printed = console::finish();
+    for error in result.as_ref().err().into_iter().chain(printed.as_ref().err()) {
+        tell!("error: {error}");
     }
-    match result {
+    match printed.and(result) {
         Ok(Outcome::Passed) => ExitCode::SUCCESS,
         Ok(Outcome::Failed) | Err(Error::Fault(_) | Error::Compile(_) | Error::Check(_)) => {
             ExitCode::from(1)
         }
         Err(_) => ExitCode::from(2),
     }
+}
+
+/// Prints what clap gives in place of a command: help, the version, or a mistake in usage.
+fn usage(message: &clap::Error) -> ExitCode {
+    let printed = message.print();
+    if message.use_stderr() {
+        return ExitCode::from(2);
+    }
+    console::remember(printed);
+    exit_code(Ok(Outcome::Passed))
 }
 
 #[derive(clap::Args)]
@@ -69,7 +80,7 @@ impl DeviceOptions {
     fn open(&self) -> Result<Device> {
         let (device, no_gpu) = self.device.open_with(self.settings()?)?;
         if let Some(reason) = no_gpu {
-            eprintln!("{reason}, so the kernels run on the simulator.");
+            tell!("{reason}, so the kernels run on the simulator.");
         }
         Ok(device)
     }

@@ -5,10 +5,8 @@ use std::{process::ExitCode, rc::Rc};
 use clap::{ArgMatches, Command};
 use itertools::Itertools;
 
-use super::{BEST, Case, Operator, Step, Suite, Tensors, Trial, Verdict, trial};
-use crate::{
-    DType, Device, Error, HostTensor, Result, cli, device::Source, files::HostTensors, measure,
-};
+use super::{BEST, Case, Operator, Step, Suite, Trial, Verdict, apply::Reads};
+use crate::{DType, Device, Error, Result, cli, device::Source, measure};
 
 /// One operator, its ladder of kernels, and the cases that they are tried on.
 #[derive(Clone, Copy)]
@@ -17,8 +15,7 @@ pub struct Day {
     pub(crate) title: &'static str,
     pub(crate) ladder: &'static [Step],
     pub(crate) suite: fn() -> Suite,
-    pub(crate) required: &'static [&'static str],
-    pub(crate) optional: &'static [&'static str],
+    pub(crate) reads: Reads,
     other_kernels: &'static [&'static str],
     pub(crate) add_options: fn(Command) -> Command,
     read_options: fn(&ArgMatches) -> Result<Rc<dyn Operator>, clap::Error>,
@@ -37,21 +34,11 @@ impl Day {
             title,
             ladder,
             suite,
-            required: &[],
-            optional: &[],
+            reads: Reads::NOTHING,
             other_kernels: &[],
             add_options: O::augment_args,
             read_options: |matches| Ok(Rc::new(O::from_arg_matches(matches)?)),
         }
-    }
-
-    /// Names the tensors that `apply` reads from a file.
-    pub const fn reads(
-        self,
-        required: &'static [&'static str],
-        optional: &'static [&'static str],
-    ) -> Self {
-        Self { required, optional, ..self }
     }
 
     /// Names the files that its steps launch kernels from and do not include.
@@ -135,43 +122,4 @@ impl Day {
         let operator = self.operator(&matches.map_err(|error| Error::Input(error.to_string()))?)?;
         Trial::new(device, operator, case, 0)
     }
-
-    /// Runs a step on the user's own tensors.
-    pub(crate) fn apply(
-        &self,
-        device: &Device,
-        operator: &dyn Operator,
-        step: &Step,
-        tensors: HostTensors,
-    ) -> Result<Vec<(&'static str, HostTensor)>> {
-        let mut inputs = Tensors::default();
-        for &name in self.required.iter().chain(self.optional) {
-            if let Some(tensor) = tensors.get(name) {
-                inputs.0.push((name, device.upload(tensor)?));
-            }
-        }
-        drop(tensors);
-        let mut outputs = trial::poisoned_outputs(device, operator, &inputs, 0)?;
-        trial::admitted_limit(device, operator, &inputs)?;
-        trial::run(device, operator, step, &inputs, &mut outputs)?;
-        device.check_labels().or_else(|error| name_the_label(device, operator, &inputs, error))?;
-        outputs.0.iter().map(|(name, tensor)| Ok((*name, device.download(tensor)?))).collect()
-    }
-}
-
-/// The device reports only a bad label's row. Here its value is at hand too.
-fn name_the_label(
-    device: &Device,
-    operator: &dyn Operator,
-    inputs: &Tensors,
-    error: Error,
-) -> Result<()> {
-    let Error::Label { row } = error else { return Err(error) };
-    let label = device.download(&inputs.get("labels")?.slice(row..row + 1)?)?;
-    let classes = operator.classes(inputs)?;
-    Err(Error::Input(format!(
-        "the label of row {row} is {}, which is neither one of {classes} classes, counted from 0, \
-         nor the ignore index",
-        label.values().join("")
-    )))
 }

@@ -2,6 +2,7 @@
 //!
 //! A day implements [`Operator`], lists its [`Step`]s and [`Case`]s, and gathers them in a [`Day`].
 
+mod apply;
 mod budget;
 mod case;
 mod checker;

@@ -5,12 +5,12 @@ use std::time::Duration;
 use criterion::{Criterion, Throughput};
 
 use super::timer::Timer;
-use crate::{Device, Result, course::Day};
+use crate::{Device, Result, cli::say, course::Day};
 
 pub(crate) fn run(day: &Day) -> Result<()> {
     let device = Device::from_env()?;
     if device.as_gpu().is_none() {
-        println!("{}: skipped, because timing needs a GPU", day.name);
+        say!("{}: skipped, because timing needs a GPU", day.name);
         return Ok(());
     }
     let mut timer = Timer::new(&device)?;
@@ -25,7 +25,7 @@ pub(crate) fn run(day: &Day) -> Result<()> {
         group.throughput(Throughput::BytesDecimal(trial.least_bytes()? as u64));
         for step in day.steps() {
             if let Some(reason) = trial.check(step)?.reason() {
-                println!("{} is not timed on {case}: {reason}", step.name);
+                say!("{} is not timed on {case}: {reason}", step.name);
                 continue;
             }
             let (mut outputs, mut failure) = (trial.poisoned_outputs()?, None);

@@ -43,7 +43,7 @@ pub(crate) fn add(
     let Answer { versions, rows } = ask(&request, checkout)?;
 
     match_sizes(day, &mut results.rows, &rows, |case, size| {
-        eprintln!("note: {case} is too large for the peers here, so it is {size}");
+        tell!("note: {case} is too large for the peers here, so it is {size}");
         fitted_rows(day, device, case, size, Some(&mut Timer::new(device)?))
     })?;
     results.versions.extend(versions);

@@ -105,7 +105,7 @@ pub(crate) fn record(day: &Day, device: &Device, progress: &ProgressBar) -> Resu
         progress.set_message(day.case_name(case));
         rows.extend(fitted_rows(day, device, case, case, is_timed.then_some(&mut timer))?);
         if let Some(Row { case: size, stands_for: Some(case), .. }) = rows.last() {
-            progress.suspend(|| eprintln!("note: {case} is too large here, so it is {size}"));
+            progress.suspend(|| tell!("note: {case} is too large here, so it is {size}"));
         }
     }
     if !suite.roofline.is_empty() {

@@ -41,7 +41,7 @@ pub(super) fn run(day: &Day, operator: &dyn Operator, options: &Options) -> Resu
         input.display()
     );
 
-    let contents = files::read(input, day.required, day.optional)?;
+    let contents = files::read(input, day.reads.required, day.reads.optional)?;
     let used = contents.tensors.keys().join(", ");
     let device = options.device.open()?;
     let outputs =
@@ -52,7 +52,7 @@ pub(super) fn run(day: &Day, operator: &dyn Operator, options: &Options) -> Resu
             other => other,
         })?;
     for notice in contents.notices.into_iter().chain(files::write(output, &outputs)?) {
-        eprintln!("note: {notice}");
+        tell!("note: {notice}");
     }
     say!(
         "Ran {} on {used} on the {}, and wrote {}",

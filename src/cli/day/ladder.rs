@@ -71,11 +71,11 @@ pub(super) fn run(day: &Day, operator: Rc<dyn Operator>, options: &Options) -> R
     if device.as_gpu().is_some() {
         match run.count(&case, small) {
             Ok(simulated) => report.add_counts(simulated),
-            Err(error) => eprintln!("note: there are no counts, because {error}"),
+            Err(error) => tell!("note: there are no counts, because {error}"),
         }
     } else if let Some(results) = Results::recorded(day.name)? {
         if results.are_outdated(day)? {
-            eprintln!("note: the kernels have changed since the times below were recorded");
+            tell!("note: the kernels have changed since the times below were recorded");
         }
         report.add_recorded_times(day, &case, &results);
     }
@@ -85,12 +85,12 @@ pub(super) fn run(day: &Day, operator: Rc<dyn Operator>, options: &Options) -> R
         && report.steps.iter().all(|step| !step.failed)
     {
         run.trace(&case, path)?;
-        eprintln!("Trace: {}", path.display());
+        tell!("Trace: {}", path.display());
     }
     if let Some(times) = &report.times {
         let path = options.out.join(format!("{}.svg", slug(&times.standings.case)));
         write_atomically(&path, times.standings.plot()?.as_bytes())?;
-        eprintln!("Plot: {}", path.display());
+        tell!("Plot: {}", path.display());
     }
     Ok(Outcome::unless(report.steps.iter().any(|step| step.failed)))
 }

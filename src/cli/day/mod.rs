@@ -10,7 +10,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches};
 
-use super::{Outcome, exit_code};
+use super::{Outcome, exit_code, usage};
 use crate::{Result, course::Day};
 
 #[derive(clap::Parser)]
@@ -41,8 +41,11 @@ pub(crate) fn main(day: &Day) -> ExitCode {
     };
     let command = with_options(Cli::command().name(day.name).about(about))
         .mut_subcommand("apply", with_options);
-    let matches = command.get_matches();
-    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let parsed = command.try_get_matches().and_then(|it| Ok((Cli::from_arg_matches(&it)?, it)));
+    let (cli, matches) = match parsed {
+        Ok(parsed) => parsed,
+        Err(message) => return usage(&message),
+    };
     let operator = || day.operator(matches.subcommand_matches("apply").unwrap_or(&matches));
     let run = || -> Result<Outcome> {
         match cli.command {

@@ -91,7 +91,7 @@ impl Report {
         if let Some(reason) =
             rows.last().filter(|row| row.implementation == LIMIT).and_then(|row| row.note.as_ref())
         {
-            eprintln!("note: there is no limit, because {reason}");
+            tell!("note: there is no limit, because {reason}");
         }
         let standings = Standings::new(&device.card().name, &case, &rows);
         Ok(Self {

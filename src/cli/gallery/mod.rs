@@ -14,7 +14,7 @@ use std::{
 use clap::Parser;
 use itertools::Itertools;
 
-use super::{Outcome, exit_code, say};
+use super::{Outcome, exit_code, say, usage};
 use crate::{Error, Result, course::Day, figures::table::Table};
 
 /// Kernel Days: a course in CUDA that you run
@@ -47,7 +47,11 @@ enum Command {
 /// `publish` builds the book of a checkout, and serves it if there is a port. It is the caller's so
 /// that no day has to wait for mdBook to compile.
 pub fn main(days: &[Day], publish: fn(&Path, Option<u16>) -> Result<()>) -> ExitCode {
-    exit_code(match Command::parse() {
+    let command = match Command::try_parse() {
+        Ok(command) => command,
+        Err(message) => return usage(&message),
+    };
+    exit_code(match command {
         Command::List => Ok(list(days)),
         Command::Doctor => doctor::run(),
         Command::Check(options) => check::run(days, &options),

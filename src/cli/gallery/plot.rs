@@ -78,7 +78,7 @@ fn results_of(day: &Day, folder: &Path) -> Result<(Option<Results>, Vec<Results>
     for path in entries(folder)?.iter().map(|card| card.join(&file)).filter(|it| it.is_file()) {
         let (results, path) = (Results::read(&path)?, path.display());
         if results.are_outdated(day)? {
-            eprintln!("warning: {path} was recorded from other kernel code than today's");
+            tell!("warning: {path} was recorded from other kernel code than today's");
         }
         let card = slug(&results.gpu);
         require!(!cards.contains_key(&card), "{path} is a second file for one card: move either");
