@@ -49,7 +49,7 @@ __device__ Summary warp_merge(Summary mine) {
 // Gives the block's summary to all its threads. THREADS is a power of two. A kernel may call it
 // once for each type of summary: a second call would write the array while some still read it.
 template <int THREADS, typename Summary>
-__device__ Summary block_merge(Summary mine) {
+__device__ Summary block_merge_once(Summary mine) {
     if constexpr (THREADS <= WARP) {
         return warp_merge<THREADS>(mine);
     } else {
@@ -61,12 +61,19 @@ __device__ Summary block_merge(Summary mine) {
         return warp_merge<WARPS>(of_warp[threadIdx.x % WARPS]);
     }
 }
+
+// The same as often as you like, at the price of a second barrier.
+template <int THREADS, typename Summary>
+__device__ Summary block_merge(Summary mine) {
+    if constexpr (THREADS > WARP) __syncthreads();  // every entry of the last merge is read
+    return block_merge_once<THREADS>(mine);
+}
 // ANCHOR_END: block
 
 // Gives the cluster's summary to all its threads. Call it once, after wait_for_cluster_start().
 template <int THREADS, int BLOCKS, typename Summary>
-__device__ Summary cluster_merge(Summary mine) {
-    mine = block_merge<THREADS>(mine);
+__device__ Summary cluster_merge_once(Summary mine) {
+    mine = block_merge_once<THREADS>(mine);
     if constexpr (BLOCKS > 1) {
         __shared__ Summary of_block[BLOCKS];
         if (threadIdx.x < BLOCKS) *in_block(&of_block[blockIdx.x % BLOCKS], threadIdx.x) = mine;
@@ -74,6 +81,17 @@ __device__ Summary cluster_merge(Summary mine) {
         mine = warp_merge<BLOCKS>(of_block[threadIdx.x % BLOCKS]);
     }
     return mine;
+}
+
+// The same as often as you like.
+template <int THREADS, int BLOCKS, typename Summary>
+__device__ Summary cluster_merge(Summary mine) {
+    if constexpr (BLOCKS == 1) {
+        return block_merge<THREADS>(mine);
+    } else {
+        cluster_sync();  // every block has started, and has read the entries of the last merge
+        return cluster_merge_once<THREADS, BLOCKS>(mine);
+    }
 }
 
 __device__ constexpr int power_of_two_within(int most) {
@@ -97,9 +115,10 @@ __device__ Summary merge_every(int step, Index first, Index count, Entry entry) 
 }
 
 // Many merges side by side, each by as many lanes as the block can spare: results[r] becomes the
-// merge of entry(r, 0) to entry(r, count - 1). The whole block calls it.
+// merge of entry(r, 0) to entry(r, count - 1). The whole block calls it, while no thread is
+// still reading `results`.
 template <int THREADS, int RESULTS, int AT_ONCE = 1, typename Summary, typename Entry>
-__device__ void merge_many(Summary* results, int count, Entry entry) {
+__device__ void merge_many_once(Summary* results, int count, Entry entry) {
     constexpr int LANES = power_of_two_within(THREADS / RESULTS < WARP ? THREADS / RESULTS : WARP);
     const int lane = threadIdx.x % LANES, team = threadIdx.x / LANES;
     // A warp goes round as one, for the shuffles, and only while its first team has a result.
@@ -111,4 +130,11 @@ __device__ void merge_many(Summary* results, int count, Entry entry) {
         if (r < RESULTS && lane == 0) results[r] = whole;
     }
     __syncthreads();  // every result is written, and every entry read
+}
+
+// The same as often as you like.
+template <int THREADS, int RESULTS, int AT_ONCE = 1, typename Summary, typename Entry>
+__device__ void merge_many(Summary* results, int count, Entry entry) {
+    __syncthreads();  // the last merge's results are read
+    merge_many_once<THREADS, RESULTS, AT_ONCE>(results, count, entry);
 }

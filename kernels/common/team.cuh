@@ -16,14 +16,20 @@ struct Team {
     __device__ static i64 number() { return (u64(blockIdx.x) * BLOCK + threadIdx.x) / SIZE; }
     __device__ static int member() { return (blockIdx.x * BLOCK + threadIdx.x) % SIZE; }
 
-    // Call it before merge(), and best while loads are under way, when the wait costs nothing.
+    template <typename Summary>
+    __device__ static Summary merge(Summary mine) {
+        return cluster_merge<THREADS, BLOCKS>(mine);
+    }
+
+    // Call it before merge_once(), best while loads are under way, when the wait costs nothing.
     __device__ static void assemble() {
         if constexpr (BLOCKS > 1) wait_for_cluster_start();
     }
 
+    // It saves a barrier, but a kernel may call it only once for each type of summary.
     template <typename Summary>
-    __device__ static Summary merge(Summary mine) {
-        return cluster_merge<THREADS, BLOCKS>(mine);
+    __device__ static Summary merge_once(Summary mine) {
+        return cluster_merge_once<THREADS, BLOCKS>(mine);
     }
 };
 // ANCHOR_END: team

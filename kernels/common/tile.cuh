@@ -119,7 +119,7 @@ struct Worker {
         for (int c = 0; c < WIDTH; ++c) of_thread[c][threadIdx.x] = mine[c];
         __syncthreads();  // every thread's entries are written
         constexpr int AT_ONCE = WIDTH == 1 ? 1 : 4;
-        merge_many<THREADS, BAND, AT_ONCE>(of_channel, LANES, [](int c, int lane) {
+        merge_many_once<THREADS, BAND, AT_ONCE>(of_channel, LANES, [](int c, int lane) {
             return of_thread[c % WIDTH][Layout::thread(c / WIDTH, lane)];
         });
         return of_channel;
@@ -128,7 +128,7 @@ struct Worker {
     // From those, the summary of each of its groups. The band must be whole groups.
     __device__ Summary* merge_channels(const Summary* of_channel) const {
         __shared__ Summary of_group[BAND_GROUPS];
-        merge_many<THREADS, BAND_GROUPS>(of_group, int(GROUP_CHANNELS), [&](int group, int k) {
+        merge_many_once<THREADS, BAND_GROUPS>(of_group, int(GROUP_CHANNELS), [&](int group, int k) {
             const int c = group * GROUP_CHANNELS + k;
             return pass.weigh(of_channel[c], band_start + c);
         });

@@ -15,7 +15,7 @@ __global__ void softmax(Pass pass, i64 columns) {
         load_packs(element, pass.inputs, i);
         mine = Pass::absorb(mine, element);
     }
-    const auto whole = block_merge<THREADS>(mine);
+    const auto whole = block_merge_once<THREADS>(mine);
 
     for (i64 i = first; i < end; i += THREADS) {
         load_packs(element, pass.inputs, i);

@@ -28,7 +28,7 @@ __global__ void __launch_bounds__(THREADS) softmax(Pass pass, int columns) {
     // Thread t posts this block's summary to block t. Had the blocks fetched them instead, none
     // could return until all the others had fetched.
     __shared__ typename Pass::Summary of_block[BLOCKS];
-    mine = block_merge<THREADS>(mine);
+    mine = block_merge_once<THREADS>(mine);
     wait_for_cluster_start();  // a block that has not begun has no shared memory yet
     if (threadIdx.x < BLOCKS) *in_block(&of_block[rank], threadIdx.x) = mine;
     cluster_sync();  // every block's entry has arrived

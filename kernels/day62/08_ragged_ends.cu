@@ -20,7 +20,7 @@ __global__ void __launch_bounds__(Team::BLOCK, Team::BLOCKS_TO_FIT)
 
     auto mine = Pass::Summary::empty();
     held.for_each([&](int, const auto& packs) { mine = Pass::absorb(mine, packs); });
-    const auto whole = Team::merge(mine);
+    const auto whole = Team::merge_once(mine);
 
     held.for_each([&](int i, const auto& packs) {
         store_pack(pass.output + start + i, Pass::finish(whole, packs));

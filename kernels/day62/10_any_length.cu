@@ -23,7 +23,7 @@ __global__ void summarise(Pass pass, typename Pass::Summary* of_piece, i64 colum
     const auto held = hold_piece<PACKS, N>(pass, blockIdx.x, pieces, columns);
     auto mine = Pass::Summary::empty();
     held.for_each([&](int, const auto& packs) { mine = Pass::absorb(mine, packs); });
-    mine = block_merge<THREADS>(mine);
+    mine = block_merge_once<THREADS>(mine);
     if (threadIdx.x == 0) of_piece[blockIdx.x] = mine;
 }
 
@@ -32,7 +32,7 @@ __global__ void merge_pieces(const Summary* of_piece, Summary* of_row, int piece
     of_piece += blockIdx.x * i64(pieces);
     auto mine = Summary::empty();
     for (int i = threadIdx.x; i < pieces; i += THREADS) mine = merge(mine, of_piece[i]);
-    mine = block_merge<THREADS>(mine);
+    mine = block_merge_once<THREADS>(mine);
     if (threadIdx.x == 0) of_row[blockIdx.x] = mine;
 }
 

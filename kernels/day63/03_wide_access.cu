@@ -20,7 +20,7 @@ __global__ void __launch_bounds__(THREADS)
 #pragma unroll 4
     for (i64 i = start; i < size; i += STRIDE) mine = merge(mine, moments_of(load_pack<N>(x + i)));
 
-    const Normaliser normalise(block_merge<THREADS>(mine), eps, weight, bias,
+    const Normaliser normalise(block_merge_once<THREADS>(mine), eps, weight, bias,
                                blockIdx.x % groups * channels);
     Cursor<i64> at(start, STRIDE, pixels);
 #pragma unroll 4

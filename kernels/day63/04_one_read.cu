@@ -27,7 +27,7 @@ __global__ void __launch_bounds__(THREADS)
     for (int i = start; i < size; i += STRIDE)
         mine = merge(mine, moments_of(load_pack<N>(stash + i)));
 
-    const Normaliser normalise(block_merge<THREADS>(mine), eps, weight, bias,
+    const Normaliser normalise(block_merge_once<THREADS>(mine), eps, weight, bias,
                                blockIdx.x % groups * channels);
     for (int i = start; i < size; i += STRIDE, at.advance())
         store_pack(y + i, normalise(load_pack<N>(stash + i), at.channel));

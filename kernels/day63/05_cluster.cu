@@ -36,7 +36,7 @@ __global__ void __launch_bounds__(THREADS)
     // Thread t posts this block's moments to block t. Had the blocks fetched them instead, none
     // could return until all the others had fetched.
     __shared__ Moments of_block[BLOCKS];
-    mine = block_merge<THREADS>(mine);
+    mine = block_merge_once<THREADS>(mine);
     if (threadIdx.x < BLOCKS) *in_block(&of_block[rank], threadIdx.x) = mine;
     cluster_sync();  // every block's entry has arrived
     const Moments whole = warp_merge<BLOCKS>(of_block[threadIdx.x % BLOCKS]);

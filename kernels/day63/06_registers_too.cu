@@ -25,7 +25,8 @@ __global__ void __launch_bounds__(Team::BLOCK, Team::BLOCKS_TO_FIT)
     Moments mine{};
     held.for_each([&](int, const auto& packs) { mine = merge(mine, moments_of(packs[0])); });
 
-    const Normaliser normalise(Team::merge(mine), eps, weight, bias, group % groups * channels);
+    const Normaliser normalise(Team::merge_once(mine), eps, weight, bias,
+                               group % groups * channels);
     held.for_each([&](int i, const auto& packs) {
         store_pack(y + start + i, normalise(packs[0], at.channel));
         at.advance();

@@ -42,7 +42,8 @@ __global__ void __launch_bounds__(Team::BLOCK, Team::BLOCKS_TO_FIT)
     Moments mine{};
     held.for_each([&](int, const auto& packs) { mine = merge(mine, moments_of(packs[0])); });
 
-    const Normaliser normalise(Team::merge(mine), eps, weight, bias, group % groups * channels);
+    const Normaliser normalise(Team::merge_once(mine), eps, weight, bias,
+                               group % groups * channels);
     held.for_each([&](u32 i, const auto& packs) {
         store_pack(y + start + i, normalise_at(normalise, packs[0], i, at));
         at.advance();

@@ -126,7 +126,7 @@ __global__ void merge_tiles(Pass pass, Cut cut, const typename Pass::Summary* of
         const i64 channel = group * GROUP_CHANNELS + k % GROUP_CHANNELS;
         return pass.weigh(of_tile[row * Layout::CHANNELS + channel], channel);
     };
-    const auto mine = block_merge<THREADS>(merge_every<4, typename Pass::Summary, i64>(
+    const auto mine = block_merge_once<THREADS>(merge_every<4, typename Pass::Summary, i64>(
         THREADS, threadIdx.x, cut.blocks * GROUP_CHANNELS, entry));
     if (threadIdx.x == 0) pass.save(of_group[blockIdx.x] = mine, blockIdx.x);
 }

@@ -28,9 +28,10 @@ struct Board {
     __device__ void finish(Me& me, const Held& held, u32 band, int chunk) const {
         counters[band].wait_for(me.cut.blocks);
         __shared__ Summary of_group[Me::BAND_GROUPS];
-        merge_many<Me::THREADS, Me::BAND_GROUPS, 4>(of_group, me.cut.blocks, [&](int g, int part) {
-            return of_part[(me.first_group() + g) * me.cut.blocks + part];
-        });
+        merge_many_once<Me::THREADS, Me::BAND_GROUPS, 4>(
+            of_group, me.cut.blocks, [&](int g, int part) {
+                return of_part[(me.first_group() + g) * me.cut.blocks + part];
+            });
         me.finish(held, of_group);
         if (chunk == 0) me.save(of_group);
     }

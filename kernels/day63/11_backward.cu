@@ -94,8 +94,8 @@ __global__ void __launch_bounds__(Me::THREADS, Me::BLOCKS_TO_FIT)
         for (int k = threadIdx.x; k < GROUPS * BLOCKS; k += Me::THREADS)
             *in_block(&of_block[k / BLOCKS][rank], k % BLOCKS) = of_group[k / BLOCKS];
         cluster_sync();  // every block's entries have arrived
-        merge_many<Me::THREADS, GROUPS>(of_group, BLOCKS,
-                                        [](int g, int block) { return of_block[g][block]; });
+        merge_many_once<Me::THREADS, GROUPS>(of_group, BLOCKS,
+                                             [](int g, int block) { return of_block[g][block]; });
     }
 
     me.finish(held, of_group);

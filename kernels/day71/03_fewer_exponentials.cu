@@ -70,7 +70,7 @@ __global__ void __launch_bounds__(Holder::BLOCK, Holder::BLOCKS_TO_FIT)
         }
         return gradient;
     });
-    loss = Holder::merge(loss);
+    loss = Holder::merge_once(loss);
     if (Holder::leads(piece)) batch.report(piece.row, Holder::number(), loss.value);
 }
 // ANCHOR_END: kernel

@@ -207,10 +207,10 @@ __global__ void __launch_bounds__(Holder::BLOCK, Holder::BLOCKS_TO_FIT)
     const auto held = Holder::load(piece, student, teacher);
     Holder::assemble();
 
-    const LogSoftmaxes logs(Holder::merge(normalisers_of(held, coldness)));
+    const LogSoftmaxes logs(Holder::merge_once(normalisers_of(held, coldness)));
     OfLogits<Formula> formula{logs, beta};
     held.for_each([&](int, const auto& packs) { formula.add(packs); });
-    const Divergences whole = Holder::merge(formula.added());
+    const Divergences whole = Holder::merge_once(formula.added());
 
     if (Holder::leads(piece)) batch.report(piece.row, piece.row.number, Formula::loss(whole, beta));
     if (dstudent.first)

@@ -30,10 +30,10 @@ __global__ void __launch_bounds__(Holder::BLOCK, Holder::BLOCKS_TO_FIT)
     const auto held = Holder::load(piece, student, teacher);
     Holder::assemble();
 
-    const LogSoftmaxes logs(Holder::merge(normalisers_of(held, coldness)));
+    const LogSoftmaxes logs(Holder::merge_once(normalisers_of(held, coldness)));
     OfLogits<RoughMixture> rough{logs, beta};
     held.for_each([&](int, const auto& packs) { rough.add(packs); });
-    const Divergences whole = Holder::merge(rough.added(LN_2));
+    const Divergences whole = Holder::merge_once(rough.added(LN_2));
     float loss = RoughMixture::loss(whole, beta);
 
     // Teams that share a warp must take one branch, because of the merge in it.
@@ -42,7 +42,7 @@ __global__ void __launch_bounds__(Holder::BLOCK, Holder::BLOCKS_TO_FIT)
         Holder::store(piece, dstudent, held, [&](int, const auto& packs) {
             return careful.gradient(packs[0], careful.add(packs), whole, piece.row.scale);
         });
-        loss = Holder::merge(Sum{LogitsMixture::loss(careful.added(), beta)}).value;
+        loss = Holder::merge_once(Sum{LogitsMixture::loss(careful.added(), beta)}).value;
     } else if (dstudent.first) {
         Holder::store(piece, dstudent, held, rough.gradients(whole, piece.row.scale));
     }

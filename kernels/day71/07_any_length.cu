@@ -10,7 +10,7 @@ __global__ void find_normalisers(Rows<const T> student, Rows<const T> teacher, B
                                  Normalisers* of_piece, float coldness) {
     const Piece piece = cut.piece(batch, Holder::number());
     const auto held = Holder::load(piece, student, teacher);
-    const Normalisers mine = Holder::merge(normalisers_of(held, coldness));
+    const Normalisers mine = Holder::merge_once(normalisers_of(held, coldness));
     if (Holder::leads(piece)) of_piece[Holder::number()] = mine;
 }
 
@@ -22,7 +22,7 @@ __global__ void find_divergences(Rows<const T> student, Rows<const T> teacher, B
     const auto held = Holder::load(piece, student, teacher);
     OfLogits<Formula> formula{LogSoftmaxes(of_row(normalisers, piece.row)), beta};
     held.for_each([&](int, const auto& packs) { formula.add(packs); });
-    const Divergences mine = Holder::merge(formula.added());
+    const Divergences mine = Holder::merge_once(formula.added());
     if (!Holder::leads(piece)) return;
     of_piece[Holder::number()] = mine;
     batch.report(piece.row, Holder::number(), Formula::loss(mine, beta));

@@ -16,7 +16,7 @@ __global__ void softmax(Rows<const T> logits, float* p, Batch batch) {
 
     Online whole = Online::empty();
     for (i64 i = threadIdx.x; i < batch.columns; i += BLOCK) whole = merge(whole, {float(z[i]), 1});
-    whole = block_merge<BLOCK>(whole);
+    whole = block_merge_once<BLOCK>(whole);
     for (i64 i = threadIdx.x; i < batch.columns; i += BLOCK)
         p[row.number * batch.columns + i] = quick_exp(float(z[i]) - whole.max) / whole.sum;
 }

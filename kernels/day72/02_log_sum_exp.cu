@@ -13,7 +13,7 @@ __device__ Online find_loss(const T* z, const Row& row, const Batch& batch) {
     const float picked = row.is_live ? float(z[row.label]) : 0;
     Online whole = Online::empty();
     for (i64 i = threadIdx.x; i < length; i += BLOCK) whole = merge(whole, {float(z[i]), 1});
-    whole = block_merge<BLOCK>(whole);
+    whole = block_merge_once<BLOCK>(whole);
     // In this order: max + log(sum) would round the log away beside a large maximum.
     if (threadIdx.x == 0) batch.report(row, row.number, (whole.max - picked) + logf(whole.sum));
     return whole;

@@ -114,7 +114,7 @@ __device__ void one_row(Rows<const T> logits, Rows<T> dlogits, const Batch& batc
     Holder::assemble();
     if (dlogits.first) Holder::prefetch(batch, logits);
 
-    const auto whole = Holder::merge(summarise(formula, piece, held));
+    const auto whole = Holder::merge_once(summarise(formula, piece, held));
     if (Holder::leads(piece)) batch.report(piece.row, piece.row.number, formula.loss(whole));
     if (dlogits.first) Holder::store(piece, dlogits, held, gradients(formula, piece, whole));
 }

@@ -9,7 +9,7 @@ template <typename T, typename Formula, typename Holder>
 __global__ void summarise_pieces(Rows<const T> logits, Batch batch, Cut cut,
                                  typename Formula::Summary* of_piece, Formula formula) {
     const Piece piece = cut.piece(batch, Holder::number());
-    const auto mine = Holder::merge(summarise(formula, piece, Holder::load(piece, logits)));
+    const auto mine = Holder::merge_once(summarise(formula, piece, Holder::load(piece, logits)));
     if (Holder::leads(piece)) of_piece[Holder::number()] = mine;
 }
 
@@ -19,7 +19,7 @@ __global__ void find_losses(Batch batch, Cut cut, const Summary* of_piece, Summa
     const Row row = batch.row(blockIdx.x);
     const auto entry = [&](i64 k) { return of_piece[row.number * cut.pieces + k]; };
     const Summary mine = merge_every<4, Summary>(THREADS, i64(threadIdx.x), cut.pieces, entry);
-    const Summary whole = block_merge<THREADS>(mine);
+    const Summary whole = block_merge_once<THREADS>(mine);
     if (threadIdx.x == 0) {
         summaries[row.number] = whole;
         batch.report(row, row.number, formula.loss(whole));

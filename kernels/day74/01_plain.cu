@@ -34,7 +34,7 @@ __global__ void cross_entropy(float* logits, Batch batch, Formula formula) {
     auto mine = Formula::Summary::empty();
     for (i64 i = threadIdx.x; i < batch.columns; i += BLOCK)
         mine = formula.absorb(mine, Pack<1>{z[i]}, row.label - i);
-    const auto whole = block_merge<BLOCK>(mine);
+    const auto whole = block_merge_once<BLOCK>(mine);
     if (threadIdx.x == 0) batch.report(row, row.number, formula.loss(whole));
 
     const Slope slope = formula.slope(whole, row.scale);

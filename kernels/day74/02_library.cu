@@ -40,7 +40,7 @@ __global__ void find_unit(Batch batch, float top, float* unit) {
         const Row row = batch.row(token);
         if (row.is_live) mine = merge(mine, {fabsf(row.scale)});
     }
-    const float largest = block_merge<BLOCK>(mine).value;
+    const float largest = block_merge_once<BLOCK>(mine).value;
     if (threadIdx.x == 0) *unit = fmaxf(largest / top, 1e-37f);
 }
 // ANCHOR_END: unit

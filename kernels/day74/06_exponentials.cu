@@ -97,7 +97,7 @@ __global__ void finish_rows(Rows<T> powers, i64 classes, Rows<const Online> note
     const i64 row = blockIdx.x;
     const auto note = [&](i64 strip) { return notes[row][strip]; };
     const Online mine = merge_every<2, Online>(BLOCK, i64(threadIdx.x), notes.stride, note);
-    const auto [level, sum] = block_merge<BLOCK>(mine);
+    const auto [level, sum] = block_merge_once<BLOCK>(mine);
     mend<STRIP>(powers[row], classes, notes[row], level);
     __syncthreads();  // the label's place has been mended, so what is written there next stays
     if (threadIdx.x > 0) return;
