@@ -5,7 +5,6 @@ import importlib
 import json
 import sys
 from collections.abc import Callable
-from importlib.metadata import version
 from pathlib import Path
 
 import torch
@@ -48,6 +47,7 @@ def rows_of(sizes: list[Case], make_job: Callable[[Case], Job]) -> list[dict[str
         return [
             {**start, "impl": f"peer:{name}", **measure(peer, job.expected)}
             for name, peer in job.peers.items()
+            if name not in case.kept
         ]
     print("  left out: the GPU has no room at any size. End other programs.", file=sys.stderr)
     return []
@@ -72,10 +72,7 @@ def main() -> None:
         sizes = [Case(**fields) for fields in offered]
         print(f"peers {number}/{len(request['cases'])}: {sizes[0].name}", file=sys.stderr)
         rows += rows_of(sizes, make_job)
-    packages = {"torch": "torch", "liger": "liger-kernel", "cce": "cut-cross-entropy"}
-    used = [name for name in packages if any(row["impl"] == f"peer:{name}" for row in rows)]
-    versions = {name: version(packages[name]) for name in used}
-    paths.rows.write_text(json.dumps({"versions": versions, "rows": rows}))
+    paths.rows.write_text(json.dumps(rows))
 
 
 if __name__ == "__main__":

@@ -29,6 +29,7 @@ class Case:
     dtype: str
     shape: list[int]
     flags: list[str]
+    kept: list[str]  # the peers whose recorded rows still stand
     stands_for: str | None = None
 
     def random(self, *shape: int) -> torch.Tensor:

@@ -6,7 +6,7 @@ use clap::{ArgMatches, Command};
 use itertools::Itertools;
 
 use super::{BEST, Case, Operator, Step, Suite, Trial, Verdict, apply::Reads};
-use crate::{DType, Device, Error, Result, cli, device::Source, measure};
+use crate::{DType, Device, Error, Result, cli, measure};
 
 /// One operator, its ladder of kernels, and the cases that they are tried on.
 #[derive(Clone, Copy)]
@@ -16,7 +16,6 @@ pub struct Day {
     pub(crate) ladder: &'static [Step],
     pub(crate) suite: fn() -> Suite,
     pub(crate) reads: Reads,
-    other_kernels: &'static [&'static str],
     pub(crate) add_options: fn(Command) -> Command,
     read_options: fn(&ArgMatches) -> Result<Rc<dyn Operator>, clap::Error>,
 }
@@ -35,15 +34,9 @@ impl Day {
             ladder,
             suite,
             reads: Reads::NOTHING,
-            other_kernels: &[],
             add_options: O::augment_args,
             read_options: |matches| Ok(Rc::new(O::from_arg_matches(matches)?)),
         }
-    }
-
-    /// Names the files that its steps launch kernels from and do not include.
-    pub const fn also_launches(self, other_kernels: &'static [&'static str]) -> Self {
-        Self { other_kernels, ..self }
     }
 
     /// The day's whole program.
@@ -102,24 +95,19 @@ impl Day {
         format!("{}/{case}", self.name)
     }
 
-    /// Changes whenever a kernel's code does, comments aside.
-    pub(crate) fn kernels_hash(&self) -> Result<String> {
-        let mut hasher = blake3::Hasher::new();
-        for file in self.ladder.iter().map(|step| &step.file).chain(self.other_kernels) {
-            hasher.update(Source::embedded(file)?.code().as_bytes());
-        }
-        Ok(hasher.finalize().to_hex()[..16].to_owned())
-    }
-
     pub(crate) fn operator(&self, matches: &ArgMatches) -> Result<Rc<dyn Operator>> {
         (self.read_options)(matches).map_err(|error| Error::Input(error.to_string()))
     }
 
-    /// `case` with its own options and the default seed.
-    pub(crate) fn trial<'a>(&self, device: &'a Device, case: &Case) -> Result<Trial<'a>> {
+    /// The operator with the options of `case`.
+    pub(super) fn operator_of(&self, case: &Case) -> Result<Rc<dyn Operator>> {
         let command = (self.add_options)(Command::new(self.name).no_binary_name(true));
         let matches = command.try_get_matches_from(case.options());
-        let operator = self.operator(&matches.map_err(|error| Error::Input(error.to_string()))?)?;
-        Trial::new(device, operator, case, 0)
+        self.operator(&matches.map_err(|error| Error::Input(error.to_string()))?)
+    }
+
+    /// `case` with its own options and the default seed.
+    pub(crate) fn trial<'a>(&self, device: &'a Device, case: &Case) -> Result<Trial<'a>> {
+        Trial::new(device, self.operator_of(case)?, case, 0)
     }
 }

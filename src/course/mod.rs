@@ -12,6 +12,7 @@ mod inputs;
 mod limit;
 mod operator;
 mod places;
+mod rehearsal;
 mod sample;
 mod step;
 mod trial;

@@ -3,6 +3,7 @@
 use std::{env, fmt};
 
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, course::unsupported};
 
@@ -31,8 +32,10 @@ impl fmt::Display for Feature {
     }
 }
 
-/// A real card, or the one whose limits the simulator enforces.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// A real card, or the one whose limits the simulator enforces. Results files hold one, so a field
+/// keeps its name there, and a new one may be missing.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default = "Card::h100")]
 #[non_exhaustive]
 pub struct Card {
     /// As the driver gives it.
@@ -40,6 +43,7 @@ pub struct Card {
     /// The compute capability without its dot: 90 for an H100.
     pub(crate) capability: usize,
     /// Streaming multiprocessors.
+    #[serde(rename = "sms")]
     pub multiprocessors: usize,
     /// The most shared memory that one block can have, static and dynamic together.
     pub shared_bytes: usize,

@@ -183,7 +183,7 @@ impl Arg<'_> {
     }
 
     /// What the kernel receives, in the low bytes. Both devices are little-endian.
-    fn bits(&self) -> u64 {
+    pub(super) fn bits(&self) -> u64 {
         match self.0 {
             Value::Input(tensor) | Value::Output(tensor) => tensor.address(),
             Value::Null => 0,

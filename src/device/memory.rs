@@ -13,6 +13,7 @@ pub(crate) const POISON: u8 = 0xff;
 pub(crate) enum Memory<'a> {
     Cuda { address: u64, ordinal: usize, _keeper: Keeper<'a> },
     Sim { buffer: Arc<sim::Buffer>, offset: usize },
+    Rehearsed { offset: usize },
 }
 
 #[expect(dead_code, reason = "the fields are held for what dropping them does")]
@@ -29,6 +30,7 @@ impl Memory<'_> {
         match self {
             Self::Cuda { address, .. } => *address,
             Self::Sim { buffer, offset } => (buffer.address() + offset) as u64,
+            Self::Rehearsed { offset } => *offset as u64,
         }
     }
 
@@ -38,13 +40,14 @@ impl Memory<'_> {
                 Memory::Cuda { address, ordinal, _keeper: Keeper::OtherTensor }
             }
             Self::Sim { buffer, offset } => Memory::Sim { buffer: buffer.clone(), offset: *offset },
+            &Self::Rehearsed { offset } => Memory::Rehearsed { offset },
         }
     }
 
     pub(crate) fn advance(&mut self, bytes: usize) {
         match self {
             Self::Cuda { address, .. } => *address += bytes as u64,
-            Self::Sim { offset, .. } => *offset += bytes,
+            Self::Sim { offset, .. } | Self::Rehearsed { offset } => *offset += bytes,
         }
     }
 }

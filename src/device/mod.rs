@@ -13,6 +13,7 @@ mod fault;
 mod launch;
 mod memory;
 mod product;
+mod rehearsal;
 pub mod sim;
 mod source;
 mod status;
@@ -35,12 +36,14 @@ pub use fault::{Fault, FaultKind};
 pub use launch::{Arg, Dim3, Kernel, Launch};
 pub(crate) use memory::Memory;
 pub use product::Product;
+pub(crate) use rehearsal::Request;
 pub(crate) use source::Source;
 pub use team::{Holding, Load, Team};
 
 use crate::{DType, Element, Error, HostTensor, Result, Shape, Tensor, require};
 use cuda::Gpu;
 use launch::Value;
+use rehearsal::Rehearsal;
 use sim::Simulator;
 
 /// Where tensors live and kernels run.
@@ -56,6 +59,7 @@ pub struct Device {
 enum Backend {
     Cuda(Box<Gpu>),
     Sim(Box<Simulator>),
+    Rehearsal(Rehearsal),
 }
 
 impl Device {
@@ -88,6 +92,20 @@ impl Device {
         Ok(Self::new(Backend::Sim(Box::new(Simulator::new(settings)?)), card))
     }
 
+    /// A device that only lists what `card` would be asked to do. Whatever a kernel counts comes
+    /// to the most that it could, over `divisor`.
+    pub(crate) fn rehearsal(card: Card, divisor: usize) -> Self {
+        Self::new(Backend::Rehearsal(Rehearsal::new(divisor)), card)
+    }
+
+    /// What a rehearsal has been asked since the last call.
+    pub(crate) fn take_requests(&self) -> Vec<Request> {
+        match &self.backend {
+            Backend::Rehearsal(rehearsal) => rehearsal.take_requests(),
+            _ => Vec::new(),
+        }
+    }
+
     fn new(backend: Backend, card: Card) -> Self {
         Self { backend, card, substitutes: HashMap::new(), status: Mutex::new(None) }
     }
@@ -103,14 +121,14 @@ impl Device {
     pub fn as_simulator(&self) -> Option<&Simulator> {
         match &self.backend {
             Backend::Sim(simulator) => Some(simulator),
-            Backend::Cuda(_) => None,
+            _ => None,
         }
     }
 
     pub(crate) fn as_gpu(&self) -> Option<&Gpu> {
         match &self.backend {
             Backend::Cuda(gpu) => Some(gpu),
-            Backend::Sim(_) => None,
+            _ => None,
         }
     }
 
@@ -127,6 +145,10 @@ impl Device {
         let memory = match &self.backend {
             Backend::Cuda(gpu) => gpu.scratch(shape.elements() * dtype.size())?,
             Backend::Sim(simulator) => simulator.scratch(dtype, shape.elements())?,
+            Backend::Rehearsal(rehearsal) => {
+                rehearsal.note(format!("scratch {}", shape.elements() * dtype.size()), None);
+                Memory::Rehearsed { offset: 0 }
+            }
         };
         Ok(Tensor { memory, writable: true, dtype, shape })
     }
@@ -137,6 +159,7 @@ impl Device {
         match &self.backend {
             Backend::Cuda(gpu) => gpu.take_scratch_peak(),
             Backend::Sim(simulator) => simulator.take_scratch_peak(),
+            Backend::Rehearsal(_) => 0,
         }
     }
 
@@ -160,6 +183,7 @@ impl Device {
                 buffer.write(*offset, &word.to_ne_bytes().repeat(words));
             }
             Memory::Cuda { address, .. } => self.gpu()?.fill(*address, words, word)?,
+            Memory::Rehearsed { .. } => self.rehearse(format!("fill {words}")),
         }
         Ok(())
     }
@@ -172,6 +196,7 @@ impl Device {
             Memory::Cuda { address, .. } => {
                 self.gpu()?.copy(from.address(), *address, to.bytes())?
             }
+            Memory::Rehearsed { .. } => self.rehearse(format!("copy {}", to.bytes())),
         }
         Ok(())
     }
@@ -192,6 +217,7 @@ impl Device {
         let memory = match &self.backend {
             Backend::Cuda(gpu) => gpu.allocate(shape.elements() * dtype.size(), pattern)?,
             Backend::Sim(simulator) => simulator.allocate(dtype, shape.elements(), pattern)?,
+            Backend::Rehearsal(_) => Memory::Rehearsed { offset: 0 },
         };
         Ok(Tensor { memory, writable: true, dtype, shape })
     }
@@ -200,6 +226,16 @@ impl Device {
     pub fn download(&self, tensor: &Tensor) -> Result<HostTensor> {
         let bytes = self.download_runs(tensor, tensor.elements(), 1, 0)?;
         HostTensor::from_bytes(tensor.dtype, &tensor.shape, bytes)
+    }
+
+    /// Waits for a kernel's `count`, which is one i32 from 0 to `most`.
+    #[doc(hidden)]
+    pub fn download_count(&self, count: &Tensor, most: usize) -> Result<usize> {
+        let counted = self.download(count)?.values().sum::<f64>() as usize;
+        match &self.backend {
+            Backend::Rehearsal(rehearsal) => Ok(most / rehearsal.divisor),
+            _ => Ok(counted),
+        }
     }
 
     /// The bytes of `runs` runs of `width` elements, `stride` apart, from the tensor's start on.
@@ -220,6 +256,10 @@ impl Device {
                 Ok(starts.map(|start| buffer.read(start..start + width)).concat())
             }
             Memory::Cuda { address, .. } => self.gpu()?.download(*address, width, runs, stride),
+            Memory::Rehearsed { .. } => {
+                self.rehearse(format!("download {}", width * runs));
+                Ok(vec![0; width * runs])
+            }
         }
     }
 
@@ -250,6 +290,7 @@ impl Device {
         match &mut self.backend {
             Backend::Cuda(gpu) => gpu.forget(file),
             Backend::Sim(simulator) => simulator.forget(file),
+            Backend::Rehearsal(_) => {}
         }
         Ok(())
     }
@@ -268,6 +309,16 @@ impl Device {
         match &self.backend {
             Backend::Cuda(gpu) => gpu.launch(&self.card, launch, args, source),
             Backend::Sim(simulator) => simulator.launch(launch, args, source),
+            Backend::Rehearsal(rehearsal) => {
+                rehearsal.launch(launch, args);
+                Ok(())
+            }
+        }
+    }
+
+    fn rehearse(&self, words: String) {
+        if let Backend::Rehearsal(rehearsal) = &self.backend {
+            rehearsal.note(words, None);
         }
     }
 
@@ -279,6 +330,7 @@ impl Device {
         let own = match (&self.backend, &tensor.memory) {
             (Backend::Cuda(gpu), Memory::Cuda { ordinal, .. }) => gpu.ordinal() == *ordinal,
             (Backend::Sim(_), Memory::Sim { .. }) => true,
+            (Backend::Rehearsal(_), Memory::Rehearsed { .. }) => true,
             _ => false,
         };
         require!(own, "{tensor:?} is on another device");

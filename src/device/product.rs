@@ -69,6 +69,10 @@ impl<'a> Product<'a> {
                 sim::multiply(simulator, self)
             }
             Backend::Sim(_) => unsupported("this simulator is set up to have no cuBLAS"),
+            Backend::Rehearsal(rehearsal) => {
+                rehearsal.multiply(self);
+                Ok(())
+            }
         }
     }
 }

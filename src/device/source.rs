@@ -90,12 +90,6 @@ impl Source {
         let name = self.files.keys().filter(matches).max_by_key(|name| name.len())?;
         Some((name, self.files[name].lines().nth(line.checked_sub(1)? as usize)?.trim()))
     }
-
-    /// The code alone: what is left without comments, directives for messages, and spacing.
-    pub(crate) fn code(&self) -> String {
-        let lines = self.text.lines().filter(|line| !line.starts_with("#line"));
-        lines.flat_map(|line| line.split("//").take(1)).flat_map(str::split_whitespace).collect()
-    }
 }
 
 fn embedded_text(file: impl AsRef<Path>) -> Option<&'static str> {
@@ -144,12 +138,5 @@ mod tests {
         assert_eq!(source.text.matches("struct bf16 {").count(), 1);
         assert!(source.text.ends_with("#line 3 \"mine.cu\"\nint third;\n"));
         assert_eq!(source.line("/tmp/build/mine.cu", 3), Some(("mine.cu", "int third;")));
-    }
-
-    #[test]
-    fn comments_are_not_code() {
-        let code = |text| Source::new("a.cu", text, None).unwrap().code();
-        assert_eq!(code("// one\nint a;  // two"), code("int a;"));
-        assert_ne!(code("int a;"), code("int b;"));
     }
 }

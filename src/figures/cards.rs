@@ -78,7 +78,7 @@ pub(crate) fn section(
     notes: &[String],
     folder: &str,
     plots: &[Page],
-) -> Result<String> {
+) -> String {
     let image = |name: &str| {
         let subject = name.trim_end_matches(".svg").replace('-', " ");
         format!("![Plot: {subject}](generated/{}/{folder}/{name})", day.name)
@@ -90,7 +90,7 @@ pub(crate) fn section(
     let suite = (day.suite)();
     let table = against_peers(&with_standings(day, other, &suite.headline));
     let plots = plots.iter().filter(|(name, _)| name != BESIDE).map(|(name, _)| image(name));
-    let rest = format!("{}\n\n{table}\n{}", card_and_versions(day, other)?, plots.format("\n\n"));
+    let rest = format!("{}\n\n{table}\n{}", card_and_versions(other), plots.format("\n\n"));
     let (heading, rest) = (day.heading(), folded("Its times, and all its plots", &rest));
-    Ok(format!("### {heading}\n\n{}\n\n{notes}\n\n{rest}\n", image(BESIDE)))
+    format!("### {heading}\n\n{}\n\n{notes}\n\n{rest}\n", image(BESIDE))
 }

@@ -30,6 +30,8 @@ pub(crate) struct Standing {
     pub(super) peak_bytes: Option<usize>,
     #[serde(skip)]
     pub(super) party: Party,
+    #[serde(skip)]
+    pub(super) waits: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -73,6 +75,7 @@ impl Standings {
                     },
                     peak_bytes: row.peak_bytes,
                     party,
+                    waits: row.waits,
                 }
             })
             .collect();

@@ -9,15 +9,14 @@ use super::{
     table::{Table, cell, plain},
 };
 use crate::{
-    Result,
     course::{BEST, Case, Day},
     measure::results::{Results, slug},
 };
 
 /// The tables are of the `reference` card, and those of the steps have a column for each other.
-pub(crate) fn tables(day: &Day, reference: &Results, others: &[Results]) -> Result<String> {
+pub(crate) fn tables(day: &Day, reference: &Results, others: &[Results]) -> String {
     let suite = (day.suite)();
-    let mut text = anchored("card", &card_and_versions(day, reference)?);
+    let mut text = anchored("card", &card_and_versions(reference));
     // After the first kind of case, its name ends the anchor.
     let kinds = suite.headline.iter().map(Case::kind).unique().collect_vec();
     for ((index, kind), step) in iproduct!(kinds.iter().enumerate(), day.steps().collect_vec()) {
@@ -29,14 +28,13 @@ pub(crate) fn tables(day: &Day, reference: &Results, others: &[Results]) -> Resu
     for (name, cases) in [("peers", suite.headline.clone())].iter().chain(&suite.contests) {
         text += &anchored(name, &against_peers(&with_standings(day, reference, cases)));
     }
-    Ok(text)
+    text
 }
 
-pub(super) fn card_and_versions(day: &Day, results: &Results) -> Result<String> {
+pub(super) fn card_and_versions(results: &Results) -> String {
     let mut versions = results.versions.iter().map(|(name, version)| format!("{name} {version}"));
-    let caveat =
-        if results.are_outdated(day)? { ", from other kernel code than today's" } else { "" };
-    Ok(plain(&format!("{} ({})", results.gpu, versions.join(", "))) + caveat)
+    let caveat = results.caveat().map(|caveat| format!(", {caveat}")).unwrap_or_default();
+    plain(&format!("{} ({})", results.gpu, versions.join(", "))) + &caveat
 }
 
 pub(super) fn with_standings<'a>(
@@ -83,7 +81,14 @@ pub(super) fn against_peers(cases: &[(&Case, Standings)]) -> String {
             .map(|name| cell(standings.get(name).and_then(|it| it.share_of_limit), percent));
         table.row([standings.label(), time].into_iter().chain(shares));
     }
-    table.markdown()
+    let waiting = cases.iter().flat_map(|(_, standings)| &standings.rows).filter(|it| it.waits);
+    match waiting.map(|peer| plain(&peer.name)).unique().join(", ") {
+        names if names.is_empty() => table.markdown(),
+        names => format!(
+            "{}\n\nWaiting for the GPU in mid-call, which these figures leave out: {names}.",
+            table.markdown().trim_end()
+        ),
+    }
 }
 
 /// Those numbers that `chapters` ask for. An anchor such as `share-04-forward-bf16-65536x4096` is a

@@ -1,13 +1,13 @@
-//! A results file: one day's measurements from one card and one run.
+//! A results file: one day's measurements on one card.
 
-use std::{collections::BTreeMap, fs, path::Path};
+use std::{collections::BTreeMap, fs, ops::Not, path::Path};
 
 use include_dir::{Dir, include_dir};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::timer::Timing;
-use crate::{Error, Result, course::Day, files::write_atomically, require};
+use crate::{Error, Result, device::Card, files::write_atomically, require};
 
 static RECORDED: Dir = include_dir!("$CARGO_MANIFEST_DIR/book/results");
 
@@ -19,13 +19,38 @@ pub(crate) const PEER_PREFIX: &str = "peer:";
 /// The card whose times are shown to a reader who has none.
 pub(crate) const REFERENCE_CARD: &str = "NVIDIA H100 80GB HBM3";
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Results {
     pub(crate) format: u32,
     pub(crate) gpu: String,
     pub(crate) versions: BTreeMap<String, String>,
+    /// Of the kernels' text, when their machine code was last compared with the fingerprints.
     pub(crate) kernels_hash: String,
+    /// What the launches were chosen for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) card: Option<Card>,
+    /// By the name of the case that was meant.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) fingerprints: BTreeMap<String, Fingerprint>,
     pub(crate) rows: Vec<Row>,
+}
+
+/// What was launched and compiled when a case was recorded.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Fingerprint {
+    pub(crate) launches: String,
+    pub(crate) code: String,
+    /// Whether today's code differs. It is kept, because it takes NVRTC and minutes to find out.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(crate) other_code: bool,
+    #[serde(skip)]
+    pub(crate) other_launches: bool,
+}
+
+impl Fingerprint {
+    fn is_stale(&self) -> bool {
+        self.other_code || self.other_launches
+    }
 }
 
 /// One step, peer or limit on one case.
@@ -56,6 +81,15 @@ pub(crate) struct Row {
     pub(crate) loss: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) error: Option<f64>,
+    /// On a peer's row: the limit's median when it was measured.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) beside_ms: Option<f64>,
+    /// On a peer's row: whether it waits for the device in mid-call.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(crate) waits: bool,
+    /// On a peer's row: whether it is to be measured again.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(crate) stale: bool,
     /// Why it has no time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) note: Option<String>,
@@ -94,7 +128,7 @@ impl Results {
         Self::parse(&fs::read(path).map_err(Error::io(path))?, path)
     }
 
-    fn parse(bytes: &[u8], path: &Path) -> Result<Self> {
+    pub(super) fn parse(bytes: &[u8], path: &Path) -> Result<Self> {
         #[derive(Deserialize)]
         struct Header {
             format: u32,
@@ -117,23 +151,48 @@ impl Results {
         Ok(results)
     }
 
-    /// A row to a line, so that a new run reads well as a diff.
+    /// A fingerprint or a row to a line, so that a new run reads well as a diff.
     pub(crate) fn write(&self, path: &Path) -> Result<()> {
-        let header = json(&Self { rows: Vec::new(), ..self.clone() });
+        let header =
+            json(&Self { fingerprints: BTreeMap::new(), rows: Vec::new(), ..self.clone() });
+        let header = header.trim_end_matches(r#""rows":[]}"#);
+        let line = |(case, fingerprint)| format!("{}:{}", json(case), json(fingerprint));
+        let fingerprints = self.fingerprints.iter().map(line).join(",\n");
         let rows = self.rows.iter().map(json).join(",\n");
-        write_atomically(
-            path,
-            format!("{}\n{rows}\n]}}\n", header.trim_end_matches("]}")).as_bytes(),
+        let text =
+            format!("{header}\"fingerprints\":{{\n{fingerprints}\n}},\"rows\":[\n{rows}\n]}}\n");
+        write_atomically(path, text.as_bytes())
+    }
+
+    /// Whether the case with this name was recorded, and ran then as it would now.
+    pub(crate) fn is_fresh(&self, case: &str) -> bool {
+        self.fingerprints.get(case).is_some_and(|fingerprint| !fingerprint.is_stale())
+    }
+
+    /// What a reader should know before trusting them, if anything.
+    pub(crate) fn caveat(&self) -> Option<String> {
+        let stale = self.fingerprints.values().filter(|it| it.is_stale()).count();
+        let is_unknown = |row: &Row| {
+            row.case != COPY
+                && !self.fingerprints.contains_key(row.stands_for.as_ref().unwrap_or(&row.case))
+        };
+        match (stale, self.fingerprints.len()) {
+            (1.., all) => {
+                Some(format!("{stale} of {all} cases from other kernel code than today's"))
+            }
+            _ if self.rows.iter().any(is_unknown) => {
+                Some("perhaps from other kernel code than today's".into())
+            }
+            _ => None,
+        }
+    }
+
+    /// Why [`Self::review`] could not compare machine code.
+    pub(crate) fn needs_nvrtc(&self) -> String {
+        format!(
+            "the kernels' text has changed, and it takes NVRTC {} to tell whether their code has",
+            self.versions.get("nvrtc").map_or("", String::as_str).escape_debug()
         )
-    }
-
-    /// Whether they are from other kernel code than the day has now.
-    pub(crate) fn are_outdated(&self, day: &Day) -> Result<bool> {
-        Ok(self.kernels_hash != day.kernels_hash()?)
-    }
-
-    pub(crate) fn has_peers(&self) -> bool {
-        self.rows.iter().any(|row| row.peer().is_some())
     }
 }
 
@@ -163,6 +222,10 @@ mod tests {
     fn format_1_opens_and_survives_a_round_trip() {
         let results = Results::parse(FORMAT_1.as_bytes(), Path::new("a.json")).unwrap();
         assert_eq!(results.rows[0].median_ms, Some(0.36));
+        assert!(!results.is_fresh("c") && results.caveat().unwrap().starts_with("perhaps"));
+        let fingerprints = [("c".into(), Fingerprint::default())].into();
+        let results = Results { fingerprints, card: Some(Card::h100()), ..results };
+        assert!(results.is_fresh("c") && results.caveat().is_none());
         let folder = tempfile::tempdir().unwrap();
         results.write(&folder.path().join("a.json")).unwrap();
         assert_eq!(Results::read(&folder.path().join("a.json")).unwrap(), results);

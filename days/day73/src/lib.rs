@@ -36,7 +36,6 @@ use kernel_days::{
 #[doc(hidden)]
 pub const DAY: Day =
     Day::new::<operator::Options>("day73", "Matrix multiplication", ladder::STEPS, cases::suite)
-        .also_launches(&["common/copy.cuh"])
         .reads(&["a", "b"], &[]);
 
 /// Writes c = a·bᵀ, where `a` is [m, k], `b` is [n, k] and `c` is [m, n].

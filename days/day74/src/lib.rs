@@ -48,5 +48,4 @@ pub const DAY: Day = Day::new::<operator::Options>(
     ladder::STEPS,
     cases::suite,
 )
-.also_launches(&["common/copy.cuh", "day72/06_any_length.cu"])
 .reads(&["x", "weight", "labels"], &["bias", "dloss"]);

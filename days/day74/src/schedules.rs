@@ -87,7 +87,7 @@ fn only_live(job: &Job, kind: Logits, mut outputs: Option<&mut Outputs>) -> Resu
     let list_live = LIVE_TOKENS.kernel(format!("list_live<{LISTERS}>")).on(1, LISTERS);
     job.launch(&list_live, &[job.batch, args![&mut list, &mut count]])?;
     // The one wait. The products' sizes are the host's to give.
-    let live = job.device.download(&count)?.values().sum::<f64>() as usize;
+    let live = job.device.download_count(&count, job.tokens())?;
 
     if live < job.tokens() {
         let fill = LIVE_TOKENS.kernel(format!("fill_the_rest<{}>", job.dtype()));

@@ -73,8 +73,12 @@ pub(super) fn run(day: &Day, operator: Rc<dyn Operator>, options: &Options) -> R
             Ok(simulated) => report.add_counts(simulated),
             Err(error) => tell!("note: there are no counts, because {error}"),
         }
-    } else if let Some(results) = Results::recorded(day.name)? {
-        if results.are_outdated(day)? {
+    } else if let Some(mut results) = Results::recorded(day.name)? {
+        let shown = suite.timed_like(&case).map(|case| day.case_name(case));
+        results.fingerprints.retain(|name, _| shown.as_ref() == Some(name));
+        if !results.review(day)? {
+            tell!("note: since the times below were recorded, {}", results.needs_nvrtc());
+        } else if shown.is_some_and(|shown| !results.is_fresh(&shown)) {
             tell!("note: the kernels have changed since the times below were recorded");
         }
         report.add_recorded_times(day, &case, &results);

@@ -1,6 +1,6 @@
-//! `gallery bench`: times a day on this machine's GPU, and writes its results file.
+//! `gallery bench`: times a day on this machine's GPU, and brings its results file up to date.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::checkout;
 use crate::{
@@ -9,9 +9,9 @@ use crate::{
     course::Day,
     device::DeviceChoice,
     measure::{
-        peers,
-        record::record,
-        results::{Results, slug},
+        job,
+        recorder::{Recorder, Selection},
+        results::slug,
     },
     require,
 };
@@ -21,6 +21,12 @@ pub(super) struct Options {
     /// The days to time [default: all]
     #[arg(value_name = "DAY")]
     days: Vec<String>,
+    /// The cases whose names hold this text, stale or not. It may be given several times
+    #[arg(long = "case", value_name = "TEXT", allow_hyphen_values = true)]
+    filters: Vec<String>,
+    /// Keep nothing: time every case, or those of --case, and with --peers every peer
+    #[arg(long)]
+    again: bool,
     /// Time PyTorch and the other peers too
     #[arg(long)]
     peers: bool,
@@ -34,6 +40,15 @@ pub(super) struct Options {
 
 pub(super) fn run(days: &[Day], options: &Options) -> Result<Outcome> {
     let days = super::select(days, &options.days)?;
+    let chosen = Selection { filters: &options.filters, again: options.again };
+    let jobs: Vec<_> = days.iter().flat_map(|day| job::all(day)).collect();
+    for text in chosen.filters {
+        require!(
+            jobs.iter().any(|job| job.name.contains(text)),
+            "no case's name holds '{text}': they read like {}",
+            jobs.first().map_or("", |job| &job.name)
+        );
+    }
     let peers_root = options.peers.then(|| checkout("--peers")).transpose()?;
     let folder = match &options.out {
         Some(folder) => folder.clone(),
@@ -50,72 +65,21 @@ pub(super) fn run(days: &[Day], options: &Options) -> Result<Outcome> {
     };
     let device = Device::cuda(ordinal)
         .map_err(|error| Error::Setup(format!("bench needs a GPU, and {error}")))?;
-    let path_of =
-        |day: &Day| folder.join(slug(&device.card().name)).join(format!("{}.json", day.name));
-    if !options.peers {
-        days.iter().try_for_each(|day| keep_peers(&path_of(day)))?;
-    }
-    for day in days {
-        let mut results = record(day, &device, &progress_bar(0))?;
-        let of_peers =
-            peers_root.as_ref().map_or(Ok(()), |root| peers::add(&mut results, day, &device, root));
-        save(&results, &path_of(day), of_peers)?;
+    for day in days.into_iter().filter(|day| job::all(day).iter().any(|job| chosen.admits(job))) {
+        let path = folder.join(slug(&device.card().name)).join(format!("{}.json", day.name));
+        let mut recorder = Recorder::new(day, &device, &path)?;
+        match recorder.record(&chosen, &progress_bar(0))? {
+            0 => say!("No case in {} is stale. --again times them anyway.", path.display()),
+            cases => say!("Wrote {cases} cases to {}", path.display()),
+        }
+        if let Some(root) = &peers_root {
+            say!("Timed the peers on {} cases", recorder.record_peers(&chosen, root)?);
+        }
+        let set_aside = recorder.results().rows.iter().filter(|row| row.stale).count();
+        if set_aside > 0 {
+            say!("{set_aside} of the peers' rows no longer stand: --peers times them again.");
+        }
     }
     say!("`gallery plot` turns results into the book's plots and tables.");
     Ok(Outcome::Passed)
-}
-
-/// Our own times took minutes, so they outlive the peers' failure, unless that would cost more.
-fn save(results: &Results, path: &Path, of_peers: Result<()>) -> Result<()> {
-    if of_peers.is_ok() || keep_peers(path).is_ok() {
-        results.write(path)?;
-        say!("Wrote {}", path.display());
-    }
-    of_peers
-}
-
-/// A file holds one run, so a run without peers would lose those of the run before.
-fn keep_peers(path: &Path) -> Result<()> {
-    let has_peers = path.exists() && Results::read(path)?.has_peers();
-    require!(
-        !has_peers,
-        "{} has the peers' times, which this run would lose: add --peers, or use --out",
-        path.display()
-    );
-    Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn write(path: &Path, implementation: &str) {
-        let text = r#"{"format":1,"gpu":"","versions":{},"kernels_hash":"",
-            "rows":[{"case":"","impl":"NAME"}]}"#;
-        std::fs::write(path, text.replace("NAME", implementation)).unwrap();
-    }
-
-    #[test]
-    fn only_a_file_with_peers_is_protected() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("day.json");
-        assert!(keep_peers(&path).is_ok());
-        write(&path, "best");
-        assert!(keep_peers(&path).is_ok());
-        write(&path, "peer:torch");
-        assert!(keep_peers(&path).unwrap_err().to_string().contains("add --peers"));
-    }
-
-    #[test]
-    fn when_the_peers_fail_our_times_are_saved_but_not_over_theirs() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("day.json");
-        write(&path, "best");
-        let ours = Results::read(&path).unwrap();
-        for (before, is_replaced) in [("01_naive", true), ("peer:torch", false)] {
-            write(&path, before);
-            assert!(save(&ours, &path, Err(Error::Setup("no Python".into()))).is_err());
-            assert_eq!(Results::read(&path).unwrap() == ours, is_replaced, "{before}");
-        }
-    }
 }

@@ -4,9 +4,10 @@ mod bench;
 mod check;
 mod doctor;
 mod plot;
+mod stale;
 
 use std::{
-    env,
+    env, fs,
     path::{Path, PathBuf},
     process::ExitCode,
 };
@@ -27,8 +28,10 @@ enum Command {
     Doctor,
     /// Check every step on awkward shapes, in every type
     Check(check::Options),
-    /// Time every step on this machine's GPU, and write the results
+    /// Time the stale cases on this machine's GPU, and write the results
     Bench(bench::Options),
+    /// List and mark the recorded cases that today's code would run differently
+    Stale(stale::Options),
     /// Make the book's plots and tables from the results
     Plot(plot::Options),
     /// Build the book, in target/book
@@ -56,6 +59,7 @@ pub fn main(days: &[Day], publish: fn(&Path, Option<u16>) -> Result<()>) -> Exit
         Command::Doctor => doctor::run(),
         Command::Check(options) => check::run(days, &options),
         Command::Bench(options) => bench::run(days, &options),
+        Command::Stale(options) => stale::run(days, &options),
         Command::Plot(options) => plot::run(days, &options),
         Command::Book { serve, port } => checkout("book")
             .and_then(|root| publish(&root, serve.then_some(port)))
@@ -85,6 +89,18 @@ fn select<'a>(days: &'a [Day], names: &[String]) -> Result<Vec<&'a Day>> {
             })
     };
     if names.is_empty() { Ok(days.iter().collect()) } else { names.iter().map(find).collect() }
+}
+
+fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries =
+        fs::read_dir(folder).and_then(|entries| entries.map(|it| Ok(it?.path())).collect());
+    entries.map(|paths: Vec<_>| paths.into_iter().sorted().collect()).map_err(Error::io(folder))
+}
+
+/// The day's file in each card's folder below `folder`.
+fn results_files(day: &Day, folder: &Path) -> Result<Vec<PathBuf>> {
+    let files = entries(folder)?.into_iter().map(|card| card.join(format!("{}.json", day.name)));
+    Ok(files.filter(|path| path.is_file()).collect())
 }
 
 /// The root of the checkout that the current folder is in.

@@ -8,6 +8,7 @@ use std::{
 
 use itertools::Itertools;
 
+use super::{entries, results_files};
 use crate::{
     Device, Error, Result,
     cli::{Outcome, day::report::Report, say},
@@ -43,7 +44,7 @@ pub(super) fn run(days: &[Day], options: &Options) -> Result<Outcome> {
         pages.push(("exercises.md".into(), lessons::exercises(day)?));
         if let Some(reference) = &reference {
             front_page.extend(glance(day, reference));
-            pages.push(("times.md".into(), times::tables(day, reference, &others)?));
+            pages.push(("times.md".into(), times::tables(day, reference, &others)));
             pages.push(("numbers.md".into(), times::quoted(day, reference, &chapters)));
         }
         for results in reference.iter().chain(&others) {
@@ -52,7 +53,7 @@ pub(super) fn run(days: &[Day], options: &Options) -> Result<Outcome> {
                 plots.push(cards::beside(day, reference, results)?);
                 let notes = cards::differences(day, reference, results);
                 *by_card.entry(results.gpu.clone()).or_default() +=
-                    &cards::section(day, results, &notes, &folder, &plots)?;
+                    &cards::section(day, results, &notes, &folder, &plots);
                 for note in notes {
                     say!("{} on the {}: {note}", day.name, results.gpu);
                 }
@@ -66,19 +67,16 @@ pub(super) fn run(days: &[Day], options: &Options) -> Result<Outcome> {
     Ok(Outcome::Passed)
 }
 
-fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries =
-        fs::read_dir(folder).and_then(|entries| entries.map(|it| Ok(it?.path())).collect());
-    entries.map(|paths: Vec<_>| paths.into_iter().sorted().collect()).map_err(Error::io(folder))
-}
-
 /// A day's results on the card that the chapters speak of, and on any others.
 fn results_of(day: &Day, folder: &Path) -> Result<(Option<Results>, Vec<Results>)> {
-    let (mut cards, file) = (BTreeMap::new(), format!("{}.json", day.name));
-    for path in entries(folder)?.iter().map(|card| card.join(&file)).filter(|it| it.is_file()) {
-        let (results, path) = (Results::read(&path)?, path.display());
-        if results.are_outdated(day)? {
-            tell!("warning: {path} was recorded from other kernel code than today's");
+    let mut cards = BTreeMap::new();
+    for path in results_files(day, folder)? {
+        let (mut results, path) = (Results::read(&path)?, path.display());
+        if !results.review(day)? {
+            tell!("note: {path}: {}", results.needs_nvrtc());
+        }
+        if let Some(caveat) = results.caveat() {
+            tell!("warning: {path}: {caveat}");
         }
         let card = slug(&results.gpu);
         require!(!cards.contains_key(&card), "{path} is a second file for one card: move either");
