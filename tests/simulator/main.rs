@@ -6,12 +6,13 @@ mod gpu_tools;
 mod launches;
 mod semantics;
 mod specimens;
+mod updates;
 
 use std::path::Path;
 
 use kernel_days::{DType, Device, HostTensor, Tensor, device::sim::Settings};
 
-const FILES: [&str; 4] = ["races.cu", "memory.cu", "progress.cu", "patterns.cu"];
+const FILES: [&str; 5] = ["races.cu", "memory.cu", "progress.cu", "patterns.cu", "updates.cu"];
 
 /// Lets `device` launch the kernels beside these tests. Cargo runs tests from the crate's root.
 fn with_kernels(mut device: Device) -> Device {

@@ -5,7 +5,7 @@ use super::{
     block::{Surroundings, Thread},
     counts::Counter,
     machine::Machine,
-    order::ThreadId,
+    order::{ThreadId, Word},
     protocol::{Op, Request},
     shadow::{Shadow, Stamp, Touch},
     sites::SiteId,
@@ -95,18 +95,32 @@ impl Machine<'_> {
         if !matches!(touch, Touch::Read | Touch::Write) {
             self.hand_over(access, reads, thread);
         }
-        self.count(
-            access,
-            request.op,
-            if is_shared { offset as usize } else { address },
-            around.phase,
-        );
+        if self.is_counting {
+            let place = if is_shared { offset as usize } else { address };
+            self.count(access, request.op, place, around.phase);
+        }
         Ok(())
     }
 
     #[inline(always)]
     pub(super) fn array_at(&self, address: usize) -> Option<usize> {
         self.arrays.iter().position(|array| address.wrapping_sub(array.start) < array.bytes)
+    }
+
+    pub(super) fn word_at(&self, address: usize, around: &Surroundings) -> Word {
+        let (index, rank, offset) = self.locate(address, around);
+        self.word(index, around.shared[rank].block, offset)
+    }
+
+    fn word(&self, array: usize, owner: u32, offset: isize) -> Word {
+        (array, if self.arrays[array].is_shared() { owner } else { 0 }, offset as usize)
+    }
+
+    fn locate(&self, address: usize, around: &Surroundings) -> (usize, usize, isize) {
+        match self.array_at(address) {
+            Some(index) => (index, around.rank, (address - self.arrays[index].start) as isize),
+            None => self.nearest(address, around),
+        }
     }
 
     #[inline(always)]
@@ -136,8 +150,7 @@ impl Machine<'_> {
     }
 
     fn hand_over(&mut self, access: Access, reads: bool, thread: &mut Thread) {
-        let owner = if self.arrays[access.array].is_shared() { access.owner } else { 0 };
-        let word = (access.array, owner, access.offset as usize);
+        let word = self.word(access.array, access.owner, access.offset);
         if reads {
             self.order.acquire(word, thread.id, &mut thread.knows);
         }

@@ -11,6 +11,7 @@ use super::{
     protocol::Request,
     shadow::Shadow,
     sites::SiteId,
+    updates::Loads,
 };
 
 #[derive(Clone, Copy)]
@@ -19,6 +20,8 @@ pub(super) enum State {
     Ready(u64),
     /// Has given way to other threads. Its request is served on its next turn.
     Paused(Request, SiteId),
+    /// The same between a load and its store, with the requests that its turn has made so far.
+    Interrupted(Request, SiteId, u32),
     /// At a barrier, shuffle or vote.
     Waiting(Request, SiteId),
     Done,
@@ -40,11 +43,20 @@ pub(super) struct Thread<'a> {
     pub(super) copies: Vec<AsyncCopy>,
     /// Atomics and volatile loads so far: a thread that makes many may be waiting for another.
     pub(super) polls: u32,
+    pub(super) loads: Loads,
 }
 
 impl Thread<'_> {
     pub(super) fn can_run(&self) -> bool {
-        matches!(self.state, State::Ready(_) | State::Paused(..))
+        matches!(self.state, State::Ready(_) | State::Paused(..) | State::Interrupted(..))
+    }
+
+    pub(super) fn is_interrupted(&self) -> bool {
+        matches!(self.state, State::Interrupted(..))
+    }
+
+    pub(super) fn is_done(&self) -> bool {
+        matches!(self.state, State::Done)
     }
 
     pub(super) fn waiting(&self) -> Option<(Request, SiteId)> {

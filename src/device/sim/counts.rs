@@ -61,6 +61,9 @@ pub(super) struct Counter {
     in_use: Vec<usize>,
 }
 
+/// Batches that wait for more of their lanes while other warps run.
+pub(super) struct Unflushed(Vec<(usize, Batch)>);
+
 const WRITES: usize = 1;
 const SHARED: usize = 2;
 
@@ -109,6 +112,18 @@ impl Counter {
         self.batches.resize_with(self.batches.len().max(index + 1), Batch::default);
         self.batches[index].width = width;
         self.in_use.push(index);
+    }
+
+    pub(super) fn set_aside(&mut self) -> Unflushed {
+        let take = |index| (index, std::mem::take(&mut self.batches[index]));
+        Unflushed(self.in_use.drain(..).map(take).collect())
+    }
+
+    pub(super) fn take_up(&mut self, unflushed: Unflushed) {
+        for (index, batch) in unflushed.0 {
+            self.batches[index] = batch;
+            self.in_use.push(index);
+        }
     }
 
     /// Turns the noted accesses into requests. Called when every lane has had its turn.

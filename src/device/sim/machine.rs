@@ -11,6 +11,7 @@ use super::{
     shortcuts::Shortcuts,
     sites::{SiteId, Sites},
     trace::Recorder,
+    updates::Updates,
 };
 use crate::device::{Arg, Fault, Launch};
 
@@ -32,6 +33,8 @@ pub(super) struct Machine<'a> {
     pub(super) shortcuts: Shortcuts,
     pub(super) order: Order,
     pub(super) counter: Counter,
+    pub(super) is_counting: bool,
+    pub(super) updates: Updates,
     pub(super) recorder: Option<Recorder>,
     /// The first read of unwritten memory. It is held back because the write may yet come, and
     /// then the real fault is a race.
@@ -39,7 +42,9 @@ pub(super) struct Machine<'a> {
     patience: Patience,
     /// Where the code has been since it ran out of steps.
     pub(super) overtime: Vec<SiteId>,
-    /// Whether a thread may be waiting for another block.
+    /// The widest set of threads that one has given way to. It may be waiting for any of them.
+    pub(super) gives_way_to: Tier,
+    /// Whether one keeps looking at global memory, where any block of the grid might answer.
     pub(super) is_polling: bool,
 }
 
@@ -61,10 +66,13 @@ impl<'a> Machine<'a> {
             shortcuts: Shortcuts::default(),
             order: Order::new(launch.cluster),
             counter: Counter::default(),
+            is_counting: true,
+            updates: Updates::default(),
             recorder,
             unwritten_read: None,
             patience: Patience::new(args),
             overtime: Vec::new(),
+            gives_way_to: Tier::Block,
             is_polling: false,
         }
     }
@@ -83,12 +91,16 @@ impl<'a> Machine<'a> {
         let (id, launch) = (thread.id, self.launch);
         let block_idx = launch.grid.coordinates(id.block as usize);
         thread.fiber.select(self.program, block_idx, launch.block.coordinates(id.thread.into()));
-        let mut reply = match thread.state {
-            State::Ready(reply) => reply,
-            State::Paused(request, site) => self.serve(request, site, thread, around)?,
+        let (mut reply, made_before) = match thread.state {
+            State::Ready(reply) => (reply, 0),
+            State::Paused(request, site) => (self.serve(request, site, thread, around)?, 0),
+            State::Interrupted(request, site, requests) => {
+                (self.serve(request, site, thread, around)?, requests)
+            }
             State::Waiting(..) | State::Done => return Ok(()),
         };
-        let mut requests = 0;
+        let mut requests = made_before;
+        thread.state = State::Ready(0);
         thread.state = loop {
             let room = REQUESTS_PER_TURN.saturating_sub(requests + 1);
             let request = thread.fiber.resume(self.program, reply, room);
@@ -107,23 +119,47 @@ impl<'a> Machine<'a> {
                     break State::Waiting(request, site);
                 }
                 Op::GiveWay => {
-                    self.is_polling = true;
+                    self.gives_way_to = self.gives_way_to.max(Tier::Cluster);
                     break State::Ready(0);
                 }
-                Op::Atomic | Op::VolatileRead => {
-                    thread.polls = (thread.polls + 1) % POLLS_PER_TURN;
-                    if thread.polls == 0 {
-                        self.is_polling = true;
+                op if op.is_atomic() || op == Op::VolatileRead => {
+                    if self.polls(request, thread, around) {
                         break State::Paused(request, site);
                     }
+                    if self.interrupts(request, thread, around) {
+                        self.give_way_at(request, around);
+                        break State::Interrupted(request, site, requests);
+                    }
+                }
+                Op::VolatileWrite if self.interrupts(request, thread, around) => {
+                    self.give_way_at(request, around);
+                    break State::Interrupted(request, site, requests);
                 }
                 _ if requests >= REQUESTS_PER_TURN => break State::Paused(request, site),
                 _ => {}
             }
             reply = self.serve(request, site, thread, around)?;
         };
-        self.program.spend_steps(STEPS_PER_REQUEST * i64::from(requests + 1));
+        self.program.spend_steps(STEPS_PER_REQUEST * i64::from(requests - made_before + 1));
         Ok(())
+    }
+
+    /// Counts a look at a word, and gives true when it is time to let others change it.
+    fn polls(&mut self, request: Request, thread: &mut Thread, around: &Surroundings) -> bool {
+        thread.polls = (thread.polls + 1) % POLLS_PER_TURN;
+        if thread.polls == 0 {
+            self.updates.note_spin();
+            self.is_polling |= self.give_way_at(request, around) == Tier::Grid;
+        }
+        thread.polls == 0
+    }
+
+    /// Gives way to all who can reach the request's word.
+    fn give_way_at(&mut self, request: Request, around: &Surroundings) -> Tier {
+        let (array, ..) = self.word_at(request.address as usize, around);
+        let tier = if self.arrays[array].is_shared() { Tier::Cluster } else { Tier::Grid };
+        self.gives_way_to = self.gives_way_to.max(tier);
+        tier
     }
 
     /// Serves a request that needs no other thread, and gives the answer.
@@ -142,8 +178,11 @@ impl<'a> Machine<'a> {
             Op::VolatileRead
             | Op::VolatileWrite
             | Op::Atomic
-            | Op::EngineRead
-            | Op::EngineWrite => self.access(request, site, thread, around)?,
+            | Op::Exchange
+            | Op::CompareAndSwap => {
+                self.access_word(request, site, thread, around)?;
+            }
+            Op::EngineRead | Op::EngineWrite => self.access(request, site, thread, around)?,
             Op::CopyAsync => self.start_copy(request, site, thread, around)?,
             Op::CommitCopies => thread.commit_copies(),
             Op::WaitForCopies => self.land_copies(request, thread, around)?,

@@ -31,6 +31,7 @@ mod shortcuts;
 mod sites;
 mod stacks;
 mod trace;
+mod updates;
 mod variables;
 
 use std::{

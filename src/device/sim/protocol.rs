@@ -12,6 +12,9 @@ pub(super) enum Op {
     VolatileRead,
     VolatileWrite,
     Atomic,
+    /// The two atomics that store a `value` which the thread has worked out beforehand.
+    Exchange,
+    CompareAndSwap,
     /// By the copy engine or the tensor cores, for this thread. They are no warp's request.
     EngineRead,
     EngineWrite,
@@ -42,6 +45,12 @@ pub(super) enum Op {
     BadIndex,
     BadDivision,
     FailedAssert,
+}
+
+impl Op {
+    pub(super) fn is_atomic(self) -> bool {
+        matches!(self, Self::Atomic | Self::Exchange | Self::CompareAndSwap)
+    }
 }
 
 #[repr(C)]

@@ -1,7 +1,8 @@
 //! Decides which cluster, block, warp and lane runs next.
 //!
 //! A cluster runs to its end before the next one starts, unless it seems to be waiting for one.
-//! Then more are started, as many as the card could hold at once, and they take turns.
+//! Then more are started, as many as the card could hold at once, and they take turns. A few
+//! are also started when a thread is interrupted in an update, so that they can come in between.
 
 use std::{collections::VecDeque, io};
 
@@ -10,9 +11,10 @@ use rand::{rngs::StdRng, seq::SliceRandom};
 use super::{
     block::{Block, Cluster, SharedMemory, State, Surroundings, Thread},
     machine::Machine,
-    order::{Knowledge, ThreadId},
+    order::{Knowledge, ThreadId, Tier},
     program::Fiber,
     stacks::StackPool,
+    updates::Loads,
 };
 use crate::{
     Error, Result,
@@ -21,6 +23,8 @@ use crate::{
 
 /// The most threads alive at once, whatever the card could hold. Each touches a few pages.
 const MOST_FIBERS: usize = 1 << 16;
+/// The most that are kept alive only to come between the halves of an update.
+const RIVAL_FIBERS: usize = 1 << 13;
 
 pub(super) struct Scheduler<'a, 'm> {
     machine: &'m mut Machine<'a>,
@@ -47,21 +51,24 @@ impl<'a, 'm> Scheduler<'a, 'm> {
         }
         let mut unstarted = self.turn_order(launch.grid.volume() / launch.cluster).into_iter();
         let mut resident = VecDeque::new();
-        let mut wants_company = false;
+        let rivals = (RIVAL_FIBERS / launch.block.volume() / launch.cluster).max(2).min(room);
+        let mut wanted = 1;
         program.begin(launch);
         self.machine.renew_steps();
         loop {
-            if (resident.is_empty() || wants_company && resident.len() < room)
+            if resident.len() < wanted.max(1)
                 && let Some(index) = unstarted.next()
             {
                 resident.push_front(self.start(index).map_err(out_of_memory)?);
             }
             let Some(mut cluster) = resident.pop_front() else { return Ok(()) };
-            wants_company = !self.run_cluster(&mut cluster)?;
-            if wants_company {
-                resident.push_back(cluster);
-            } else {
+            let has_finished = self.run_cluster(&mut cluster)?;
+            wanted = if self.machine.updates.needs_rivals { rivals } else { 1 };
+            if has_finished {
                 self.machine.renew_steps();
+            } else {
+                wanted = if self.machine.is_polling { room } else { wanted };
+                resident.push_back(cluster);
             }
         }
     }
@@ -94,6 +101,7 @@ impl<'a, 'm> Scheduler<'a, 'm> {
                 knows: Knowledge::default(),
                 copies: Vec::new(),
                 polls: 0,
+                loads: Loads::default(),
             });
             cluster.blocks.push(Block { threads: threads.collect(), phase: 0 });
             let mut shared = SharedMemory::new(block, &arrays[..*shared_arrays]);
@@ -108,7 +116,7 @@ impl<'a, 'm> Scheduler<'a, 'm> {
     /// True when the cluster has finished, false when it gives way.
     fn run_cluster(&mut self, cluster: &mut Cluster) -> Result<bool> {
         loop {
-            self.machine.is_polling = false;
+            (self.machine.gives_way_to, self.machine.is_polling) = (Tier::Block, false);
             for rank in self.turn_order(cluster.blocks.len()) {
                 let block = &mut cluster.blocks[rank];
                 if !block.threads.iter().any(Thread::can_run) {
@@ -124,8 +132,7 @@ impl<'a, 'm> Scheduler<'a, 'm> {
                 self.run_block(block, &mut around).map_err(|fault| *fault)?;
 
                 let shared = &mut cluster.shared[rank];
-                shared.is_gone =
-                    block.threads.iter().all(|thread| matches!(thread.state, State::Done));
+                shared.is_gone = block.threads.iter().all(Thread::is_done);
                 match (shared.is_gone, shared.visit) {
                     (true, Some(visit)) => return Err((*self.machine.late_visit(visit)).into()),
                     (true, None) => {}
@@ -135,9 +142,10 @@ impl<'a, 'm> Scheduler<'a, 'm> {
                 }
             }
             if cluster.blocks.iter().flat_map(|block| &block.threads).any(Thread::can_run) {
-                return Ok(false);
-            }
-            if !self.machine.meet_in_cluster(cluster).map_err(|fault| *fault)? {
+                if self.machine.gives_way_to == Tier::Grid {
+                    return Ok(false);
+                }
+            } else if !self.machine.meet_in_cluster(cluster).map_err(|fault| *fault)? {
                 return Ok(true);
             }
         }
@@ -155,7 +163,7 @@ impl<'a, 'm> Scheduler<'a, 'm> {
                 self.run_warp(&mut block.threads[32 * warp..threads.min(32 * warp + 32)], around)?;
             }
             if block.threads.iter().any(Thread::can_run) {
-                if self.machine.is_polling {
+                if self.machine.gives_way_to > Tier::Block {
                     return Ok(());
                 }
             } else if self.machine.meet_in_block(block)? {
@@ -172,8 +180,14 @@ impl<'a, 'm> Scheduler<'a, 'm> {
         around: &mut Surroundings,
     ) -> Result<(), Box<Fault>> {
         loop {
-            for thread in warp.iter_mut().filter(|thread| thread.can_run()) {
+            let resumes = self.machine.take_pass_up(warp[0].id);
+            let is_due = if resumes { Thread::is_interrupted } else { Thread::can_run };
+            for thread in warp.iter_mut().filter(|thread| is_due(thread)) {
                 self.machine.run_thread(thread, around)?;
+            }
+            if warp.iter().any(Thread::is_interrupted) {
+                self.machine.set_pass_aside(warp[0].id);
+                return Ok(());
             }
             self.machine.counter.flush();
             if let Some(recorder) = &mut self.machine.recorder {

@@ -85,6 +85,7 @@ pub(super) struct Event {
 pub(super) struct Recorder {
     events: Vec<(usize, Event)>,
     pass: usize,
+    passes_begun: usize,
 }
 
 impl Recorder {
@@ -94,8 +95,14 @@ impl Recorder {
         }
     }
 
-    pub(super) fn end_pass(&mut self) {
-        self.pass += 1;
+    /// Gives the number of the pass that ends.
+    pub(super) fn end_pass(&mut self) -> usize {
+        self.passes_begun += 1;
+        std::mem::replace(&mut self.pass, self.passes_begun)
+    }
+
+    pub(super) fn resume_pass(&mut self, pass: usize) {
+        self.pass = pass;
     }
 
     pub(super) fn finish(self, machine: &Machine) -> Result<Trace> {

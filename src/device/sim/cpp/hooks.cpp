@@ -21,6 +21,8 @@ enum Op : u32 {
     VolatileRead,
     VolatileWrite,
     Atomic,
+    Exchange,
+    CompareAndSwap,
     EngineRead,
     EngineWrite,
     GiveWay,
@@ -257,6 +259,11 @@ u64 shuffle(u32 mask, u64 value, int source_lane) {
 }
 void atomic(void* address, size_t bytes) {
     request(Atomic, u64(address), bytes);
+}
+void atomic_store(void* address, size_t bytes, const void* value, bool compares) {
+    u64 bits = 0;
+    __real_memmove(&bits, value, bytes);
+    request(compares ? CompareAndSwap : Exchange, u64(address), bytes, bits);
 }
 void* in_block(const void* shared, int rank) {
     return reinterpret_cast<void*>(request(InBlock, u64(shared), 0, rank));

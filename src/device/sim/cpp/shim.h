@@ -73,6 +73,7 @@ T shuffle_within(u32 mask, T value, int source_lane, int width) {
 
 // Tells the simulator of an atomic operation. No other thread runs before the operation is done.
 void atomic(void* address, size_t bytes);
+void atomic_store(void* address, size_t bytes, const void* value, bool compares);
 template <typename T>
 T raw_load(const T* address);
 template <typename T>
@@ -83,6 +84,15 @@ T atomically(T* address, Update update) {
     atomic(address, sizeof(T));
     const T old = raw_load(address);
     raw_store(address, T(update(old)));
+    return old;
+}
+
+// Stores `value`, but if there is an `expected` one, only in its place.
+template <typename T>
+T swap(T* address, T value, const T* expected = nullptr) {
+    atomic_store(address, sizeof(T), &value, expected != nullptr);
+    const T old = raw_load(address);
+    if (!expected || old == *expected) raw_store(address, value);
     return old;
 }
 }  // namespace kd
@@ -147,14 +157,16 @@ T __shfl_xor_sync(unsigned mask, T value, int flip, int width = 32) {
 #define KD_INTEGER_ATOMICS(T)                                                                      \
     KD_ATOMIC(atomicAdd, T, kd::u64(old) + kd::u64(value))                                         \
     KD_ATOMIC(atomicSub, T, kd::u64(old) - kd::u64(value))                                         \
-    KD_ATOMIC(atomicExch, T, value)                                                                \
     KD_ATOMIC(atomicMin, T, old < value ? old : value)                                             \
     KD_ATOMIC(atomicMax, T, old < value ? value : old)                                             \
     KD_ATOMIC(atomicAnd, T, old& value)                                                            \
     KD_ATOMIC(atomicOr, T, old | value)                                                            \
     KD_ATOMIC(atomicXor, T, old ^ value)                                                           \
     inline T atomicCAS(T* address, T expected, T value) {                                          \
-        return kd::atomically(address, [=](T old) { return old == expected ? value : old; });      \
+        return kd::swap(address, value, &expected);                                                \
+    }                                                                                              \
+    inline T atomicExch(T* address, T value) {                                                     \
+        return kd::swap(address, value);                                                           \
     }
 KD_INTEGER_ATOMICS(int)
 KD_INTEGER_ATOMICS(unsigned)
@@ -162,7 +174,9 @@ KD_INTEGER_ATOMICS(kd::u64)
 KD_ATOMIC(atomicInc, unsigned, old >= value ? 0 : old + 1)
 KD_ATOMIC(atomicAdd, float, old + value)
 KD_ATOMIC(atomicAdd, double, old + value)
-KD_ATOMIC(atomicExch, float, value)
+inline float atomicExch(float* address, float value) {
+    return kd::swap(address, value);
+}
 
 template <typename T>
 T __ldg(const T* address) {

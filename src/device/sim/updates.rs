@@ -1,0 +1,168 @@
+//! Lets other threads run between a load of a word and the store that follows it.
+//!
+//! Volatile and atomic accesses never race, yet an update that is made of two of them loses
+//! whatever comes in between. Threads that ran one after another would never show that.
+
+use rustc_hash::FxHashMap;
+
+use super::{
+    block::{Surroundings, Thread},
+    buffer,
+    counts::Unflushed,
+    machine::Machine,
+    order::{ThreadId, Time, Word},
+    protocol::{Op, Request},
+    sites::SiteId,
+};
+use crate::device::Fault;
+
+/// Threads may spin while one is interrupted. After so many turns of that, no more are.
+const MOST_SPINS: u32 = 1 << 15;
+
+#[derive(Clone, Copy, Default)]
+struct Load {
+    address: u64,
+    size: u32,
+    value: u64,
+}
+
+/// The words that one thread has lately seen by atomics and volatile loads.
+#[derive(Default)]
+pub(super) struct Loads {
+    /// Those that it has not stored to since, the latest first.
+    open: [Load; 4],
+    latest_address: u64,
+    /// If so, one of them may be a lock that guards the others.
+    has_several_words: bool,
+    /// Where an interruption has made its compare-and-swap fail.
+    retry: Option<u64>,
+}
+
+impl Loads {
+    fn open_at(&self, request: Request) -> Option<usize> {
+        let is_it = |load: &Load| (load.address, load.size) == (request.address, request.size);
+        self.open.iter().position(is_it)
+    }
+}
+
+/// What a launch keeps for its interruptions.
+#[derive(Default)]
+pub(super) struct Updates {
+    /// Who last ended an update of each word, and when.
+    latest: FxHashMap<Word, (ThreadId, Time)>,
+    /// Whether a thread has been interrupted at a word that any block can reach.
+    pub(super) needs_rivals: bool,
+    spins: u32,
+    /// The half-made requests of each warp with an interrupted lane, and their pass in the trace.
+    passes: FxHashMap<ThreadId, (Unflushed, usize)>,
+}
+
+impl Updates {
+    pub(super) fn note_spin(&mut self) {
+        self.spins = self.spins.saturating_add(self.needs_rivals.into());
+    }
+}
+
+/// A volatile store with no fence before it is a plain one, which races.
+fn replaces_word(request: Request, thread: &Thread) -> bool {
+    matches!(request.op, Op::Exchange | Op::CompareAndSwap)
+        || request.op == Op::VolatileWrite && thread.knows.has_fenced()
+}
+
+/// What is at the address of a request like one that [`Machine::access`] has allowed.
+fn value_at(request: Request) -> u64 {
+    let mut value = 0u64;
+    let bytes = size_of_val(&value).min(request.size as usize);
+    // SAFETY: an address that has been allowed stays mapped while its thread lives.
+    unsafe { buffer::copy(&raw mut value as usize, request.address as usize, bytes) };
+    value
+}
+
+impl Machine<'_> {
+    /// Whether `request` ends an update, and other threads should run first.
+    pub(super) fn interrupts(
+        &mut self,
+        request: Request,
+        thread: &Thread,
+        around: &Surroundings,
+    ) -> bool {
+        let loads = &thread.loads;
+        let Some(seen) = loads.open_at(request).map(|index| loads.open[index].value) else {
+            return false;
+        };
+        // To put back what it found, or to store to a word that it took, is to open a lock.
+        let unlocks = match request.op {
+            Op::VolatileWrite => value_at(request) != seen,
+            _ => request.value == seen,
+        };
+        let has_had_its_turn = loads.retry.is_some() || self.updates.spins >= MOST_SPINS;
+        if !replaces_word(request, thread) || unlocks || has_had_its_turn {
+            return false;
+        }
+        let word = self.word_at(request.address as usize, around);
+        let is_contested = self.updates.latest.get(&word).is_some_and(|&(other, time)| {
+            !self.order.is_behind(other, time, thread.id, &thread.knows)
+        });
+        // Within a lock it would only make the others spin.
+        if loads.has_several_words && !is_contested {
+            return false;
+        }
+        self.updates.needs_rivals |= !self.arrays[word.0].is_shared();
+        true
+    }
+
+    /// Serves an atomic or a volatile access. An attempt that fails only because its thread was
+    /// interrupted is not counted, so that counts do not depend on interruptions.
+    pub(super) fn access_word(
+        &mut self,
+        request: Request,
+        site: SiteId,
+        thread: &mut Thread,
+        around: &mut Surroundings,
+    ) -> Result<(), Box<Fault>> {
+        let Request { op, address, size, .. } = request;
+        let (open, replaces) = (thread.loads.open_at(request), replaces_word(request, thread));
+        let is_overtaken = op == Op::CompareAndSwap
+            && thread.is_interrupted()
+            && open.is_some_and(|index| thread.loads.open[index].value != value_at(request));
+        let is_reload = thread.loads.retry == Some(address) && !replaces;
+        let op = if op.is_atomic() { Op::Atomic } else { op };
+        self.is_counting = !(is_overtaken || is_reload && open.is_none());
+        self.access(Request { op, ..request }, site, thread, around)?;
+        self.is_counting = true;
+
+        let loads = &mut thread.loads;
+        loads.has_several_words |= ![0, address].contains(&loads.latest_address);
+        loads.latest_address = address;
+        loads.retry = (is_overtaken || is_reload).then_some(address);
+        match open {
+            Some(index) if replaces => {
+                loads.open[index] = Load::default();
+                let word = self.word_at(address as usize, around);
+                self.updates.latest.insert(word, (thread.id, self.order.now));
+            }
+            _ if op == Op::VolatileWrite => {}
+            _ => {
+                loads.open[..=open.unwrap_or(3)].rotate_right(1);
+                loads.open[0] = Load { address, size, value: value_at(request) };
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps a warp's requests open until its interrupted lanes have made their part of them.
+    pub(super) fn set_pass_aside(&mut self, warp: ThreadId) {
+        let pass = self.recorder.as_mut().map_or(0, |recorder| recorder.end_pass());
+        self.updates.passes.insert(warp, (self.counter.set_aside(), pass));
+    }
+
+    /// False if the warp has no such pass.
+    pub(super) fn take_pass_up(&mut self, warp: ThreadId) -> bool {
+        let Some((requests, pass)) = self.updates.passes.remove(&warp) else { return false };
+        self.counter.take_up(requests);
+        if let Some(recorder) = &mut self.recorder {
+            recorder.resume_pass(pass);
+        }
+        true
+    }
+}
