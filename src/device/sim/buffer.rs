@@ -11,6 +11,9 @@ use memmap2::{MmapOptions, MmapRaw};
 
 use crate::device::memory::POISON;
 
+/// Address space may be limited, so a large allocation gets no more than this on each side.
+const MOST_MARGIN_BYTES: usize = 64 << 20;
+
 /// One allocation. Unused address space lies on both sides, so an overrun lands in no other.
 pub(crate) struct Buffer {
     mapping: MmapRaw,
@@ -23,7 +26,7 @@ pub(crate) struct Buffer {
 impl Buffer {
     /// `length` bytes of `pattern` over and over, or of poison.
     pub(super) fn new(length: usize, pattern: Option<&[u8]>) -> io::Result<Self> {
-        let margin = (4 * length + 1).next_multiple_of(1 << 20);
+        let margin = (4 * length + 1).min(MOST_MARGIN_BYTES).next_multiple_of(1 << 20);
         let mut mapping =
             MmapOptions::new().len(length + 2 * margin).no_reserve_swap().map_anon()?;
         let bytes = &mut mapping[margin..margin + length];

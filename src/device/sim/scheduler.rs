@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     Error, Result,
-    device::{Card, Fault},
+    device::{Card, Fault, FaultKind},
 };
 
 /// The most threads alive at once, whatever the card could hold. Each touches a few pages.
@@ -52,17 +52,27 @@ impl<'a, 'm> Scheduler<'a, 'm> {
         let mut unstarted = self.turn_order(launch.grid.volume() / launch.cluster).into_iter();
         let mut resident = VecDeque::new();
         let rivals = (RIVAL_FIBERS / launch.block.volume() / launch.cluster).max(2).min(room);
-        let mut wanted = 1;
+        let (mut wanted, mut is_cramped) = (1, false);
         program.begin(launch);
         self.machine.renew_steps();
         loop {
-            if resident.len() < wanted.max(1)
-                && let Some(index) = unstarted.next()
-            {
-                resident.push_front(self.start(index).map_err(out_of_memory)?);
+            if resident.len() < wanted.max(1) && unstarted.len() > 0 {
+                // Most kernels finish with less company than a card would give them.
+                is_cramped = !resident.is_empty() && !self.stacks.can_spare(launch.cluster);
+                if !is_cramped && let Some(index) = unstarted.next() {
+                    resident.push_front(self.start(index).map_err(out_of_memory)?);
+                }
             }
             let Some(mut cluster) = resident.pop_front() else { return Ok(()) };
-            let has_finished = self.run_cluster(&mut cluster)?;
+            let has_finished = match self.run_cluster(&mut cluster) {
+                // It may have been waiting for a block that could not start.
+                Err(Error::Fault(fault))
+                    if is_cramped && fault.kind() == FaultKind::EndlessLoop =>
+                {
+                    return Err(out_of_memory(io::ErrorKind::OutOfMemory.into()));
+                }
+                outcome => outcome?,
+            };
             wanted = if self.machine.updates.needs_rivals { rivals } else { 1 };
             if has_finished {
                 self.machine.renew_steps();
@@ -201,5 +211,7 @@ impl<'a, 'm> Scheduler<'a, 'm> {
 }
 
 pub(super) fn out_of_memory(error: io::Error) -> Error {
-    Error::Setup(format!("the simulator has run out of memory ({error}): use a smaller shape"))
+    Error::Setup(format!(
+        "the simulator has run out of memory ({error}): use a smaller shape, or raise `ulimit -v`"
+    ))
 }

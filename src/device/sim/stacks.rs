@@ -1,4 +1,4 @@
-//! Stacks for fibers, a block's worth to a mapping.
+//! Stacks for fibers, many to a mapping.
 //!
 //! A guard page for each would run into the system's limit on mappings, so there is none. The
 //! kernel's code checks its own depth in every basic block instead.
@@ -12,37 +12,69 @@ use memmap2::{MmapOptions, MmapRaw};
 /// 512 KiB.
 const MARGIN_BYTES: usize = 64 << 20;
 
-/// Mappings for blocks of one size. A mapping is free again once all its stacks are dropped.
+/// What is left to the rest of the program, where address space is limited.
+const SPARE_BYTES: usize = 1 << 30;
+/// Mappings grow up to about this size, so that few margins are needed and little is wasted.
+const LARGEST_BYTES: usize = 512 << 20;
+
+/// Room for the stacks of one block. It is free again once they are all dropped.
+struct Slot {
+    mapping: Rc<MmapRaw>,
+    offset: usize,
+}
+
+/// Stacks for blocks of one size.
 pub(super) struct StackPool {
     threads: usize,
-    mappings: Vec<Rc<MmapRaw>>,
+    slots: Vec<Rc<Slot>>,
 }
 
 impl StackPool {
     pub(super) fn new(threads: usize) -> Self {
-        Self { threads, mappings: Vec::new() }
+        Self { threads, slots: Vec::new() }
+    }
+
+    /// Whether so many more blocks can start and still leave address space to spare.
+    pub(super) fn can_spare(&self, blocks: usize) -> bool {
+        self.free_slots().take(blocks).count() == blocks
+            || reserve(SPARE_BYTES + LARGEST_BYTES + blocks * self.block_bytes()).is_ok()
     }
 
     /// A stack for each thread of a block. Pages cost nothing until they are touched.
     pub(super) fn take(&mut self) -> io::Result<impl Iterator<Item = Stack> + use<>> {
-        let mapping = match self.mappings.iter().find(|mapping| Rc::strong_count(mapping) == 1) {
-            Some(free) => free.clone(),
-            None => {
-                let bytes = MARGIN_BYTES + self.threads * Stack::BYTES;
-                let mapping = MmapOptions::new().len(bytes).no_reserve_swap().map_anon()?;
-                #[cfg(target_os = "linux")]
-                let _ = mapping.advise(memmap2::Advice::NoHugePage);
-                let mapping = Rc::new(MmapRaw::from(mapping));
-                self.mappings.push(mapping.clone());
-                mapping
-            }
-        };
-        Ok((0..self.threads).map(move |index| Stack { mapping: mapping.clone(), index }))
+        let free = self.free_slots().next().cloned();
+        let slot = free.map_or_else(|| self.grow(), Ok)?;
+        Ok((0..self.threads).map(move |index| Stack { slot: slot.clone(), index }))
+    }
+
+    fn free_slots(&self) -> impl Iterator<Item = &Rc<Slot>> {
+        self.slots.iter().filter(|slot| Rc::strong_count(slot) == 1)
+    }
+
+    fn block_bytes(&self) -> usize {
+        self.threads * Stack::BYTES
+    }
+
+    /// Adds slots, and gives the first.
+    fn grow(&mut self) -> io::Result<Rc<Slot>> {
+        let (first, bytes) = (self.slots.len(), self.block_bytes());
+        let blocks = first.min(LARGEST_BYTES / bytes).max(1);
+        let mapping = Rc::new(reserve(MARGIN_BYTES + blocks * bytes)?);
+        let slot = |block| Slot { mapping: mapping.clone(), offset: MARGIN_BYTES + block * bytes };
+        self.slots.extend((0..blocks).map(slot).map(Rc::new));
+        Ok(self.slots[first].clone())
     }
 }
 
+fn reserve(bytes: usize) -> io::Result<MmapRaw> {
+    let mapping = MmapOptions::new().len(bytes).no_reserve_swap().map_anon()?;
+    #[cfg(target_os = "linux")]
+    let _ = mapping.advise(memmap2::Advice::NoHugePage);
+    Ok(mapping.into())
+}
+
 pub(super) struct Stack {
-    mapping: Rc<MmapRaw>,
+    slot: Rc<Slot>,
     index: usize,
 }
 
@@ -51,7 +83,7 @@ impl Stack {
     pub(super) const BYTES: usize = (128 << 10) + 4096 + 576;
 
     pub(super) fn low(&self) -> usize {
-        self.mapping.as_mut_ptr() as usize + MARGIN_BYTES + self.index * Self::BYTES
+        self.slot.mapping.as_mut_ptr() as usize + self.slot.offset + self.index * Self::BYTES
     }
 }
 
