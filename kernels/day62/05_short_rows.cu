@@ -11,7 +11,7 @@ __global__ void softmax(Pass pass, i64 rows, int columns) {
     const i64 row = (u64(blockIdx.x) * blockDim.x + threadIdx.x) / LANES;
     const int member = threadIdx.x % LANES;
     const i64 first = row * columns + member * N;
-    // A team past the last row owns nothing. It stays, for the shuffles take the whole warp.
+    // A team past the last row owns nothing. A lane with no pack stays, for its team reads it.
     const auto owns = [=](int k) { return row < rows && member * N + k * STRIDE < columns; };
     // ANCHOR_END: team
 

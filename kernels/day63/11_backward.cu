@@ -110,7 +110,7 @@ template <int THREADS>
 __global__ void parameter_gradients(const Sums* of_tile, float* dweight, float* dbias, i64 rows,
                                     i64 channels) {
     const i64 channel = (i64(blockIdx.x) * THREADS + threadIdx.x) / WARP;
-    if (channel >= channels) return;  // the whole warp does, so nobody waits for it
+    if (channel >= channels) return;  // the whole warp does, so no shuffle reads it
     const auto entry = [=](i64 row) { return of_tile[row * channels + channel]; };
     const Sums mine = warp_merge(merge_every<16, Sums, i64>(WARP, threadIdx.x % WARP, rows, entry));
     if (threadIdx.x % WARP == 0 && dweight) dweight[channel] = mine.dz_normal;

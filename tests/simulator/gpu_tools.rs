@@ -27,7 +27,7 @@ const TOOLS: &[(&str, &[&str], &[&str])] = &[
         &["shared_overrun", "local_overrun", "write_to_input"],
     ),
     ("initcheck", &["unwritten_global"], &["unwritten_shared"]),
-    ("synccheck", &["two_barriers", "mask_omits_caller"], &["early_return", "absent_lanes"]),
+    ("synccheck", &["two_barriers", "mask_omits_caller"], &[]),
 ];
 
 /// Its name in the table; and a kernel of `patterns.cu` with its stride and offset, or a step of

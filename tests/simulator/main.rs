@@ -4,6 +4,7 @@ mod counts;
 mod faults;
 mod gpu_tools;
 mod launches;
+mod legal;
 mod semantics;
 mod specimens;
 mod updates;
@@ -12,7 +13,8 @@ use std::path::Path;
 
 use kernel_days::{DType, Device, HostTensor, Tensor, device::sim::Settings};
 
-const FILES: [&str; 5] = ["races.cu", "memory.cu", "progress.cu", "patterns.cu", "updates.cu"];
+const FILES: [&str; 6] =
+    ["races.cu", "memory.cu", "progress.cu", "patterns.cu", "updates.cu", "legal.cu"];
 
 /// Lets `device` launch the kernels beside these tests. Cargo runs tests from the crate's root.
 fn with_kernels(mut device: Device) -> Device {

@@ -69,11 +69,10 @@ const MEMORY: &[Row] = &[
 
 #[rustfmt::skip]
 const PROGRESS: &[Row] = &[
-    ("early_return", [1, 64, 1], Deadlock, 40.0, "waits at a barrier for thread 40 of block 0, which has returned"),
     ("two_barriers", [1, 64, 1], Deadlock, 1.0, "for thread 16 of block 0, which is waiting somewhere else"),
-    ("absent_lanes", [1, 32, 1], Deadlock, 8.0, "waits at a shuffle for thread 16 of block 0, which has returned"),
+    ("absent_lanes", [1, 32, 1], Deadlock, 8.0, "waits at a shuffle for thread 16 of block 0, which is waiting somewhere else"),
     ("mask_omits_caller", [1, 32, 1], Deadlock, 1.0, "thread 16 of block 0 is at __syncwarp() whose mask 0x0000ffff leaves it out"),
-    ("absent_block", [2, 32, 2], Deadlock, 1.0, "waits at the cluster's barrier for thread 0 of block 1"),
+    ("absent_block", [2, 32, 2], Deadlock, 1.0, "thread 0 of block 1 waits at a barrier for thread 1 of block 1"),
     ("endless_loop", [1, 32, 1], EndlessLoop, 63.0, "thread 0 of block 0 is still running"),
     ("flag_never_raised", [2, 32, 1], EndlessLoop, 1.0, "waits for something that never comes"),
     ("divide_by_zero", [1, 32, 1], Crash, 64.0, "divides an integer by zero"),

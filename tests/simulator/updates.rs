@@ -8,7 +8,7 @@ use kernel_days::{
 use crate::{counts, simulator, upload, values};
 
 /// Blocks of 64 threads, and one in how many threads adds: lanes, warps, blocks, and far blocks.
-const RIVALS: [(usize, usize); 5] = [(1, 1), (1, 32), (2, 64), (6, 320), (300, 1)];
+const RIVALS: [(usize, usize); 5] = [(1, 1), (1, 32), (2, 64), (6, 320), (150, 64)];
 
 fn count(device: &Device, way: &str, (blocks, every): (usize, usize)) -> (usize, Counts) {
     let [mut total, mut lock] = [(); 2].map(|()| upload(device, DType::I32, [0.0]));

@@ -1,15 +1,19 @@
 //! Where threads wait for each other: shuffles and votes, block barriers and cluster barriers.
+//!
+//! As on a card from sm_70 on, none of them waits for a thread that has returned.
 
 use super::{
     block::{Block, Cluster, State, Thread},
     machine::Machine,
     order::Tier,
-    protocol::Op,
+    protocol::{Op, Request},
+    sites::SiteId,
 };
 use crate::device::Fault;
 
-/// What a shuffle gives from a lane that takes no part: NaN, if it is used as a float.
-const UNDEFINED: u64 = u64::MAX;
+/// What a shuffle gives from a lane that takes no part: NaN as a float or a double, and huge as an
+/// integer. `shim.h` knows it too, so that no minimum or maximum drops it.
+const UNWRITTEN: u64 = 0x7ffd_a5a5_7fd5_a5a5;
 
 fn lanes(mask: u32) -> impl Iterator<Item = usize> + Clone {
     (0..32).filter(move |lane| mask >> lane & 1 == 1)
@@ -24,30 +28,32 @@ pub(super) fn party(warp: &[Thread], lane: usize) -> Option<(Op, u32)> {
         .then_some((request.op, request.address as u32 & existing))
 }
 
+/// Whether `other` keeps the lanes of this party waiting. Only the tensor cores need a whole warp.
+pub(super) fn holds_up(warp: &[Thread], other: usize, (op, mask): (Op, u32)) -> bool {
+    let is_excused = warp[other].is_done() && op != Op::Gather;
+    mask >> other & 1 == 1 && !is_excused && party(warp, other) != Some((op, mask))
+}
+
 impl Machine<'_> {
     /// Completes every shuffle, vote and `__syncwarp` whose lanes are all there. True if any was.
     pub(super) fn meet_in_warp(&mut self, warp: &mut [Thread]) -> bool {
         let mut any_met = false;
         for lane in 0..warp.len() {
             let Some((op, mask)) = party(warp, lane) else { continue };
-            if mask >> lane & 1 == 0
-                || !lanes(mask).all(|other| party(warp, other) == Some((op, mask)))
-            {
+            if mask >> lane & 1 == 0 || lanes(mask).any(|other| holds_up(warp, other, (op, mask))) {
                 continue;
             }
-            let mut offered = [UNDEFINED; 32];
+            let (mut offered, mut votes) = ([UNWRITTEN; 32], 0);
             for lane in lanes(mask) {
-                offered[lane] =
-                    warp[lane].waiting().map_or(UNDEFINED, |(request, _)| request.value);
+                let Some((request, _)) = warp[lane].waiting() else { continue };
+                offered[lane] = request.value;
+                votes |= u64::from(request.value != 0) << lane;
             }
-            let votes = lanes(mask)
-                .filter(|&lane| offered[lane] != 0)
-                .fold(0, |votes, lane| votes | 1 << lane);
             for lane in lanes(mask) {
-                let source =
-                    warp[lane].waiting().map_or(lane, |(request, _)| request.size as usize % 32);
-                warp[lane].state =
-                    State::Ready(if op == Op::Shuffle { offered[source] } else { votes });
+                let Some((request, _)) = warp[lane].waiting() else { continue };
+                let reply =
+                    if op == Op::Shuffle { offered[request.size as usize % 32] } else { votes };
+                warp[lane].state = State::Ready(reply);
             }
             // Only `__syncwarp` orders memory. CUDA promises no such thing of a shuffle.
             if op == Op::SyncWarp {
@@ -74,8 +80,11 @@ impl Machine<'_> {
         let Some((request, site)) = block.threads.iter().find_map(Thread::waiting) else {
             return Ok(false);
         };
-        let is_here = |thread: &Thread| thread.waiting().is_some_and(|(_, other)| other == site);
-        match (request.op, block.threads.iter().all(is_here)) {
+        // A cluster's barrier, unlike a block's, may be reached from different lines.
+        let is_here = |(other, other_site): (Request, SiteId)| {
+            other.op == request.op && (other_site == site || request.op != Op::Barrier)
+        };
+        match (request.op, block.threads.iter().filter_map(Thread::waiting).all(is_here)) {
             (Op::ClusterStart | Op::ClusterBarrier, true) => Ok(false),
             (Op::Barrier, true) => {
                 let votes = block
@@ -94,17 +103,16 @@ impl Machine<'_> {
 
     /// For a cluster in which every block is done or at the cluster's barrier. True if it goes on.
     pub(super) fn meet_in_cluster(&mut self, cluster: &mut Cluster) -> Result<bool, Box<Fault>> {
-        let mut firsts = cluster.blocks.iter().map(|block| &block.threads[0]);
-        let Some(waiter) = firsts.clone().find(|thread| thread.waiting().is_some()) else {
-            return Ok(false);
-        };
+        let blocks = cluster.blocks.iter();
+        let mut firsts = blocks.filter_map(|block| block.threads.iter().find(|it| !it.is_done()));
+        let Some(waiter) = firsts.next() else { return Ok(false) };
         let op_of = |thread: &Thread| thread.waiting().map(|(request, _)| request.op);
         if let Some(absent) = firsts.find(|thread| op_of(thread) != op_of(waiter)) {
             return Err(self.stuck(
                 waiter,
                 absent,
                 "the cluster's barrier",
-                "Every block of a cluster must reach it.",
+                "Every block of a cluster must reach the same kind of barrier, or return.",
             ));
         }
         if op_of(waiter) == Some(Op::ClusterBarrier) {
@@ -129,7 +137,12 @@ impl Machine<'_> {
     }
 
     fn pass(&mut self, block: &mut Block, reply: u64) {
-        block.threads.iter_mut().for_each(|thread| thread.state = State::Ready(reply));
+        if block.threads.iter().all(Thread::is_done) {
+            return;
+        }
+        for thread in block.threads.iter_mut().filter(|thread| !thread.is_done()) {
+            thread.state = State::Ready(reply);
+        }
         block.phase += 1;
         self.counter.counts.barriers += 1;
     }

@@ -6,7 +6,7 @@ use super::{
     access::Access,
     block::Thread,
     machine::Machine,
-    meeting::party,
+    meeting::{holds_up, party},
     order::{ThreadId, Tier},
     protocol::{Op, Request},
     shadow::{Stamp, Touch},
@@ -228,9 +228,7 @@ impl Machine<'_> {
                     Op::Gather => "a tensor-core instruction",
                     _ => "__syncwarp()",
                 };
-                let is_absent = |&other: &usize| {
-                    mask >> other & 1 == 1 && party(warp, other) != Some((op, mask))
-                };
+                let is_absent = |&other: &usize| holds_up(warp, other, (op, mask));
                 return match (0..warp.len()).find(is_absent).filter(|_| mask >> lane & 1 == 1) {
                     Some(absent) => {
                         let rule = format!(
@@ -251,13 +249,14 @@ impl Machine<'_> {
         }
         let waiter =
             threads.iter().find(|thread| thread.waiting().is_some()).unwrap_or(&threads[0]);
-        let absent =
-            threads.iter().find(|thread| site_of(thread) != site_of(waiter)).unwrap_or(waiter);
+        let is_elsewhere =
+            |thread: &&Thread| !thread.is_done() && site_of(thread) != site_of(waiter);
+        let absent = threads.iter().find(is_elsewhere).unwrap_or(waiter);
         self.stuck(
             waiter,
             absent,
             "a barrier",
-            "Every thread of a block must reach the same barrier.",
+            "Every thread of a block must reach the same barrier, or return.",
         )
     }
 

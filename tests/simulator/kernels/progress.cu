@@ -4,12 +4,6 @@
 #include "../../../kernels/common/types.cuh"
 
 template <bool BROKEN>
-__global__ void early_return(const float* in, float* out, int* flags, int n) {
-    if (BROKEN && threadIdx.x >= 40) return;
-    out[threadIdx.x] = __syncthreads_count(threadIdx.x < 40);  // early_return
-}
-
-template <bool BROKEN>
 __global__ void two_barriers(const float* in, float* out, int* flags, int n) {
     if (BROKEN && threadIdx.x < 16) {
         __syncthreads();  // two_barriers
@@ -22,9 +16,10 @@ __global__ void two_barriers(const float* in, float* out, int* flags, int n) {
 
 template <bool BROKEN>
 __global__ void absent_lanes(const float* in, float* out, int* flags, int n) {
-    if (threadIdx.x >= 16) return;
     const u32 mask = BROKEN ? ALL_LANES : 0xffffu;
-    out[threadIdx.x] = __shfl_xor_sync(mask, in[threadIdx.x], 8);  // absent_lanes
+    if (threadIdx.x < 16)
+        out[threadIdx.x] = __shfl_xor_sync(mask, in[threadIdx.x], 8);  // absent_lanes
+    __syncthreads();
 }
 
 template <bool BROKEN>
@@ -35,7 +30,8 @@ __global__ void mask_omits_caller(const float* in, float* out, int* flags, int n
 
 template <bool BROKEN>
 __global__ void absent_block(const float* in, float* out, int* flags, int n) {
-    if (!BROKEN || blockIdx.x == 0) cluster_sync();  // absent_block
+    if (BROKEN && blockIdx.x == 1 && threadIdx.x == 0) __syncthreads();
+    cluster_sync();  // absent_block
     if (threadIdx.x == 0) out[blockIdx.x] = 1;
 }
 

@@ -14,6 +14,10 @@ struct uint3 {
     u32 x, y, z;
 };
 
+struct dim3 {
+    u32 x, y, z;
+};
+
 // These types must match protocol.rs.
 enum Op : u32 {
     Read,
@@ -239,11 +243,11 @@ uint3 thread_idx() {
 uint3 block_idx() {
     return mail.block_idx;
 }
-uint3 block_dim() {
-    return mail.block_dim;
+dim3 block_dim() {
+    return {mail.block_dim.x, mail.block_dim.y, mail.block_dim.z};
 }
-uint3 grid_dim() {
-    return mail.grid_dim;
+dim3 grid_dim() {
+    return {mail.grid_dim.x, mail.grid_dim.y, mail.grid_dim.z};
 }
 
 int lane() {
@@ -257,6 +261,22 @@ int barrier(int predicate) {
 u64 shuffle(u32 mask, u64 value, int source_lane) {
     return request(Shuffle, mask, source_lane, value);
 }
+
+// These bits must match meeting.rs. Arithmetic keeps a NaN's bits, but for its sign.
+bool holds_unwritten(const void* number, size_t bytes) {
+    if (bytes == 4) return *static_cast<const u32*>(number) << 1 == 0x7fd5a5a5u << 1;
+    return bytes == 8 && *static_cast<const u64*>(number) << 1 == 0x7ffda5a57fd5a5a5ull << 1;
+}
+#define EXTREME(T, name)                                                                           \
+    T name(T a, T b) {                                                                             \
+        if (holds_unwritten(&a, sizeof a)) return a;                                               \
+        return holds_unwritten(&b, sizeof b) ? b : __builtin_##name(a, b);                         \
+    }
+EXTREME(float, fmaxf)
+EXTREME(float, fminf)
+EXTREME(double, fmax)
+EXTREME(double, fmin)
+
 void atomic(void* address, size_t bytes) {
     request(Atomic, u64(address), bytes);
 }

@@ -51,13 +51,33 @@ KD_VECTORS(uint, unsigned)
 struct uint3 {
     unsigned x, y, z;
 };
-using dim3 = uint3;
+inline uint3 make_uint3(unsigned x, unsigned y, unsigned z) {
+    return {x, y, z};
+}
+
+struct dim3 {
+    unsigned x, y, z;
+    constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
+    constexpr dim3(uint3 size) : x(size.x), y(size.y), z(size.z) {}
+    constexpr operator uint3() const { return {x, y, z}; }
+};
 
 namespace kd {
-uint3 thread_idx(), block_idx(), block_dim(), grid_dim();
+uint3 thread_idx(), block_idx();
+dim3 block_dim(), grid_dim();
 int barrier(int predicate);
 u64 shuffle(u32 mask, u64 value, int source_lane);
 int lane();
+
+// What a shuffle gives from a lane that takes no part is a NaN, which a
+// maximum would drop, where a card's garbage might win. So here it always wins.
+bool holds_unwritten(const void* number, size_t bytes);
+template <typename T>
+bool is_unwritten(T value) {
+    return holds_unwritten(&value, sizeof value);
+}
+float fmaxf(float, float), fminf(float, float);
+double fmax(double, double), fmin(double, double);
 
 // A lane whose source lies outside its segment of `width` lanes keeps its own value.
 template <typename T>
@@ -118,6 +138,9 @@ inline int __syncthreads_and(int predicate) {
 void __syncwarp(unsigned mask = 0xffffffffu);
 void __threadfence();
 void __threadfence_block();
+inline void __threadfence_system() {
+    __threadfence();
+}
 void kd_failed_assert();
 #define assert(condition) ((condition) ? void() : kd_failed_assert())
 inline void __nanosleep(unsigned) {}
@@ -150,6 +173,16 @@ T __shfl_xor_sync(unsigned mask, T value, int flip, int width = 32) {
     return kd::shuffle_within(mask, value, source, source < kd::lane() ? 32 : width);
 }
 
+using kd::fmax, kd::fmaxf, kd::fmin, kd::fminf;
+template <typename A, typename B>
+auto min(A a, B b) {
+    return !kd::is_unwritten(a) && (b < a || a != a || kd::is_unwritten(b)) ? b : a;
+}
+template <typename A, typename B>
+auto max(A a, B b) {
+    return !kd::is_unwritten(a) && (b > a || a != a || kd::is_unwritten(b)) ? b : a;
+}
+
 #define KD_ATOMIC(name, T, result)                                                                 \
     inline T name(T* address, T value) {                                                           \
         return kd::atomically(address, [=](T old) { return result; });                             \
@@ -157,8 +190,8 @@ T __shfl_xor_sync(unsigned mask, T value, int flip, int width = 32) {
 #define KD_INTEGER_ATOMICS(T)                                                                      \
     KD_ATOMIC(atomicAdd, T, kd::u64(old) + kd::u64(value))                                         \
     KD_ATOMIC(atomicSub, T, kd::u64(old) - kd::u64(value))                                         \
-    KD_ATOMIC(atomicMin, T, old < value ? old : value)                                             \
-    KD_ATOMIC(atomicMax, T, old < value ? value : old)                                             \
+    KD_ATOMIC(atomicMin, T, min(old, value))                                                       \
+    KD_ATOMIC(atomicMax, T, max(old, value))                                                       \
     KD_ATOMIC(atomicAnd, T, old& value)                                                            \
     KD_ATOMIC(atomicOr, T, old | value)                                                            \
     KD_ATOMIC(atomicXor, T, old ^ value)                                                           \
@@ -172,6 +205,7 @@ KD_INTEGER_ATOMICS(int)
 KD_INTEGER_ATOMICS(unsigned)
 KD_INTEGER_ATOMICS(kd::u64)
 KD_ATOMIC(atomicInc, unsigned, old >= value ? 0 : old + 1)
+KD_ATOMIC(atomicDec, unsigned, old == 0 || old > value ? value : old - 1)
 KD_ATOMIC(atomicAdd, float, old + value)
 KD_ATOMIC(atomicAdd, double, old + value)
 inline float atomicExch(float* address, float value) {
@@ -222,9 +256,8 @@ extern "C" {
 float sqrtf(float), expf(float), exp2f(float), expm1f(float), logf(float), log2f(float);
 float log1pf(float), tanhf(float), sinf(float), cosf(float), erff(float), fabsf(float);
 float floorf(float), ceilf(float), rintf(float), powf(float, float), copysignf(float, float);
-float fmaxf(float, float), fminf(float, float), fmaf(float, float, float);
-double sqrt(double), exp(double), log(double), fabs(double), fmax(double, double);
-double fmin(double, double);
+float fmaf(float, float, float);
+double sqrt(double), exp(double), log(double), fabs(double);
 void* memcpy(void*, const void*, size_t);
 void* memset(void*, int, size_t);
 int printf(const char*, ...);
@@ -258,14 +291,6 @@ inline bool isinf(double value) {
 }
 inline bool isfinite(double value) {
     return __builtin_isfinite(value);
-}
-template <typename A, typename B>
-auto min(A a, B b) {
-    return b < a || a != a ? b : a;
-}
-template <typename A, typename B>
-auto max(A a, B b) {
-    return b > a || a != a ? b : a;
 }
 template <typename T>
 T abs(T value) {
