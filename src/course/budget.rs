@@ -25,6 +25,7 @@ pub(crate) struct Budget {
     pub(crate) case: Sample,
 }
 
+/// Each is a total. An average could be brought down by adding cheap accesses that do nothing.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum Resource {
@@ -38,25 +39,23 @@ impl Resource {
     fn amount(self, amount: f64) -> String {
         match self {
             Self::Reads => format!("{amount:.2} reads of the input"),
-            Self::SectorsRead => format!("{amount:.2} sectors for each read"),
-            Self::SectorsWritten => format!("{amount:.2} sectors for each write"),
+            Self::SectorsRead => format!("{amount} sectors read"),
+            Self::SectorsWritten => format!("{amount} sectors written"),
             Self::Conflicts => format!("{amount} bank conflicts"),
         }
     }
 
     fn spent(self, requests: &[&WarpRequest], input_bytes: usize) -> f64 {
-        let global = |writes| requests.iter().filter(move |it| !it.shared && it.is(writes));
-        let mean_sectors = |writes| {
-            let sectors: usize = global(writes).map(|it| it.sectors).sum();
-            sectors as f64 / global(writes).count().max(1) as f64
-        };
+        // An atomic is neither a plain read nor a plain write, and here it counts as both.
+        let global = |writes: bool| requests.iter().filter(move |it| !it.shared && !it.is(!writes));
+        let sectors = |writes| global(writes).map(|it| it.sectors).sum::<usize>() as f64;
         match self {
             Self::Reads => {
                 global(false).map(|it| it.distinct_bytes()).sum::<usize>() as f64
                     / input_bytes as f64
             }
-            Self::SectorsRead => mean_sectors(false),
-            Self::SectorsWritten => mean_sectors(true),
+            Self::SectorsRead => sectors(false),
+            Self::SectorsWritten => sectors(true),
             Self::Conflicts => requests.iter().map(|it| it.conflicts).sum::<u64>() as f64,
         }
     }

@@ -25,6 +25,9 @@ pub(crate) struct Exercise {
     #[serde(default)]
     solution: Vec<Edit>,
     pub(crate) budget: Option<Budget>,
+    /// Whether the task is to cure the step's weakness, which then excuses nothing.
+    #[serde(default)]
+    pub(crate) cures_weakness: bool,
 }
 
 #[derive(Debug, Deserialize)]

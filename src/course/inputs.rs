@@ -3,12 +3,20 @@
 use rand::{RngExt, rngs::StdRng};
 use rand_distr::StandardNormal;
 
-use super::Tensors;
+use super::{Case, Tensors};
 use crate::{DType, Device, HostTensor, Result, Shape, Tensor};
 
 /// A larger tensor repeats this many values, copied on the device. The number is prime, so no two
 /// rows or groups are alike.
 const PERIOD: usize = 1_000_003;
+
+/// For [`Case::with`]: one element of each row is so far above the rest that only the true maximum
+/// keeps its exponential finite. It is first in the first row, and last in the last.
+pub const PEAKS: &str = "peaks";
+const PEAK_HEIGHT: f64 = 200.0;
+/// For [`Case::with`]: the first three quarters of an even row are -inf, and the last of an odd
+/// one, so that whole threads, warps and blocks see nothing else.
+pub const MASKED_ENDS: &str = "masked ends";
 
 /// An input or output of an operator.
 #[derive(Clone, Debug)]
@@ -19,6 +27,8 @@ pub struct Spec {
     values: Values,
     /// A share of the elements, and what they hold instead.
     holes: Option<(f64, f64)>,
+    has_peaks: bool,
+    has_masked_ends: bool,
     overwrites: Option<&'static str>,
 }
 
@@ -33,12 +43,28 @@ impl Spec {
     /// As an input, it holds random values around 0 with a spread of about 1.
     pub fn new(name: &'static str, dtype: DType, shape: &[usize]) -> Self {
         let values = Values::Normal { mean: 0.0, spread: 1.0 };
-        Self { name, dtype, shape: shape.to_vec(), values, holes: None, overwrites: None }
+        Self {
+            name,
+            dtype,
+            shape: shape.to_vec(),
+            values,
+            holes: None,
+            has_peaks: false,
+            has_masked_ends: false,
+            overwrites: None,
+        }
     }
 
     /// Gives its random values this mean and spread instead.
     pub fn values(self, mean: f32, spread: f32) -> Self {
         Self { values: Values::Normal { mean, spread }, ..self }
+    }
+
+    /// Rows for a softmax, with the type, shape, mean and spread of `case`, and the [`PEAKS`] and
+    /// [`MASKED_ENDS`] that it asks for.
+    pub fn logits(name: &'static str, case: &Case) -> Self {
+        let plain = Self::new(name, case.dtype, &case.shape).values(case.mean, case.spread);
+        Self { has_peaks: case.has(PEAKS), has_masked_ends: case.has(MASKED_ENDS), ..plain }
     }
 
     /// Makes it the input before it, which has the same shape, plus noise of this size.
@@ -101,6 +127,25 @@ impl Spec {
         values
     }
 
+    fn mark_rows(&self, values: &mut [f64], rng: &mut StdRng) {
+        let columns = self.shape.last().map_or(1, |&columns| columns.max(1));
+        let (rows, masked) = (values.len() / columns, columns * 3 / 4);
+        for (number, row) in values.chunks_exact_mut(columns).enumerate() {
+            if self.has_peaks {
+                let column = match number {
+                    0 => 0,
+                    _ if number == rows - 1 => columns - 1,
+                    _ => rng.random_range(0..columns),
+                };
+                row[column] += PEAK_HEIGHT;
+            }
+            if self.has_masked_ends {
+                let first = if number % 2 == 0 { 0 } else { columns - masked };
+                row[first..first + masked].fill(f64::NEG_INFINITY);
+            }
+        }
+    }
+
     fn round(&self, values: &[f64]) -> Result<HostTensor> {
         let shape = [values.len()];
         match self.dtype {
@@ -132,6 +177,7 @@ pub(super) fn random(
     for spec in specs {
         let count = (Shape::new(&spec.shape)?.elements() + offset).min(PERIOD);
         values = spec.draw(count, &values, rng);
+        spec.mark_rows(&mut values[offset.min(count)..], rng);
         tensors.add(spec.name, spec.allocate(device, offset, Some(spec.round(&values)?.bytes()))?);
     }
     Ok(tensors)

@@ -1,6 +1,6 @@
 //! The part of a day that knows its operator.
 
-use super::{Case, Limit, Reference, Spec, Step};
+use super::{Case, Evidence, Leeway, Limit, Miss, Reference, Spec, Step};
 use crate::{Device, Error, Result, Tensor};
 
 /// An operator with its options set. A day implements this on its clap options.
@@ -44,9 +44,10 @@ pub trait Operator {
         case
     }
 
-    /// Whether a step's declared weakness may show on `case`.
-    fn is_hard(&self, _case: &Case) -> bool {
-        false
+    /// How far off a step's declared weakness may put an element, given the inputs that it comes
+    /// from. Nothing else is excused.
+    fn leeway(&self, _miss: Miss, _evidence: &Evidence) -> Result<Leeway> {
+        Ok(Leeway::None)
     }
 }
 

@@ -25,10 +25,11 @@ impl Places {
         (0..self.runs).flat_map(move |run| (self.first + run * self.stride..).take(self.width))
     }
 
-    pub(super) fn contains(self, index: usize) -> bool {
-        let within =
-            |offset: usize| offset / self.stride < self.runs && offset % self.stride < self.width;
-        index.checked_sub(self.first).is_some_and(within)
+    /// Where `index` comes among its indices.
+    pub(super) fn position(self, index: usize) -> Option<usize> {
+        let offset = index.checked_sub(self.first)?;
+        let (run, within) = (offset / self.stride, offset % self.stride);
+        (run < self.runs && within < self.width).then(|| run * self.width + within)
     }
 
     /// Both as one run, if `next` begins where this ends.
@@ -52,6 +53,7 @@ mod tests {
     fn it_contains_its_indices_and_no_others() {
         let places = Places::strided(3..5, 3, 4);
         assert!(places.indices().eq([3, 4, 7, 8, 11, 12]));
-        assert!(places.indices().eq((0..20).filter(|&index| places.contains(index))));
+        assert!(places.indices().eq((0..20).filter(|&index| places.position(index).is_some())));
+        assert!(places.indices().filter_map(|index| places.position(index)).eq(0..6));
     }
 }

@@ -44,7 +44,8 @@ impl Step {
         Self { needs: features, ..self }
     }
 
-    /// Declares a weakness. [`Operator::is_hard`](super::Operator::is_hard) says where it shows.
+    /// Declares a weakness. [`Operator::leeway`](super::Operator::leeway) says which inputs and
+    /// what size of error it covers.
     pub const fn weakness(self, weakness: &'static str) -> Self {
         Self { weakness: Some(weakness), ..self }
     }

@@ -7,7 +7,7 @@ use std::{
 
 use rand::{SeedableRng, rngs::StdRng};
 
-use super::{Case, Limit, Operator, Reference, Spec, Step, Tensors, inputs};
+use super::{Case, Evidence, Leeway, Limit, Operator, Reference, Spec, Step, Tensors, inputs};
 use crate::{Device, Error, Result};
 
 /// What came of checking a step on a case. An `error` is the main output's largest error over its
@@ -18,7 +18,7 @@ use crate::{Device, Error, Result};
 pub enum Verdict {
     /// Every element is within tolerance.
     Passed { error: f64 },
-    /// It is not, in the way that the step declares, on a case where that is expected.
+    /// Some are not, but the step's declared weakness accounts for each.
     Weak { error: f64, reason: String },
     /// A wrong result, a fault, or a kernel that does not compile.
     Failed { error: Option<f64>, reason: String },
@@ -35,6 +35,15 @@ impl Verdict {
     /// Whether the step was wrong with no excuse.
     pub fn failed(&self) -> bool {
         matches!(self, Self::Failed { .. })
+    }
+
+    pub(crate) fn is_skipped(&self) -> bool {
+        matches!(self, Self::Skipped { .. })
+    }
+
+    /// Whether it says anything of the step's kernels. An empty case needs none.
+    pub(crate) fn is_telling(&self, case: &Case) -> bool {
+        !self.is_skipped() && !case.shape.contains(&0)
     }
 
     pub(crate) fn word(&self) -> &'static str {
@@ -119,23 +128,28 @@ impl<'a> Trial<'a> {
     /// The verdict, and the loss that the step gave, if the operator has one.
     pub(crate) fn examine(&self, step: &Step) -> Result<(Verdict, Option<f64>)> {
         let mut outputs = self.poisoned_outputs()?;
-        let comparison =
-            match self.run(step, &mut outputs).and_then(|()| self.reference.compare(&outputs)) {
-                Ok(comparison) => comparison,
-                Err(Error::Unsupported(reason)) => return Ok((Verdict::Skipped { reason }, None)),
-                Err(fault @ (Error::Fault(_) | Error::Compile(_))) => {
-                    return Ok((Verdict::Failed { error: None, reason: fault.to_string() }, None));
-                }
-                Err(other) => return Err(other),
-            };
+        let evidence = Evidence::new(step, &self.case, &self.inputs, &self.reference);
+        let leeway = |miss| match step.weakness {
+            Some(_) => self.operator.leeway(miss, &evidence),
+            None => Ok(Leeway::None),
+        };
+        let ran = self.run(step, &mut outputs);
+        let comparison = match ran.and_then(|()| self.reference.compare(&outputs, leeway)) {
+            Ok(comparison) => comparison,
+            Err(Error::Unsupported(reason)) => return Ok((Verdict::Skipped { reason }, None)),
+            Err(fault @ (Error::Fault(_) | Error::Compile(_))) => {
+                return Ok((Verdict::Failed { error: None, reason: fault.to_string() }, None));
+            }
+            Err(other) => return Err(other),
+        };
         self.device.check_labels()?;
         let error = comparison.error;
-        let verdict = match (comparison.mismatch, step.weakness) {
-            (None, _) => Verdict::Passed { error },
-            (Some(mismatch), Some(weakness)) if self.operator.is_hard(&self.case) => {
-                Verdict::Weak { error, reason: format!("{weakness}: {mismatch}") }
-            }
+        let verdict = match (comparison.wrong, step.weakness.zip(comparison.excused)) {
             (Some(reason), _) => Verdict::Failed { error: Some(error), reason },
+            (None, Some((weakness, excused))) => {
+                Verdict::Weak { error, reason: format!("{weakness}: {excused}") }
+            }
+            (None, None) => Verdict::Passed { error },
         };
         Ok((verdict, comparison.loss))
     }

@@ -34,7 +34,7 @@ pub use card::{Card, Feature, WARP};
 pub(crate) use choice::DeviceChoice;
 pub use fault::{Fault, FaultKind};
 pub use launch::{Arg, Dim3, Kernel, Launch};
-pub(crate) use memory::Memory;
+pub(crate) use memory::{Memory, POISON};
 pub use product::Product;
 pub(crate) use rehearsal::Request;
 pub(crate) use source::Source;

@@ -115,6 +115,29 @@ fn a_changed_parameter_is_named() {
 }
 
 #[test]
+fn a_file_that_no_case_could_try_does_not_pass() {
+    day62(&checkout(), "check kernels/day62/06_cluster.cu")
+        .env("KERNEL_DAYS_CARD", "t4")
+        .exits(2, &["nothing was checked, because 06_cluster takes no case"]);
+}
+
+#[test]
+fn a_weakness_excuses_only_its_own_outputs_and_its_own_size_of_error() {
+    for (from, to, words) in [
+        (
+            "mean[blockIdx.x] = group_mean",
+            "mean[blockIdx.x] = fminf(group_mean, 50)",
+            "mean[0] is 50",
+        ),
+        ("y[i] = T(value);", "y[i] = T(group_mean > 50 ? 1.1f * value : value);", "around 100"),
+        ("y[i] = T(value);", "if (group_mean < 50) y[i] = T(value);", "was never written"),
+    ] {
+        let (folder, _) = edited(STEP, from, to);
+        day63(&folder, &format!("check {STEP}")).exits(1, &[words]);
+    }
+}
+
+#[test]
 fn the_step_must_be_clear_and_the_file_must_exist() {
     day63(&folder(), "check mine.cu").exits(2, &["--as"]);
     day63(&folder(), "check mine.cu --as best").exits(2, &["best only chooses"]);

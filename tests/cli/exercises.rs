@@ -1,8 +1,39 @@
-//! Every starter fails and every solution passes, by the commands that a reader types.
+//! Starters and plausible wrong answers fail, and solutions pass, by the commands that a reader types.
 
-use std::{fs, path::Path};
+use std::{collections::HashMap, fs, path::Path};
+
+use serde::Deserialize;
 
 use crate::{Expect, Program, checkout, folder};
+
+/// A solution with a mistake put into it. `wrong_answers/` has a few for each exercise.
+#[derive(Deserialize)]
+struct WrongAnswer {
+    mistake: String,
+    /// What the diagnosis must say.
+    is_told: String,
+    edits: Vec<Edit>,
+}
+
+#[derive(Deserialize)]
+struct Edit {
+    replace: String,
+    with: String,
+}
+
+impl WrongAnswer {
+    fn of_day(day: &Path) -> HashMap<String, Vec<Self>> {
+        let path = checkout().join("tests/cli/wrong_answers").join(day).with_extension("toml");
+        toml::from_str(&fs::read_to_string(path).unwrap()).unwrap()
+    }
+
+    fn made_from(&self, solution: &str) -> String {
+        self.edits.iter().fold(solution.into(), |text, Edit { replace, with }| {
+            assert_eq!(text.matches(replace).count(), 1, "{}: {replace}", self.mistake);
+            text.replace(replace, with)
+        })
+    }
+}
 
 /// Each of a day's exercises, with what its starter's diagnosis must say.
 fn assert_graded(day: Program, exercises: &[(&str, &[&str])]) {
@@ -10,14 +41,24 @@ fn assert_graded(day: Program, exercises: &[(&str, &[&str])]) {
     let name = Path::new(command.get_program()).file_name().unwrap();
     let files = fs::read_dir(checkout().join("kernels").join(name).join("exercises")).unwrap();
     assert!(exercises.len() >= 2 && files.count() == exercises.len());
+    let wrong_answers = WrongAnswer::of_day(name.as_ref());
     for (exercise, diagnosis) in exercises {
         let (folder, check) = (folder(), format!("check {exercise}.cu"));
         day(&folder, &format!("exercise {exercise}")).exits(0, &["Wrote"]);
         day(&folder, &check).exits(1, diagnosis);
 
-        fs::remove_file(folder.path().join(format!("{exercise}.cu"))).unwrap();
+        let path = folder.path().join(format!("{exercise}.cu"));
+        fs::remove_file(&path).unwrap();
         day(&folder, &format!("exercise {exercise} --solution")).exits(0, &["Wrote"]);
         day(&folder, &check).exits(0, &[&format!("You have solved {exercise}")]);
+
+        let solution = fs::read_to_string(&path).unwrap();
+        assert!(wrong_answers[*exercise].len() >= 2, "{exercise} needs more wrong answers");
+        for wrong in &wrong_answers[*exercise] {
+            eprintln!("{exercise}: {}", wrong.mistake);
+            fs::write(&path, wrong.made_from(&solution)).unwrap();
+            day(&folder, &check).exits(1, &[&wrong.is_told]);
+        }
     }
 }
 
@@ -52,9 +93,10 @@ fn day63() {
     assert_graded(
         crate::day63,
         &[
-            ("side_by_side", &["sectors for each read", "const float value"]),
+            ("side_by_side", &["sectors read", "const float value"]),
             ("merge_moments", &["y[0] is", "; mean[0] is 0, and should be"]),
             ("not_there_yet", &["stash"]),
+            ("far_from_zero", &["cancels when the mean dwarfs the spread"]),
         ],
     );
 }
@@ -84,10 +126,7 @@ fn day73() {
 fn day74() {
     assert_graded(
         crate::day74,
-        &[
-            ("chain_rule", WRONG),
-            ("scattered_stores", &["sectors for each write", "dweight[word]"]),
-        ],
+        &[("chain_rule", WRONG), ("scattered_stores", &["sectors written", "dweight[word]"])],
     );
 }
 
@@ -119,7 +158,8 @@ fn two_reads_takes_another_right_answer_and_no_guess_at_the_maximum() {
     let folder = folder();
     crate::day61(&folder, "exercise two_reads --solution").exits(0, &["Wrote"]);
     let path = folder.path().join("two_reads.cu");
-    let from_first = fs::read_to_string(&path).unwrap().replace("-INFINITY", "float(x[0])");
+    let solution = fs::read_to_string(&path).unwrap();
+    let from_first = solution.replace("max = -3.40282347e38f", "max = fmaxf(float(x[0]), -1e30f)");
     fs::write(&path, &from_first).unwrap();
     crate::day61(&folder, "check two_reads.cu").exits(0, &["You have solved"]);
     fs::write(&path, from_first.replace("fmaxf(max, value)", "max")).unwrap();

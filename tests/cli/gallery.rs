@@ -31,7 +31,7 @@ fn doctor_says_how_to_get_what_is_missing() {
 #[test]
 fn check_passes_in_a_shuffled_order_and_knows_its_days() {
     gallery(&folder(), "check day61 --schedule-seed 5")
-        .exits(0, &["day61: 45 cases on the simulator", "04_atomic_per_block"]);
+        .exits(0, &["day61: 54 cases on the simulator", "04_atomic_per_block"]);
     gallery(&folder(), "check day99")
         .exits(2, &["the course has day61, day62, day63, day71, day72"]);
 }
@@ -42,6 +42,15 @@ fn check_gives_each_of_a_steps_reasons_to_skip_once() {
     for reason in ["f16 lacks the range", "with smoothing", "it is for the gradients"] {
         assert_eq!(report.matches(reason).count(), 1, "{report}");
     }
+}
+
+#[test]
+fn a_check_of_nothing_is_no_success() {
+    let folder = folder();
+    gallery(&folder, "check day62 --step 6")
+        .env("KERNEL_DAYS_CARD", "t4")
+        .exits(2, &["06_cluster skipped", "nothing of day62 was checked"]);
+    crate::day63(&folder, "--step 1 --silu").exits(2, &["SiLU begins at", "nothing was checked"]);
 }
 
 #[test]

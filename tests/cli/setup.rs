@@ -133,7 +133,7 @@ fn the_simulator_takes_another_cards_limits() {
         command.env("KERNEL_DAYS_CARD", card);
         command
     };
-    on("t4").exits(0, &["the T4 has no thread-block clusters"]);
+    on("t4").exits(2, &["the T4 has no thread-block clusters"]);
     on("rtx5090").exits(0, &[r#""check":"ok""#]);
     on("K80").exits(2, &["must be one of T4, A100, H100, RTX 5090"]);
 }

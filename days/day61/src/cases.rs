@@ -2,7 +2,7 @@
 
 use kernel_days::{
     DType::{Bf16, F32},
-    course::{Case, Suite, Sweep},
+    course::{Case, MASKED_ENDS, PEAKS, Suite, Sweep},
 };
 
 fn forward(shape: &[usize]) -> Case {
@@ -33,12 +33,15 @@ fn awkward() -> Vec<Case> {
         &[2, 9001],
     ];
     // Off a boundary; so low that every exp(x) is 0; so high that every one is infinite; so far
-    // apart that only the true maximum keeps them finite.
+    // apart that only the true maximum keeps them finite, wherever it lies; with -inf.
     let others = [
         forward(&[2, 1999]).offsets(1, 0),
         forward(&[3, 70]).around(-200.0),
         forward(&[3, 70]).around(200.0),
         forward(&[3, 70]).spread(100.0),
+        forward(&[9, 300]).with(PEAKS),
+        forward(&[2, 4500]).with(PEAKS),
+        forward(&[2, 400]).with(MASKED_ENDS),
     ];
     shapes.map(forward).into_iter().chain(others).collect()
 }

@@ -12,7 +12,7 @@ const THREAD_PER_ROW: Step =
     Step::new("day61/01_thread_per_row.cu", "three plain loops").weakness(LONG_SUM);
 const THREAD_PER_ELEMENT: Step =
     Step::new("day61/02_thread_per_element.cu", "meet through atomics").weakness(LONG_SUM);
-const ATOMIC_PER_WARP: Step =
+pub(crate) const ATOMIC_PER_WARP: Step =
     Step::new("day61/03_atomic_per_warp.cu", "agree by shuffles first").weakness(LONG_SUM);
 const ATOMIC_PER_BLOCK: Step =
     Step::new("day61/04_atomic_per_block.cu", "and then in shared memory");

@@ -16,6 +16,7 @@ mod cases;
 mod ladder;
 mod operator;
 mod reference;
+mod weakness;
 
 use kernel_days::{
     Device, Result, Tensor,

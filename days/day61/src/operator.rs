@@ -2,17 +2,17 @@
 
 use kernel_days::{
     Device, Result,
-    course::{Case, Operator, Reference, Spec, Step, Tensors},
+    course::{Case, Evidence, Leeway, Miss, Operator, Reference, Spec, Step, Tensors},
 };
 
-use crate::{ladder, reference};
+use crate::{ladder, reference, weakness};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {}
 
 impl Operator for Options {
     fn inputs(&self, case: &Case) -> Result<Vec<Spec>> {
-        Ok(vec![Spec::new("x", case.dtype, &case.shape).values(case.mean, case.spread)])
+        Ok(vec![Spec::logits("x", case)])
     }
 
     fn outputs(&self, inputs: &Tensors) -> Result<Vec<Spec>> {
@@ -36,8 +36,7 @@ impl Operator for Options {
         reference::softmax(inputs.get("x")?, reference)
     }
 
-    /// A row is long enough for the roundings in its sum to add up.
-    fn is_hard(&self, case: &Case) -> bool {
-        case.shape.last().is_some_and(|&columns| columns > 4096)
+    fn leeway(&self, miss: Miss, evidence: &Evidence) -> Result<Leeway> {
+        Ok(weakness::leeway(miss, evidence))
     }
 }

@@ -2,7 +2,7 @@
 
 use kernel_days::{
     DType::{Bf16, F32},
-    course::{Case, Suite, Sweep},
+    course::{Case, MASKED_ENDS, PEAKS, Suite, Sweep},
 };
 
 fn forward(shape: &[usize]) -> Case {
@@ -72,6 +72,14 @@ fn awkward() -> Vec<Case> {
         forward(&[2, 20_008]),
         backward(&[1, 70_008]),
         forward(&[1, 150_001]),
+        // The same lengths again, where only the true maximum will do, and with -inf.
+        forward(&[13, 1000]).form("--log").with(PEAKS),
+        forward(&[13, 40]).with(PEAKS),
+        forward(&[1, 150_001]).with(MASKED_ENDS),
+        forward(&[3, 20_008]).with(PEAKS),
+        forward(&[4, 40]).with(MASKED_ENDS),
+        backward(&[4, 77]).form("--log").with(MASKED_ENDS),
+        forward(&[2, 1000]).form("--log").with(MASKED_ENDS),
     ]
 }
 

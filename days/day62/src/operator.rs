@@ -25,10 +25,10 @@ impl Options {
 
 impl Operator for Options {
     fn inputs(&self, case: &Case) -> Result<Vec<Spec>> {
-        let like_x = |name| Spec::new(name, case.dtype, &case.shape);
+        let dy = Spec::new("dy", case.dtype, &case.shape).values(0.5, 1.0);
         Ok(match case.is_backward() {
-            true => vec![like_x("y").values(case.mean, case.spread), like_x("dy").values(0.5, 1.0)],
-            false => vec![like_x("x").values(case.mean, case.spread)],
+            true => vec![Spec::logits("y", case), dy],
+            false => vec![Spec::logits("x", case)],
         })
     }
 

@@ -81,7 +81,7 @@ fn awkward() -> Vec<Case> {
         grouped(2, &[2, 6, 16, 16]).offsets(1, 1),
         grouped(2, &[2, 6, 16, 16]).offsets(3, 2),
         // Groups that take a cluster: with an uneven last slice, odd, and too large for one block.
-        grouped(2, &[1, 6, 72, 77]),
+        forward(&[1, 6, 72, 77]).flags("--groups 2 --eps 0.02"),
         grouped(2, &[1, 6, 73, 75]),
         grouped(1, &[1, 5, 200, 136]),
         // With other parameters, and a mean that dwarfs the spread.
@@ -111,6 +111,9 @@ fn awkward_in_tiles() -> Vec<Case> {
         // Groups of 10 and 30 channels, which packs straddle.
         grouped(16, backward(&[2, 160, 13, 11]).form(NHWC_SILU)),
         grouped(4, forward(&[2, 120, 13, 11]).form(NHWC_SILU).around(100.0)),
+        // Each of the two alone, with an eps that shows.
+        forward(&[2, 9, 7, 11]).form(NHWC).flags("--groups 3 --eps 0.3"),
+        forward(&[2, 6, 45, 47]).form("--silu").flags("--groups 2 --eps 0.02").offsets(1, 1),
     ]
 }
 

@@ -27,6 +27,7 @@ mod operator;
 mod reference;
 mod schedules;
 mod tiling;
+mod weakness;
 mod whole_groups;
 
 use kernel_days::course::Day;

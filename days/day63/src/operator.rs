@@ -5,14 +5,14 @@
 
 use kernel_days::{
     DType, Device, Result,
-    course::{Case, Operator, Reference, Spec, Step, Tensors},
+    course::{Case, Evidence, Leeway, Miss, Operator, Reference, Spec, Step, Tensors},
 };
 
 use crate::{
     Gradients, GroupNorm,
     cases::{F32_PARAMETERS, NO_BIAS, NO_PARAMETERS, NO_WEIGHT},
     group_norm::DEFAULT_EPS,
-    reference,
+    reference, weakness,
 };
 
 #[derive(clap::Args)]
@@ -140,8 +140,7 @@ impl Operator for Options {
         case.form(format!("{layout}{}", if self.silu { "--silu" } else { "" }))
     }
 
-    /// The mean dwarfs the spread by design, or by chance in a group of a few values.
-    fn is_hard(&self, case: &Case) -> bool {
-        case.mean.abs() > 2.0 || case.shape[1..].iter().product::<usize>() < 8 * self.groups
+    fn leeway(&self, miss: Miss, evidence: &Evidence) -> Result<Leeway> {
+        weakness::leeway(&self.norm(evidence.inputs), miss, evidence)
     }
 }

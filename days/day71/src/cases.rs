@@ -61,7 +61,7 @@ fn awkward() -> Vec<Case> {
         training(&[13, 40]).flags("--beta 0.01").spread(0.01),
         logits(&[13, 40]).flags("--beta 0").around(-200.0).with(ZEROS).with(IGNORED_ROWS),
         // Buffers that begin off a boundary, alike and not, with rows of several pieces.
-        training(&[3, 9001]).offsets(1, 1).with(IGNORED_ROWS).with(DLOSS),
+        training(&[3, 9001]).flags("--beta 0.3").offsets(1, 1).with(IGNORED_ROWS).with(DLOSS),
         training(&[2, 1999]).flags("--beta 0").offsets(1, 0),
         logits(&[5, 999]).flags("--beta 1 --temperature 0.7").offsets(1, 1).spread(0.01),
         // Rows that share a warp, some close enough to need care and some not.
@@ -69,6 +69,12 @@ fn awkward() -> Vec<Case> {
         // Rows that take a cluster: close, and odd with a stash.
         logits(&[2, 10_008]).spread(0.01).with(IGNORED_ROWS),
         logits(&[1, 70_001]).flags("--beta 0.3 --temperature 3").with(ZEROS).with(DLOSS),
+        // Other shares and ignore indices, where nothing is small enough for a weakness to show.
+        training(&[13, 40]).flags("--beta 0.75 --ignore-index 7").with(IGNORED_ROWS),
+        training(&[13, 40]).flags("--beta 1").spread(2.0),
+        logits(&[13, 40]).flags("--beta 0.7 --ignore-index 99").spread(2.0).with(IGNORED_ROWS),
+        // Probabilities that underflow, the one far below the other.
+        training(&[13, 40]).flags("--beta 0.3").around(-300.0).spread(60.0),
     ]
 }
 

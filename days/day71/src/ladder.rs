@@ -18,7 +18,7 @@ const LOSS_MATRIX: Step =
     Step::new("day71/01_loss_matrix.cu", "the formula").weakness(NAN_OR_NOISE);
 const SUM_IN_KERNEL: Step =
     Step::new("day71/02_sum_in_kernel.cu", "no loss matrix").weakness(NAN_OR_NOISE);
-const FEWER_EXPONENTIALS: Step =
+pub(crate) const FEWER_EXPONENTIALS: Step =
     Step::new("day71/03_fewer_exponentials.cu", "packs, and quick arithmetic")
         .weakness("a small loss is lost in rounding");
 const CLOSE_STUDENT: Step = Step::new("day71/04_close_student.cu", "terms that cannot cancel");

@@ -27,6 +27,7 @@ mod jsd;
 mod ladder;
 mod operator;
 mod reference;
+mod weakness;
 
 use kernel_days::course::Day;
 

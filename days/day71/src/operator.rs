@@ -2,12 +2,12 @@
 
 use kernel_days::{
     DType, Device, Result,
-    course::{Case, Operator, Reference, Spec, Step, Tensors},
+    course::{Case, Evidence, Leeway, Miss, Operator, Reference, Spec, Step, Tensors},
     loss::{IGNORE_INDEX, IGNORED_ROWS, Reduction, Weights},
     require,
 };
 
-use crate::{Jsd, cases, reference};
+use crate::{Jsd, cases, reference, weakness};
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -77,11 +77,7 @@ impl Operator for Options {
         if self.from_logits { cases::from_logits(case) } else { case }
     }
 
-    /// The loss is small because the student is close, the mixture is lopsided, or there are so few
-    /// elements that they are close by chance.
-    fn is_hard(&self, case: &Case) -> bool {
-        let is_lopsided = self.beta.min(1.0 - self.beta) < 0.2;
-        let is_tiny = case.shape.iter().product::<usize>() < 64;
-        case.has(cases::ZEROS) || case.spread < 1.0 || is_lopsided || is_tiny
+    fn leeway(&self, miss: Miss, evidence: &Evidence) -> Result<Leeway> {
+        weakness::leeway(&self.jsd(evidence.inputs), miss, evidence)
     }
 }

@@ -2,7 +2,7 @@
 
 use kernel_days::{
     DType::{Bf16, F16, F32},
-    course::{Case, Suite, Sweep},
+    course::{Case, MASKED_ENDS, PEAKS, Suite, Sweep},
     loss::{DLOSS, IGNORED_ROWS},
 };
 
@@ -51,6 +51,7 @@ pub(crate) fn suite() -> Suite {
 
 fn awkward() -> Vec<Case> {
     const EVERY_OPTION: &str = "--label-smoothing 0.1 --softcap 5 --z-loss 0.01";
+    const OTHER_VALUES: &str = "--label-smoothing 0.35 --softcap 1.5 --z-loss 0.2 --ignore-index 3";
     vec![
         // Empty, tiny, and of every rank.
         training(&[0, 8]),
@@ -65,6 +66,13 @@ fn awkward() -> Vec<Case> {
         // Rows that take a cluster: in its registers alone, and odd with a stash.
         loss_only(training(&[3, 20_008])).flags("--label-smoothing 0.2").with(IGNORED_ROWS),
         training(&[1, 150_001]).form("--in-place").with(DLOSS),
+        // The same lengths again, with ignore indices among the classes and past them, other values
+        // of the options, rows where only the true maximum will do, and long runs of -inf.
+        training(&[13, 40]).flags("--ignore-index 7 --reduction sum").with(IGNORED_ROWS),
+        training(&[13, 40]).flags("--ignore-index 999").with(IGNORED_ROWS).with(PEAKS),
+        training(&[5, 1999]).flags(OTHER_VALUES).offsets(1, 1).with(IGNORED_ROWS),
+        training(&[5, 1999]).flags("--reduction none").offsets(1, 0).with(MASKED_ENDS),
+        loss_only(training(&[3, 20_008])).flags("--label-smoothing 0.05").with(PEAKS),
     ]
 }
 

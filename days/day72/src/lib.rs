@@ -33,6 +33,7 @@ mod ladder;
 mod operator;
 #[doc(hidden)]
 pub mod reference;
+mod weakness;
 
 use kernel_days::course::Day;
 

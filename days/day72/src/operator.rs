@@ -2,10 +2,10 @@
 
 use kernel_days::{
     DType, Device, Result,
-    course::{Case, Operator, Reference, Spec, Step, Tensors},
+    course::{Case, Evidence, Leeway, Miss, Operator, Reference, Spec, Step, Tensors},
 };
 
-use crate::{cases, cross_entropy::Logits, flags::Flags, reference};
+use crate::{cases, cross_entropy::Logits, flags::Flags, reference, weakness};
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -22,7 +22,7 @@ pub(crate) struct Options {
 
 impl Operator for Options {
     fn inputs(&self, case: &Case) -> Result<Vec<Spec>> {
-        let logits = Spec::new("logits", case.dtype, &case.shape).values(case.mean, case.spread);
+        let logits = Spec::logits("logits", case);
         let masked = if case.has(cases::MASKS) { 0.1 } else { 0.0 };
         let dloss = Spec::dloss(case, self.loss.reduction);
         let labels = Spec::labels(case, self.loss.ignore_index);
@@ -73,7 +73,7 @@ impl Operator for Options {
         }
     }
 
-    fn is_hard(&self, case: &Case) -> bool {
-        case.spread > 10.0
+    fn leeway(&self, miss: Miss, evidence: &Evidence) -> Result<Leeway> {
+        weakness::leeway(&self.loss.cross_entropy(evidence.inputs), miss, evidence)
     }
 }

@@ -52,6 +52,8 @@ fn awkward() -> Vec<Case> {
         // Enough along k to go round every ring, and a ragged last round.
         matmul([5, 8, 584]),
         matmul([1, 9, 136]),
+        // Several of the smallest tiles each way, and more across than down.
+        matmul([34, 72, 8]),
     ]
 }
 

@@ -83,10 +83,16 @@ pub(super) fn run(day: &Day, options: &Options) -> Result<Outcome> {
     let suite = (day.suite)();
     let cases = suite.awkward.iter().chain([&suite.small]).collect_vec();
     // The simulator goes first: it names the line, and a fault there harms nothing.
-    check_all(day, step, &simulator.edited, &cases, options.all)?;
+    let is_cure = exercise.is_some_and(|exercise| exercise.cures_weakness);
+    let grader = Grader { day, step, cases: &cases, is_cure };
+    let mut checked = grader.check_all(&simulator, options.all)?;
+    if chosen.edited.as_gpu().is_some() {
+        checked += grader.check_all(&chosen, false)?;
+    }
+    require!(checked > 0, "nothing was checked, because {} takes no case here", step.name);
     let is_taken = |case: &Case| {
         let verdict = day.check(&simulator.original, step, case);
-        verdict.is_ok_and(|verdict| !matches!(verdict, Verdict::Skipped { .. }))
+        verdict.is_ok_and(|verdict| !verdict.is_skipped())
     };
     let small = suite.small_of_each_kind().find(is_taken);
     let budget = exercise.and_then(|exercise| exercise.budget.as_ref());
@@ -98,7 +104,6 @@ pub(super) fn run(day: &Day, options: &Options) -> Result<Outcome> {
         say!("{}", budget.grade(day, step, &options.file)?);
     }
     if chosen.edited.as_gpu().is_some() {
-        check_all(day, step, &chosen.edited, &cases, false)?;
         let timed = small.and_then(|small| suite.timed_like(&small));
         compare_times(day, step, &chosen, timed.unwrap_or(&suite.headline[0]))?;
     } else {
@@ -119,30 +124,55 @@ fn require_right(verdict: &Verdict, device: &Device, case: &Case) -> Result<()> 
     }
 }
 
-/// It stops at the first case that fails, unless it `lists` them all.
-fn check_all(day: &Day, step: &Step, device: &Device, cases: &[&Case], lists: bool) -> Result<()> {
-    let (mut verdicts, progress) = (Vec::new(), progress_bar(cases.len()));
-    for case in progress.wrap_iter(cases.iter()) {
-        let verdict = day.check(device, step, case)?;
-        match lists {
-            true => progress.suspend(|| say!("{:>8} {case}", verdict.word())),
-            false => require_right(&verdict, device, case)?,
-        }
-        verdicts.push(verdict);
-    }
-    verdicts.iter().zip(cases).try_for_each(|(it, case)| require_right(it, device, case))?;
-    say!("No case fails on the {}:", device_name(device));
-    for (count, word) in verdicts.iter().map(Verdict::word).sorted().dedup_with_count() {
-        let meaning = match word {
-            "skipped" => ", because this step does not take them there",
-            "weak" => {
-                &format!(", which this step is allowed: {}", step.weakness.unwrap_or_default())
+struct Grader<'a> {
+    day: &'a Day,
+    step: &'a Step,
+    cases: &'a [&'a Case],
+    /// Whether the reader was asked to cure the step's weakness.
+    is_cure: bool,
+}
+
+impl Grader<'_> {
+    fn verdict(&self, pair: &Pair, case: &Case) -> Result<Verdict> {
+        let check = |device| self.day.check(device, self.step, case);
+        Ok(match check(&pair.edited)? {
+            Verdict::Weak { error, reason } if self.is_cure => {
+                Verdict::Failed { error: Some(error), reason }
             }
-            _ => "",
-        };
-        say!("{count:5} {word}{meaning}");
+            Verdict::Skipped { reason } if !check(&pair.original)?.is_skipped() => {
+                let reason = format!("the step takes this case, and yours does not: {reason}");
+                Verdict::Failed { error: None, reason }
+            }
+            verdict => verdict,
+        })
     }
-    Ok(())
+
+    /// Gives the number of cases that put the reader's kernel to the test. It stops at the first
+    /// that fails, unless it `lists` them all.
+    fn check_all(&self, pair: &Pair, lists: bool) -> Result<usize> {
+        let (device, progress) = (&pair.edited, progress_bar(self.cases.len()));
+        let mut verdicts = Vec::new();
+        for &case in progress.wrap_iter(self.cases.iter()) {
+            let verdict = self.verdict(pair, case)?;
+            match lists {
+                true => progress.suspend(|| say!("{:>8} {case}", verdict.word())),
+                false => require_right(&verdict, device, case)?,
+            }
+            verdicts.push((verdict, case));
+        }
+        verdicts.iter().try_for_each(|(it, case)| require_right(it, device, case))?;
+        say!("No case fails on the {}:", device_name(device));
+        let weakness = self.step.weakness.unwrap_or_default();
+        for (count, word) in verdicts.iter().map(|(it, _)| it.word()).sorted().dedup_with_count() {
+            let meaning = match word {
+                "skipped" => ", because this step does not take them there",
+                "weak" => &format!(", which this step is allowed: {weakness}"),
+                _ => "",
+            };
+            say!("{count:5} {word}{meaning}");
+        }
+        Ok(verdicts.iter().filter(|(it, case)| it.is_telling(case)).count())
+    }
 }
 
 fn compare_counts(day: &Day, step: &Step, pair: &Pair, case: &Case) -> Result<()> {

@@ -14,6 +14,7 @@ use crate::{
     course::{Case, Day, Operator, Step, Trial},
     files::write_atomically,
     measure::results::{Results, json, slug},
+    require,
 };
 
 /// Beside a GPU, the simulator counts the same case up to this size, and the small one past it.
@@ -91,6 +92,10 @@ pub(super) fn run(day: &Day, operator: Rc<dyn Operator>, options: &Options) -> R
         run.trace(&case, path)?;
         tell!("Trace: {}", path.display());
     }
+    require!(
+        report.steps.iter().any(|step| !step.skipped),
+        "nothing was checked, because every step that was asked for skips {case}"
+    );
     if let Some(times) = &report.times {
         let path = options.out.join(format!("{}.svg", slug(&times.standings.case)));
         write_atomically(&path, times.standings.plot()?.as_bytes())?;

@@ -47,6 +47,8 @@ pub(crate) struct StepReport {
     pub(crate) counts: Option<Tally>,
     #[serde(skip)]
     pub(super) failed: bool,
+    #[serde(skip)]
+    pub(super) skipped: bool,
 }
 
 /// What the f64 reference gives, where the operator is a loss.
@@ -84,6 +86,7 @@ impl Report {
                 reason: row.note.clone(),
                 counts: Tally::take(trial).filter(|_| !matches!(verdict, Verdict::Skipped { .. })),
                 failed: verdict.failed(),
+                skipped: verdict.is_skipped(),
             });
             rows.push(row);
         }

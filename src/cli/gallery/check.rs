@@ -8,6 +8,7 @@ use crate::{
     course::{Day, Verdict},
     figures::table::Table,
     measure::fit::fitted,
+    require,
 };
 
 const WORDS: [&str; 4] = ["ok", "weak", "skipped", "FAILED"];
@@ -29,14 +30,24 @@ pub(super) struct Options {
 
 pub(super) fn run(days: &[Day], options: &Options) -> Result<Outcome> {
     let (days, device) = (super::select(days, &options.days)?, options.device.open()?);
-    let mut failed = false;
+    let (mut failed, mut unchecked) = (false, Vec::new());
     for day in days {
-        failed |= check(day, &device, options)? == Outcome::Failed;
+        match check(day, &device, options)? {
+            Some(outcome) => failed |= outcome == Outcome::Failed,
+            None => unchecked.push(day.name),
+        }
     }
+    require!(
+        failed || unchecked.is_empty(),
+        "nothing of {} was checked on the {}, for the reasons above",
+        unchecked.join(", "),
+        device_name(&device)
+    );
     Ok(Outcome::unless(failed))
 }
 
-fn check(day: &Day, device: &Device, options: &Options) -> Result<Outcome> {
+/// There is no outcome if every case that needs a kernel was skipped.
+fn check(day: &Day, device: &Device, options: &Options) -> Result<Option<Outcome>> {
     let (suite, steps) = ((day.suite)(), day.one_step_or_all(options.step.as_deref())?);
     // A GPU has time for the headline cases too.
     let large = suite.headline.iter().filter(|_| device.as_gpu().is_some() && !options.small);
@@ -87,5 +98,7 @@ fn check(day: &Day, device: &Device, options: &Options) -> Result<Outcome> {
             say!("{} {} on {case}: {reason}", step.name, verdict.word());
         }
     }
-    Ok(Outcome::unless(verdicts.iter().map(|(.., verdict)| verdict).any(Verdict::failed)))
+    let failed = verdicts.iter().any(|(.., verdict)| verdict.failed());
+    let is_checked = verdicts.iter().any(|(_, case, verdict)| verdict.is_telling(case));
+    Ok((failed || is_checked).then(|| Outcome::unless(failed)))
 }
