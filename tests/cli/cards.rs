@@ -30,7 +30,7 @@ fn made_up() -> Value {
     let mut results = with_times([7.5, 5.0, 0.8, 1.6, 0.35]);
     results["gpu"] = json!("../Tiny <b>GPU</b>\u{1b}");
     results["versions"]["<b>"] = json!("{{#include ../README.md}}");
-    results["kernels_hash"] = json!("older");
+    results["fingerprints"][MANY_ROWS]["launches"] = json!("with other blocks");
     let rows = results["rows"].as_array_mut().unwrap();
     rows.retain(|row| row["case"] != LONG_ROWS || row["impl"] != "03_atomic_per_warp");
     for row in rows {
@@ -67,7 +67,7 @@ fn it_shows_both_cards_and_says_where_they_differ() {
         |name: &str| fs::read_to_string(root.path().join("book/generated").join(name)).unwrap();
     let (cards, times) = (read("cards.md"), read("day61/times.md"));
     assert!(notes.iter().all(|note| cards.contains(note)), "{cards}");
-    assert!(cards.contains("), from other kernel code than today's"), "{cards}");
+    assert!(cards.contains(" of 14 cases from other kernel code than today's"), "{cards}");
     assert!(cards.contains("| forward/bf16/512x131072 |"), "{cards}");
     assert!(times.contains("| 5.00 ms, 7% |") && times.contains(", shrunk |"), "{times}");
     let plot = read("day61/tiny-b-gpu-b/beside.svg");

@@ -13,6 +13,7 @@ mod memory;
 mod products;
 mod serving;
 mod setup;
+mod stale;
 mod tensor_files;
 
 use std::{
