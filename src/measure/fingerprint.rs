@@ -54,7 +54,7 @@ impl Results {
     /// Marks the cases that would now be launched or compiled differently. False if the kernels'
     /// text has changed and the NVRTC that was used is not here, so that only launches are compared.
     pub(crate) fn review(&mut self, day: &Day) -> Result<bool> {
-        let Some(card) = self.card.clone() else { return Ok(true) };
+        let Some(card) = self.properties.clone() else { return Ok(true) };
         let mut cases = Vec::new();
         for job in job::all(day) {
             let size = job.size_in(day, &self.rows).unwrap_or(job.case.clone());

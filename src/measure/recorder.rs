@@ -63,7 +63,8 @@ impl<'a> Recorder<'a> {
             results.fingerprints.clear();
         }
         results.versions.extend(versions);
-        (results.gpu, results.card) = (device.card().name.clone(), Some(device.card().clone()));
+        (results.gpu, results.properties) =
+            (device.card().name.clone(), Some(device.card().clone()));
         results.review(day)?;
         Ok(Self { day, device, path: path.to_owned(), jobs: job::all(day), results })
     }

@@ -28,7 +28,7 @@ pub(crate) struct Results {
     pub(crate) kernels_hash: String,
     /// What the launches were chosen for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) card: Option<Card>,
+    pub(crate) properties: Option<Card>,
     /// By the name of the case that was meant.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) fingerprints: BTreeMap<String, Fingerprint>,
@@ -224,7 +224,7 @@ mod tests {
         assert_eq!(results.rows[0].median_ms, Some(0.36));
         assert!(!results.is_fresh("c") && results.caveat().unwrap().starts_with("perhaps"));
         let fingerprints = [("c".into(), Fingerprint::default())].into();
-        let results = Results { fingerprints, card: Some(Card::h100()), ..results };
+        let results = Results { fingerprints, properties: Some(Card::h100()), ..results };
         assert!(results.is_fresh("c") && results.caveat().is_none());
         let folder = tempfile::tempdir().unwrap();
         results.write(&folder.path().join("a.json")).unwrap();

@@ -52,7 +52,10 @@ fn new_text_is_not_called_stale_or_fresh_without_a_compiler() {
 #[test]
 fn a_file_without_fingerprints_is_stale_and_stays_as_it_is() {
     let root = recorded_but(|results| {
-        results.as_object_mut().unwrap().retain(|key, _| key != "card" && key != "fingerprints");
+        results
+            .as_object_mut()
+            .unwrap()
+            .retain(|key, _| key != "properties" && key != "fingerprints");
     });
     let before = fs::read(root.path().join(FILE)).unwrap();
     gallery(&root, "stale 61").exits(0, &["14 of 14 cases are stale"]);
