@@ -2,18 +2,45 @@
 
 use itertools::Itertools;
 
-use super::{Day, Operator, Step, Tensors, trial};
-use crate::{Device, Error, HostTensor, Result, files::HostTensors};
+use super::{Day, Extra, Operator, Step, Tensors, trial};
+use crate::{DType, Device, Error, HostTensor, Result, Tensor, files::HostTensors};
 
 /// The tensors that `apply` reads from a file.
 #[derive(Clone, Copy)]
 pub(crate) struct Reads {
     pub(crate) required: &'static [&'static str],
     pub(crate) optional: &'static [&'static str],
+    pub(crate) extras: &'static [Extra],
+    /// The inputs that the kernels take in one type, and the outputs that have the first one's.
+    alike: &'static [&'static str],
+    like_the_first: &'static [&'static str],
+    /// The inputs that they take in that type, or all in f32.
+    parameters: &'static [&'static str],
 }
 
 impl Reads {
-    pub(super) const NOTHING: Self = Self { required: &[], optional: &[] };
+    pub(super) const NOTHING: Self = Self {
+        required: &[],
+        optional: &[],
+        extras: &[],
+        alike: &[],
+        like_the_first: &[],
+        parameters: &[],
+    };
+
+    /// The inputs that must become f32 for the kernels to take them together.
+    pub(crate) fn to_widen(self, tensors: &HostTensors) -> Vec<&'static str> {
+        let dtype = |name: &&str| tensors.get(*name).map(HostTensor::dtype);
+        let differ = |names: &[&str]| !names.iter().filter_map(dtype).all_equal();
+        let all = [self.alike, self.parameters].concat();
+        let names = match (differ(self.alike), differ(&all)) {
+            (true, _) => &all,
+            (_, true) => self.parameters,
+            _ => &[],
+        };
+        let is_narrow = |name: &&str| matches!(dtype(name), Some(DType::F16 | DType::Bf16));
+        names.iter().copied().filter(is_narrow).collect()
+    }
 }
 
 impl Day {
@@ -23,7 +50,30 @@ impl Day {
         required: &'static [&'static str],
         optional: &'static [&'static str],
     ) -> Self {
-        self.reads = Reads { required, optional };
+        self.reads = Reads { required, optional, ..self.reads };
+        self
+    }
+
+    /// Names what a file may hold for the operator, and the operator cannot take.
+    pub const fn lacks(mut self, extras: &'static [Extra]) -> Self {
+        self.reads.extras = extras;
+        self
+    }
+
+    /// Names the inputs that must share a type, and the outputs that have the first one's. Where
+    /// a file's differ, `apply` widens them, and rounds those outputs once, at the end.
+    pub const fn in_one_type(
+        mut self,
+        inputs: &'static [&'static str],
+        outputs: &'static [&'static str],
+    ) -> Self {
+        (self.reads.alike, self.reads.like_the_first) = (inputs, outputs);
+        self
+    }
+
+    /// Names the inputs that may be f32 beside those, if they all are.
+    pub const fn with_parameters(mut self, parameters: &'static [&'static str]) -> Self {
+        self.reads.parameters = parameters;
         self
     }
 
@@ -35,19 +85,36 @@ impl Day {
         step: &Step,
         tensors: HostTensors,
     ) -> Result<Vec<(&'static str, HostTensor)>> {
-        let mut inputs = Tensors::default();
-        for &name in self.reads.required.iter().chain(self.reads.optional) {
-            if let Some(tensor) = tensors.get(name) {
-                inputs.0.push((name, device.upload(tensor)?));
+        let (reads, mut inputs) = (self.reads, Tensors::default());
+        let to_widen = reads.to_widen(&tensors);
+        for &name in reads.required.iter().chain(reads.optional) {
+            match tensors.get(name) {
+                Some(narrow) if to_widen.contains(&name) => {
+                    inputs.add(name, device.upload(&converted(narrow, DType::F32)?)?);
+                }
+                Some(tensor) => inputs.add(name, device.upload(tensor)?),
+                None => {}
             }
         }
+        let first = reads.alike.first().filter(|name| to_widen.contains(name));
+        let round_to = first.map(|&name| tensors[name].dtype());
         drop(tensors);
         let mut outputs = trial::poisoned_outputs(device, operator, &inputs, 0)?;
         trial::admitted_limit(device, operator, &inputs)?;
         trial::run(device, operator, step, &inputs, &mut outputs)?;
         device.check_labels().or_else(|error| name_the_label(device, operator, &inputs, error))?;
-        outputs.0.iter().map(|(name, tensor)| Ok((*name, device.download(tensor)?))).collect()
+        let download = |&(name, ref tensor): &(&'static str, Tensor)| match round_to {
+            Some(dtype) if reads.like_the_first.contains(&name) => {
+                Ok((name, converted(&device.download(tensor)?, dtype)?))
+            }
+            _ => Ok((name, device.download(tensor)?)),
+        };
+        outputs.0.iter().map(download).collect()
     }
+}
+
+fn converted(tensor: &HostTensor, dtype: DType) -> Result<HostTensor> {
+    HostTensor::new(dtype, tensor.shape(), &tensor.values().map(|it| it as f32).collect_vec())
 }
 
 /// The device reports only a bad label's row. Here its value is at hand too.

@@ -2,7 +2,7 @@
 
 use std::{env, fs, path::PathBuf};
 
-use crate::{Error, Result, files::write_atomically};
+use crate::{Error, Result, files};
 
 /// The folder that compiled kernels go to.
 fn folder() -> PathBuf {
@@ -41,6 +41,6 @@ pub(crate) fn get_or_compile(
     }
     let compiled = compile()?;
     // A cache that cannot be written only costs time.
-    let _ = write_atomically(&path, &[blake3::hash(&compiled).as_bytes(), &compiled[..]].concat());
+    let _ = files::replace(&path, &[blake3::hash(&compiled).as_bytes(), &compiled[..]].concat());
     Ok(compiled)
 }

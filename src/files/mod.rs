@@ -1,6 +1,7 @@
 //! Users' tensor files. Only the tensors that are wanted are read.
 
 mod atomic;
+mod destination;
 mod numpy;
 mod safetensors;
 mod stored;
@@ -17,7 +18,8 @@ use std::{
 use itertools::Itertools;
 
 use crate::{DType, Error, HostTensor, Result, require};
-pub(crate) use atomic::write_atomically;
+pub(crate) use atomic::{replace, write_atomically, write_new};
+pub(crate) use destination::{are_one_file, is_standard_output, require_writable};
 use stored::Stored;
 
 /// Why a file of PyTorch's own is refused.
@@ -50,14 +52,27 @@ impl Format {
             ))),
         }
     }
+
+    /// A name such as `/dev/stdout` cannot say the format, which is then the input's.
+    pub(crate) fn of_output(path: &Path, input: &Path) -> Result<Self> {
+        let is_unnamed = path.extension().is_none() && destination::is_stream(path);
+        Self::of(if is_unnamed { input } else { path })
+    }
+}
+
+/// One of a file's tensors, as its header describes it.
+pub(crate) struct Entry {
+    pub(crate) name: String,
+    /// With no axes if the header makes no sense.
+    pub(crate) shape: Vec<usize>,
 }
 
 /// What was read from a file.
 #[derive(Default)]
 pub(crate) struct Contents {
     pub(crate) tensors: HostTensors,
-    /// Of everything in the file, wanted or not.
-    names: Vec<String>,
+    /// Everything in the file, wanted or not.
+    pub(crate) entries: Vec<Entry>,
     /// What the user should know of conversions.
     pub(crate) notices: Vec<String>,
 }
@@ -75,18 +90,20 @@ impl Contents {
 /// What is wrong with a file, before its name is put in front.
 type Problem = Box<dyn std::error::Error>;
 
-/// Reads the named tensors and ignores any others. A `.npy` file holds the first required one.
+/// Reads the named tensors and only the headers of others. A `.npy` file holds the first required one.
 pub(crate) fn read(path: &Path, required: &[&str], optional: &[&str]) -> Result<Contents> {
     let (format, file) = (Format::of(path)?, File::open(path).map_err(Error::io(path))?);
     let contents = read_from(BufReader::new(file), format, &[required, optional].concat())
         .map_err(|problem| Error::Input(format!("{}: {problem}", path.display())))?;
-    let mut names = contents.names.iter().sorted().map(|name| name.escape_debug());
-    let found = if contents.names.is_empty() { "nothing".into() } else { names.join(", ") };
+    let mut names =
+        contents.entries.iter().map(|entry| &entry.name).sorted().map(|name| name.escape_debug());
+    let found = if contents.entries.is_empty() { "nothing".into() } else { names.join(", ") };
     for name in required {
         let path = path.display();
         require!(
             contents.tensors.contains_key(*name),
-            "{path} has no tensor named {name}; it holds {found}"
+            "{path} has no tensor named {name}; it holds {found}. Save the one that you mean as \
+             `{name}`"
         );
     }
     Ok(contents)
@@ -107,8 +124,11 @@ fn read_from(
 }
 
 /// Writes `tensors`, and gives notices for the user. A `.npy` file takes only the first.
-pub(crate) fn write(path: &Path, tensors: &[(&str, HostTensor)]) -> Result<Vec<String>> {
-    let format = Format::of(path)?;
+pub(crate) fn write(
+    path: &Path,
+    format: Format,
+    tensors: &[(&str, HostTensor)],
+) -> Result<Vec<String>> {
     let mut notices = Vec::new();
     let (kept, dropped) =
         tensors.split_at(if format == Format::Npy { tensors.len().min(1) } else { tensors.len() });

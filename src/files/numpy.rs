@@ -7,7 +7,7 @@ use npyz::{AutoSerialize, Endianness, NpyHeader, Order, TypeChar, WriteOptions, 
 use zip::{CompressionMethod, ZipArchive, ZipWriter, write::SimpleFileOptions};
 
 use super::{
-    Contents, PICKLES, Problem,
+    Contents, Entry, PICKLES, Problem,
     stored::{Kind, Stored, unusable_type},
 };
 use crate::{DType, HostTensor, Shape};
@@ -16,8 +16,11 @@ use crate::{DType, HostTensor, Shape};
 const LONGEST_HEADER: u32 = 10_000;
 
 pub(super) fn read_npy(file: impl Read, length: u64, name: &str) -> Result<Contents, Problem> {
-    let mut contents = Contents { names: vec![name.into()], ..Contents::default() };
+    let mut contents = Contents::default();
     contents.add(name, read_array(file, length))?;
+    contents
+        .entries
+        .push(Entry { name: name.into(), shape: contents.tensors[name].shape().to_vec() });
     Ok(contents)
 }
 
@@ -31,12 +34,15 @@ pub(super) fn read_npz(file: impl Read + Seek, wanted: &[&str]) -> Result<Conten
         if name.ends_with("/data.pkl") {
             return Err(format!("it comes from torch.save, and {PICKLES}").into());
         }
-        if wanted.contains(&name.as_str()) {
+        let shape = if wanted.contains(&name.as_str()) {
             // The checksum is compared only by a read that finds the end.
             let array = read_array(&mut entry, length);
             contents.add(&name, array.and_then(|it| Ok(entry.read(&mut [0]).map(|_| it)?)))?;
-        }
-        contents.names.push(name);
+            contents.tensors[&name].shape().to_vec()
+        } else {
+            read_header(entry).map(|header| shape_of(&header)).unwrap_or_default()
+        };
+        contents.entries.push(Entry { name, shape });
     }
     Ok(contents)
 }
@@ -45,9 +51,8 @@ fn read_array(file: impl Read, length: u64) -> Result<Stored, Problem> {
     let mut file = file.take(length);
     let header = read_header(&mut file).map_err(|it| format!("not a NumPy array ({it})"))?;
     let (kind, order) = kind_of(&header.dtype())?;
-    let shape: Vec<_> = header.shape().iter().map(|&axis| axis as usize).collect();
     let left = file.limit();
-    let mut stored = Stored::read(file, left, kind, &shape)?;
+    let mut stored = Stored::read(file, left, kind, &shape_of(&header))?;
     if order == Endianness::Big {
         stored.swap_byte_order();
     }
@@ -55,6 +60,10 @@ fn read_array(file: impl Read, length: u64) -> Result<Stored, Problem> {
         stored.make_row_major();
     }
     Ok(stored)
+}
+
+fn shape_of(header: &NpyHeader) -> Vec<usize> {
+    header.shape().iter().map(|&axis| axis as usize).collect()
 }
 
 /// npyz would allocate whatever length the header claims for itself.

@@ -8,7 +8,7 @@ use safetensors::{
 };
 
 use super::{
-    Contents, Problem,
+    Contents, Entry, Problem,
     stored::{Kind, Stored, unusable_type},
 };
 use crate::{DType, HostTensor};
@@ -23,7 +23,9 @@ pub(super) fn read(
 ) -> Result<Contents, Problem> {
     let (header, data_start) = read_header(&mut file, length)
         .map_err(|problem| format!("not a whole safetensors file ({problem})"))?;
-    let mut contents = Contents { names: header.offset_keys(), ..Contents::default() };
+    let entries =
+        header.tensors().into_iter().map(|(name, it)| Entry { name, shape: it.shape.clone() });
+    let mut contents = Contents { entries: entries.collect(), ..Contents::default() };
     for (name, info) in wanted.iter().filter_map(|name| Some((name, header.info(name)?))) {
         let left = length - file.seek(SeekFrom::Start(data_start + info.data_offsets.0 as u64))?;
         let read = |kind| Stored::read(&mut file, left, kind, &info.shape);

@@ -21,7 +21,7 @@ pub struct Weights<'a> {
     pub ignore_index: i64,
     /// What becomes of the rows' losses.
     pub reduction: Reduction,
-    /// The upstream gradient, in f32: one number, or with [`Reduction::None`] one a row.
+    /// The upstream gradient, of any float type: one number, or with [`Reduction::None`] one a row.
     pub dloss: Option<&'a Tensor<'a>>,
 }
 
@@ -31,7 +31,7 @@ impl Default for Weights<'_> {
     }
 }
 
-impl Weights<'_> {
+impl<'a> Weights<'a> {
     /// The shape of the loss of rows that have `shape`.
     pub fn loss_shape<'s>(&self, shape: &'s Shape) -> &'s [usize] {
         if self.reduction == Reduction::None { shape.leading() } else { &[] }
@@ -46,7 +46,7 @@ impl Weights<'_> {
             require_one_a_row("labels", labels, shape)?;
         }
         let Some(dloss) = self.dloss else { return Ok(()) };
-        require!(dloss.dtype() == DType::F32, "dloss must be f32, but it is {}", dloss.dtype());
+        dloss.dtype().require_float("dloss")?;
         if dloss.elements() == 1 {
             return Ok(());
         }
@@ -56,6 +56,12 @@ impl Weights<'_> {
             dloss.shape()
         );
         require_one_a_row("dloss", dloss, shape)
+    }
+
+    /// The fields of the kernels' `Labels`.
+    pub(super) fn label_fields(&self) -> [Arg<'a>; 3] {
+        let of_type = |dtype| self.labels.filter(|labels| labels.dtype() == dtype);
+        *args![of_type(DType::I32), of_type(DType::I64), self.ignore_index]
     }
 }
 
@@ -81,6 +87,8 @@ pub struct Batch<'a> {
     /// Their length, which is the number of classes.
     pub columns: usize,
     weights: Weights<'a>,
+    /// The upstream gradient in f32, if it came in another type.
+    widened_dloss: Option<Tensor<'a>>,
 }
 
 impl<'a> Batch<'a> {
@@ -100,7 +108,8 @@ impl<'a> Batch<'a> {
         let loss_shape = if is_one_number { loss.shape() } else { weights.loss_shape(shape) };
         loss.require("loss", DType::F32, loss_shape)?;
         let (rows, columns) = shape.rows_and_columns();
-        Ok(Self { device, dtype, rows, columns, weights })
+        let widened_dloss = weights.widened_dloss(device)?;
+        Ok(Self { device, dtype, rows, columns, weights, widened_dloss })
     }
 
     /// Declines what a kernel with a block for each row cannot take: more rows than a grid has
@@ -154,7 +163,7 @@ impl<'a> Batch<'a> {
         let mut counts = self.device.scratch(DType::F32, &[blocks])?;
         self.device.with_status(|status| {
             let rest = args![self.rows as i64, self.columns as i64, &mut counts, status];
-            self.device.launch(&launch, &[&self.labels()[..], rest].concat())
+            self.device.launch(&launch, &[&self.weights.label_fields()[..], rest].concat())
         })?;
         match (self.weights.reduction, blocks) {
             (Reduction::Mean, 1) => Ok(Some(counts)),
@@ -166,18 +175,14 @@ impl<'a> Batch<'a> {
         }
     }
 
-    fn labels(&self) -> [Arg<'a>; 3] {
-        let of_type = |dtype| self.weights.labels.filter(|labels| labels.dtype() == dtype);
-        *args![of_type(DType::I32), of_type(DType::I64), self.weights.ignore_index]
-    }
-
     fn fields<'b>(&'b self, live_rows: Option<&'b Tensor>, losses: &'b mut Tensor) -> Vec<Arg<'b>> {
         let Weights { reduction, dloss, .. } = self.weights;
+        let dloss = self.widened_dloss.as_ref().or(dloss);
         let divisor = if reduction == Reduction::Mean { self.rows } else { 1 };
         let dloss_stride = i64::from(dloss.is_some_and(|dloss| dloss.elements() > 1));
         let sizes = args![self.rows as i64, self.columns as i64];
         let rest = args![live_rows, divisor as i64, dloss, dloss_stride, losses];
-        [&self.labels()[..], sizes, rest].concat()
+        [&self.weights.label_fields()[..], sizes, rest].concat()
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod batch;
 mod checking;
+mod convert;
 mod plan;
 
 pub use batch::{Batch, Weights};

@@ -11,10 +11,15 @@ use crate::{Result, require};
 #[non_exhaustive]
 pub enum DType {
     /// IEEE single precision.
+    #[value(aliases = ["fp32", "float32", "float", "single", "torch.float32", "torch.float"])]
+    #[value(aliases = ["np.float32", "numpy.float32", "jnp.float32"])]
     F32,
     /// IEEE half precision.
+    #[value(aliases = ["fp16", "float16", "half", "torch.float16", "torch.half"])]
+    #[value(aliases = ["np.float16", "numpy.float16", "jnp.float16"])]
     F16,
     /// The upper 16 bits of an f32.
+    #[value(aliases = ["bfloat16", "bfloat", "torch.bfloat16", "jnp.bfloat16"])]
     Bf16,
     /// A signed 32-bit integer.
     #[value(skip)]

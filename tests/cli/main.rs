@@ -10,11 +10,14 @@ mod gpu;
 mod ladder;
 mod losses;
 mod memory;
+mod outputs;
 mod products;
 mod serving;
 mod setup;
 mod stale;
 mod tensor_files;
+mod types;
+mod unread;
 
 use std::{
     env,

@@ -20,14 +20,15 @@ mod weakness;
 
 use kernel_days::{
     Device, Result, Tensor,
-    course::{BEST, Day},
+    course::{BEST, Day, Extra},
 };
 
 /// The day as the course runs it.
 #[doc(hidden)]
 pub const DAY: Day =
     Day::new::<operator::Options>("day61", "Softmax with atomics", ladder::STEPS, cases::suite)
-        .reads(&["x"], &[]);
+        .reads(&["x"], &[])
+        .lacks(Extra::OF_SOFTMAX);
 
 /// The softmax of `x` along its last axis, into `y`, which has its type and shape. On a GPU the
 /// last bits may differ from run to run.

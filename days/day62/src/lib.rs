@@ -28,11 +28,13 @@ mod operator;
 mod reference;
 mod softmax;
 
-use kernel_days::course::Day;
+use kernel_days::course::{Day, Extra};
 
 pub use softmax::Softmax;
 
 /// The day as the course runs it.
 #[doc(hidden)]
 pub const DAY: Day = Day::new::<operator::Options>("day62", "Softmax", ladder::STEPS, cases::suite)
-    .reads(&["x"], &["dy"]);
+    .reads(&["x"], &["dy"])
+    .lacks(Extra::OF_SOFTMAX)
+    .in_one_type(&["x", "dy"], &["y", "dx"]);

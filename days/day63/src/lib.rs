@@ -30,7 +30,7 @@ mod tiling;
 mod weakness;
 mod whole_groups;
 
-use kernel_days::course::Day;
+use kernel_days::course::{Day, Extra};
 
 pub use group_norm::{Gradients, GroupNorm};
 
@@ -38,4 +38,7 @@ pub use group_norm::{Gradients, GroupNorm};
 #[doc(hidden)]
 pub const DAY: Day =
     Day::new::<operator::Options>("day63", "Group norm", ladder::STEPS, cases::suite)
-        .reads(&["x"], &["weight", "bias", "dy"]);
+        .reads(&["x"], &["weight", "bias", "dy"])
+        .lacks(Extra::OF_A_NORM)
+        .in_one_type(&["x", "dy"], &["y", "dx"])
+        .with_parameters(&["weight", "bias"]);

@@ -1,7 +1,7 @@
 //! One call, with its tensors as the kernels take them.
 
 use kernel_days::{
-    Result, Rows,
+    DType, Result, Rows,
     course::Step,
     device::{Arg, Launch},
     loss::{Batch, Layout, Plan},
@@ -12,6 +12,8 @@ use crate::Jsd;
 pub(crate) struct Job<'a> {
     pub(crate) options: &'a Jsd<'a>,
     pub(crate) batch: Batch<'a>,
+    /// Those of the student and the teacher before any widening.
+    pub(crate) given_types: [DType; 2],
     pub(crate) layout: Layout<'a>,
     /// The student and the teacher.
     pub(crate) inputs: Vec<Arg<'a>>,
@@ -31,6 +33,12 @@ impl Job<'_> {
     /// For a kernel that writes it if it is wanted.
     pub(crate) fn gradient(&self) -> [Arg<'_>; 2] {
         self.dstudent.unwrap_or(Rows::absent())
+    }
+
+    /// [`Jsd::rounding`], for the coarser of the two inputs.
+    pub(crate) fn rounding(&self) -> Option<f32> {
+        let each = self.given_types.map(|dtype| self.options.rounding(dtype, self.batch.columns));
+        each.into_iter().flatten().reduce(f32::max)
     }
 
     pub(crate) fn logits_formula(&self) -> &'static str {

@@ -13,8 +13,11 @@ use crate::{job::Job, ladder};
 /// defines it. With `m = β·p + (1 - β)·q`, a row's loss is `β·KL(p‖m) + (1 - β)·KL(q‖m)`. By
 /// convention β = 0 means `KL(p‖q)`, and β = 1 means `KL(q‖p)`.
 ///
-/// Student, teacher and gradient have one type and one shape, with the classes along the last axis.
-/// The loss is one f32: the mean over the rows that are not ignored.
+/// Student, teacher and gradient have one shape, with the classes along the last axis. The gradient
+/// has the student's type. The loss is one f32: the mean over the rows that are not ignored.
+///
+/// The teacher may have another type than the student. Neither is rounded: whichever of the three
+/// is not f32 goes through a copy in f32, which takes working memory and one more pass.
 ///
 /// For β between 0 and 1 the loss is never negative, and keeps its digits down to about 1e-9. At the
 /// two ends, log-probabilities that do not quite sum to 1 move it by as much, and a negative loss
@@ -53,8 +56,8 @@ impl<'a> Jsd<'a> {
         Self { weights: Weights { ignore_index, ..self.weights }, ..self }
     }
 
-    /// Multiplies the gradient by `dloss`, one f32, before it is rounded. Loss scaling needs this,
-    /// and not [`Self::backward`], because by then f16 has flushed small gradients to 0.
+    /// Multiplies the gradient by `dloss`, one number, before it is rounded. Loss scaling needs
+    /// this, and not [`Self::backward`], because by then f16 has flushed small gradients to 0.
     pub fn upstream(self, dloss: &'a Tensor<'a>) -> Self {
         Self { weights: Weights { dloss: Some(dloss), ..self.weights }, ..self }
     }
@@ -83,7 +86,7 @@ impl<'a> Jsd<'a> {
     }
 
     /// The backward pass, for an upstream gradient that comes later: multiplies `dstudent` by
-    /// `dloss`, one f32. If that is 1, it touches nothing else.
+    /// `dloss`, one number. If that is 1, it touches nothing else.
     pub fn backward<'t>(
         device: &Device,
         dloss: &Tensor,
@@ -91,8 +94,9 @@ impl<'a> Jsd<'a> {
     ) -> Result<()> {
         let dstudent = dstudent.into();
         dstudent.dtype().require_float("dstudent")?;
-        Weights { dloss: Some(dloss), ..Weights::default() }.require_for(dstudent.shape())?;
-        ladder::backward(device, dloss, dstudent)
+        let weights = Weights { dloss: Some(dloss), ..Weights::default() };
+        weights.require_for(dstudent.shape())?;
+        ladder::backward(device, weights.widened_dloss(device)?.as_ref().unwrap_or(dloss), dstudent)
     }
 
     pub(crate) fn run(
@@ -101,17 +105,53 @@ impl<'a> Jsd<'a> {
         device: &Device,
         [student, teacher]: [Rows; 2],
         loss: &mut Tensor,
-        mut dstudent: Option<Rows>,
+        dstudent: Option<Rows>,
     ) -> Result<()> {
         self.require_valid()?;
-        let batch = Batch::new(device, "student", &student, self.weights, loss)?;
-        teacher.require_like("teacher", &student)?;
+        let mut batch = Batch::new(device, "student", &student, self.weights, loss)?;
+        teacher.dtype().require_float("teacher")?;
+        let (wanted, given) = (student.shape(), teacher.shape());
+        require!(given == wanted, "teacher must have the shape {wanted}, but it has {given}");
         dstudent.iter().try_for_each(|dstudent| dstudent.require_like("dstudent", &student))?;
-        let layout = Layout::new(device.card(), &student, Some(&teacher), dstudent.as_ref());
+        let given_types = [student.dtype(), teacher.dtype()];
+        if student.dtype() == teacher.dtype() {
+            return self.run_alike(step, batch, given_types, [student, teacher], loss, dstudent);
+        }
 
+        // Only f32 holds every value of two different types.
+        batch.dtype = DType::F32;
+        let wide_student = self.weights.widened(device, &student)?;
+        let wide_teacher = self.weights.widened(device, &teacher)?;
+        let pair = [
+            wide_student.as_ref().map_or(student, Rows::from),
+            wide_teacher.as_ref().map_or(teacher, Rows::from),
+        ];
+        match dstudent {
+            Some(dstudent) if dstudent.dtype() != DType::F32 => {
+                let mut wide = device.scratch(DType::F32, dstudent.shape())?;
+                self.run_alike(step, batch, given_types, pair, loss, Some((&mut wide).into()))?;
+                // Ignored rows too, for their zeros.
+                Weights::default().convert(device, &(&wide).into(), dstudent)
+            }
+            dstudent => self.run_alike(step, batch, given_types, pair, loss, dstudent),
+        }
+    }
+
+    /// On tensors that all have the batch's type.
+    fn run_alike(
+        &self,
+        step: &Step,
+        batch: Batch,
+        given_types: [DType; 2],
+        [student, teacher]: [Rows; 2],
+        loss: &mut Tensor,
+        mut dstudent: Option<Rows>,
+    ) -> Result<()> {
+        let layout = Layout::new(batch.device.card(), &student, Some(&teacher), dstudent.as_ref());
         let inputs = [student.input(), teacher.input()].concat();
         let dstudent = dstudent.as_mut().map(Rows::output).transpose()?;
-        ladder::run(step, &Job { options: self, batch, layout, inputs, dstudent }, loss)
+        let job = Job { options: self, batch, given_types, layout, inputs, dstudent };
+        ladder::run(step, &job, loss)
     }
 
     pub(crate) fn require_valid(&self) -> Result<()> {

@@ -83,10 +83,9 @@ fn of_log_probabilities(step: &Step, job: &Job, loss: &mut Tensor) -> Result<()>
         CLOSE_STUDENT | BEST => in_pieces(&CLOSE_STUDENT, job, "CloseMixture", loss)?,
         _ => return unsupported("it takes logits: add --from-logits"),
     }
-    let Batch { device, dtype, columns, .. } = job.batch;
-    let Some(rounding) = job.options.rounding(dtype, columns) else { return Ok(()) };
+    let Some(rounding) = job.rounding() else { return Ok(()) };
     let forgive = CLOSE_STUDENT.kernel("forgive_rounding");
-    device.launch(&forgive.on(1, 1), args![loss, rounding])
+    job.batch.device.launch(&forgive.on(1, 1), args![loss, rounding])
 }
 
 fn loss_matrix(job: &Job, loss: &mut Tensor) -> Result<()> {

@@ -29,7 +29,7 @@ mod operator;
 mod reference;
 mod weakness;
 
-use kernel_days::course::Day;
+use kernel_days::course::{Day, Extra};
 
 pub use jsd::Jsd;
 
@@ -41,4 +41,5 @@ pub const DAY: Day = Day::new::<operator::Options>(
     ladder::STEPS,
     cases::suite,
 )
-.reads(&["student", "teacher"], &["labels", "dloss"]);
+.reads(&["student", "teacher"], &["labels", "dloss"])
+.lacks(&[Extra::ROW_MASK, Extra::ROW_WEIGHTS]);

@@ -52,9 +52,10 @@ impl<'a> CrossEntropy<'a> {
         Self { formula: Formula { smoothing, ..self.formula }, ..self }
     }
 
-    /// Takes `cap · tanh(logit / cap)` in place of each logit.
+    /// Takes `cap · tanh(logit / cap)` in place of each logit. A cap of 0 means none.
     pub fn softcap(self, cap: f32) -> Self {
-        Self { formula: Formula { softcap: Some(cap), ..self.formula }, ..self }
+        let softcap = (cap != 0.0).then_some(cap);
+        Self { formula: Formula { softcap, ..self.formula }, ..self }
     }
 
     /// Adds this much of the square of each row's log-sum-exp to its loss.
@@ -62,8 +63,8 @@ impl<'a> CrossEntropy<'a> {
         Self { formula: Formula { z_loss, ..self.formula }, ..self }
     }
 
-    /// Multiplies the gradient by `dloss` before it is rounded, as loss scaling needs. It is f32:
-    /// one number, or with [`Reduction::None`] one a row.
+    /// Multiplies the gradient by `dloss` before it is rounded, as loss scaling needs. It is f32,
+    /// f16 or bf16: one number, or with [`Reduction::None`] one a row.
     pub fn upstream(self, dloss: &'a Tensor<'a>) -> Self {
         Self { weights: Weights { dloss: Some(dloss), ..self.weights }, ..self }
     }

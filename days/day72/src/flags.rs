@@ -5,7 +5,7 @@ use kernel_days::{
     loss::{IGNORE_INDEX, Reduction, Weights},
 };
 
-use crate::{CrossEntropy, formula::Formula};
+use crate::CrossEntropy;
 
 // A doc comment here would replace the day's own in `--help`.
 #[expect(missing_docs)]
@@ -20,9 +20,9 @@ pub struct Flags {
     /// The share of each label that is spread over all the classes
     #[arg(long, value_name = "SHARE", default_value_t = 0.0)]
     label_smoothing: f32,
-    /// Take CAP * tanh(logit / CAP) in place of each logit
-    #[arg(long, value_name = "CAP")]
-    softcap: Option<f32>,
+    /// Take CAP * tanh(logit / CAP) in place of each logit. 0 means no cap
+    #[arg(long, value_name = "CAP", default_value = "0", value_parser = parse_cap)]
+    softcap: f32,
     /// Add this much of the square of each row's log-sum-exp
     #[arg(long, value_name = "WEIGHT", default_value_t = 0.0)]
     z_loss: f32,
@@ -34,6 +34,16 @@ impl Flags {
         let Self { ignore_index, reduction, label_smoothing, softcap, z_loss } = *self;
         let (labels, dloss) = (inputs.optional("labels"), inputs.optional("dloss"));
         let weights = Weights { labels, ignore_index, reduction, dloss };
-        CrossEntropy { weights, formula: Formula { smoothing: label_smoothing, softcap, z_loss } }
+        let plain = CrossEntropy { weights, ..CrossEntropy::new() };
+        plain.label_smoothing(label_smoothing).softcap(softcap).z_loss(z_loss)
     }
+}
+
+/// It takes what a model's configuration says for no cap, and lets no tiny cap round to that.
+fn parse_cap(text: &str) -> Result<f32, &'static str> {
+    if ["none", "null", "off"].iter().any(|word| text.eq_ignore_ascii_case(word)) {
+        return Ok(0.0);
+    }
+    let cap = text.parse::<f64>().ok().filter(|&cap| cap == 0.0 || cap as f32 != 0.0);
+    cap.map(|cap| cap as f32).ok_or("softcap must be from 1e-30 to 1e30, or 0 for none")
 }

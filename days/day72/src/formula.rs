@@ -53,7 +53,7 @@ impl Formula {
         let cap = softcap.unwrap_or(1.0);
         require!(
             (1e-30..=1e30).contains(&cap),
-            "softcap must be from 1e-30 to 1e30, but it is {cap}"
+            "softcap must be from 1e-30 to 1e30, or 0 for none, but it is {cap}"
         );
         require!(
             z_loss >= 0.0 && z_loss.is_finite(),

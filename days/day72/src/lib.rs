@@ -35,7 +35,7 @@ mod operator;
 pub mod reference;
 mod weakness;
 
-use kernel_days::course::Day;
+use kernel_days::course::{Day, Extra};
 
 pub use cross_entropy::CrossEntropy;
 pub use kernel_days::Reduction;
@@ -44,4 +44,11 @@ pub use kernel_days::Reduction;
 #[doc(hidden)]
 pub const DAY: Day =
     Day::new::<operator::Options>("day72", "Cross-entropy", ladder::STEPS, cases::suite)
-        .reads(&["logits", "labels"], &["dloss"]);
+        .reads(&["logits", "labels"], &["dloss"])
+        .lacks(&[
+            Extra::CLASS_WEIGHTS,
+            Extra::ROW_MASK,
+            Extra::TARGETS,
+            Extra::LOGIT_SCALE,
+            Extra::LOGIT_BIAS,
+        ]);

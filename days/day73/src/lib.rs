@@ -28,7 +28,7 @@ pub mod tiled;
 
 use kernel_days::{
     Device, Matrix, Result,
-    course::{BEST, Day},
+    course::{BEST, Day, Extra},
     device::Product,
 };
 
@@ -36,7 +36,9 @@ use kernel_days::{
 #[doc(hidden)]
 pub const DAY: Day =
     Day::new::<operator::Options>("day73", "Matrix multiplication", ladder::STEPS, cases::suite)
-        .reads(&["a", "b"], &[]);
+        .reads(&["a", "b"], &[])
+        .lacks(Extra::OF_A_PRODUCT)
+        .in_one_type(&["a", "b"], &[]);
 
 /// Writes c = a·bᵀ, where `a` is [m, k], `b` is [n, k] and `c` is [m, n].
 ///

@@ -25,6 +25,7 @@
 
 mod cases;
 mod chunk;
+mod dweight_type;
 mod fused;
 mod job;
 mod ladder;
@@ -35,7 +36,7 @@ mod plain;
 mod reference;
 mod schedules;
 
-use kernel_days::course::Day;
+use kernel_days::course::{Day, Extra};
 
 pub use day72::{CrossEntropy, Reduction};
 pub use linear_cross_entropy::{Gradients, LinearCrossEntropy, WeightLayout};
@@ -48,4 +49,7 @@ pub const DAY: Day = Day::new::<operator::Options>(
     ladder::STEPS,
     cases::suite,
 )
-.reads(&["x", "weight", "labels"], &["bias", "dloss"]);
+.reads(&["x", "weight", "labels"], &["bias", "dloss"])
+.lacks(&[Extra::CLASS_WEIGHTS_OF_A_HEAD, Extra::ROW_MASK, Extra::TARGETS, Extra::LOGIT_SCALE])
+.in_one_type(&["x", "weight"], &["dx"])
+.with_parameters(&["bias"]);

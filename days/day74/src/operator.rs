@@ -9,7 +9,7 @@ use kernel_days::{
 };
 
 use crate::{
-    Gradients, LinearCrossEntropy, WeightLayout, cases,
+    Gradients, LinearCrossEntropy, WeightLayout, cases, dweight_type::DweightType,
     linear_cross_entropy::DEFAULT_WORKSPACE_MIB, reference,
 };
 
@@ -32,14 +32,6 @@ pub(crate) struct Options {
     loss_only: bool,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum DweightType {
-    F32,
-    F16,
-    Bf16,
-    Weight,
-}
-
 impl Options {
     fn operator<'a>(&self, inputs: &'a Tensors) -> Result<LinearCrossEntropy<'a>> {
         let mib = self.workspace_mib;
@@ -54,9 +46,7 @@ impl Options {
     /// `None` for the loss alone.
     fn dweight_dtype(&self, of_weight: DType) -> Result<Option<DType>> {
         let dtype = match self.dweight_dtype {
-            DweightType::F32 => DType::F32,
-            DweightType::F16 => DType::F16,
-            DweightType::Bf16 => DType::Bf16,
+            DweightType::Named(dtype) => dtype,
             DweightType::Weight => of_weight,
         };
         require!(

@@ -2,13 +2,15 @@
 
 use std::path::PathBuf;
 
+use clap::ArgMatches;
 use itertools::Itertools;
 
+use super::unread::Unread;
 use crate::{
     Error, Result,
     cli::{DeviceOptions, Outcome, device_name, say},
-    course::{Day, Operator},
-    files::{self, Format},
+    course::Day,
+    files::{self, Format, HostTensors},
     require,
 };
 
@@ -24,41 +26,60 @@ pub(super) struct Options {
     /// A step's name or number
     #[arg(long, default_value = "best")]
     step: String,
+    /// Leave this tensor of the file unread, even if it seems meant for the operator
+    #[arg(long, value_name = "NAME")]
+    skip: Vec<String>,
     #[command(flatten)]
     device: DeviceOptions,
 }
 
-pub(super) fn run(day: &Day, operator: &dyn Operator, options: &Options) -> Result<Outcome> {
+pub(super) fn run(day: &Day, flags: &ArgMatches, options: &Options) -> Result<Outcome> {
     let Options { input, output, .. } = options;
-    let step = day.step(&options.step)?;
-    Format::of(output)?;
-    let same_file = input
-        .canonicalize()
-        .is_ok_and(|input| output.canonicalize().is_ok_and(|output| input == output));
+    let (operator, step) = (day.operator(flags)?, day.step(&options.step)?);
+    let format = Format::of_output(output, input)?;
     require!(
-        !same_file,
+        !files::are_one_file(input, output),
         "the output would replace the input, {}: choose another name",
         input.display()
     );
+    files::require_writable(output)?;
 
-    let contents = files::read(input, day.reads.required, day.reads.optional)?;
-    let used = contents.tensors.keys().join(", ");
+    let tensors = read(day, flags, options)?;
+    let used = tensors.keys().join(", ");
     let device = options.device.open()?;
-    let outputs =
-        day.apply(&device, operator, step, contents.tensors).map_err(|error| match error {
-            Error::Unsupported(reason) => {
-                Error::Unsupported(format!("{} cannot take this input: {reason}", step.name))
-            }
-            other => other,
-        })?;
-    for notice in contents.notices.into_iter().chain(files::write(output, &outputs)?) {
+    let outputs = day.apply(&device, &*operator, step, tensors).map_err(|error| match error {
+        Error::Unsupported(reason) => {
+            Error::Unsupported(format!("{} cannot take this input: {reason}", step.name))
+        }
+        other => other,
+    })?;
+    for notice in files::write(output, format, &outputs)? {
         tell!("note: {notice}");
     }
-    say!(
-        "Ran {} on {used} on the {}, and wrote {}",
-        step.name,
-        device_name(&device),
-        output.display()
-    );
+    let (step, device) = (step.name, device_name(&device));
+    let done = format!("Ran {step} on {used} on the {device}, and wrote {}", output.display());
+    match files::is_standard_output(output) {
+        true => tell!("{done}"),
+        false => say!("{done}"),
+    }
     Ok(Outcome::Passed)
+}
+
+/// The operator's inputs. It tells of any conversion, and of what else the file holds.
+fn read(day: &Day, flags: &ArgMatches, options: &Options) -> Result<HostTensors> {
+    let (Options { input, skip, .. }, reads) = (options, day.reads);
+    let is_skipped = |name: &&str| skip.iter().any(|skipped| skipped == name);
+    if let Some(name) = reads.required.iter().copied().find(is_skipped) {
+        return Err(Error::Input(format!("{name} cannot be skipped, since {} needs it", day.name)));
+    }
+    let optional = reads.optional.iter().copied().filter(|it| !is_skipped(it)).collect_vec();
+    let contents = files::read(input, reads.required, &optional)?;
+    let unread = Unread { day, path: input, contents: &contents, flags };
+    unread.require_unrelated(skip)?;
+    let widened = reads.to_widen(&contents.tensors).into_iter();
+    let widened = widened.map(|name| format!("the types differ, so {name} was widened to f32"));
+    for notice in contents.notices.iter().cloned().chain(widened).chain(unread.notice()) {
+        tell!("note: {notice}");
+    }
+    Ok(contents.tensors)
 }

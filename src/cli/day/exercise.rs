@@ -1,10 +1,6 @@
 //! `dayNN exercise [NAME]`: writes a starter kernel for `check` to grade.
 
-use std::{
-    fs::{self, File},
-    io::{ErrorKind, Write},
-    path::PathBuf,
-};
+use std::{io::ErrorKind, path::PathBuf};
 
 use itertools::Itertools;
 
@@ -12,6 +8,7 @@ use crate::{
     Error, Result,
     cli::{Outcome, say},
     course::{Day, Exercise},
+    files,
 };
 
 #[derive(clap::Args)]
@@ -41,12 +38,13 @@ pub(super) fn run(day: &Day, options: &Options) -> Result<Outcome> {
     let text = if options.solution { exercise.solution(day)? } else { exercise.starter(day)? };
 
     let path = path_of(exercise);
-    fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
-    match File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => Err(Error::Input(format!(
-            "{} is there already, and may hold your work: move it, or use --out",
-            path.display()
-        ))),
+    match files::write_new(&path, text.as_bytes()) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists && path.exists() => {
+            Err(Error::Input(format!(
+                "{} is there already, and may hold your work: move it, or use --out",
+                path.display()
+            )))
+        }
         outcome => outcome.map_err(Error::io(&path)),
     }?;
     say!("Wrote {}\n\n{}", path.display(), exercise.task.trim());

@@ -4,7 +4,9 @@ mod apply;
 mod check;
 mod exercise;
 mod ladder;
+mod names;
 pub(crate) mod report;
+mod unread;
 
 use std::process::ExitCode;
 
@@ -46,11 +48,11 @@ pub(crate) fn main(day: &Day) -> ExitCode {
         Ok(parsed) => parsed,
         Err(message) => return usage(&message),
     };
-    let operator = || day.operator(matches.subcommand_matches("apply").unwrap_or(&matches));
+    let flags = matches.subcommand_matches("apply").unwrap_or(&matches);
     let run = || -> Result<Outcome> {
         match cli.command {
-            None => ladder::run(day, operator()?, &cli.ladder),
-            Some(Command::Apply(options)) => apply::run(day, &*operator()?, &options),
+            None => ladder::run(day, day.operator(flags)?, &cli.ladder),
+            Some(Command::Apply(options)) => apply::run(day, flags, &options),
             Some(Command::Check(options)) => check::run(day, &options),
             Some(Command::Exercise(options)) => exercise::run(day, &options),
         }

@@ -1,7 +1,10 @@
 //! What the API promises of its tensors: strides, the backward pass, and errors.
 
 use day71::Jsd;
-use kernel_days::{DType, DType::F32, Device};
+use kernel_days::{
+    DType::{self, Bf16, F16, F32},
+    Device, Tensor,
+};
 use test_support::{assert_close, assert_refused, upload, upload_labels, values};
 
 fn waves(count: usize, phase: f32) -> Vec<f32> {
@@ -77,6 +80,56 @@ fn an_ignored_row_is_never_read() {
 }
 
 #[test]
+fn two_types_give_what_their_values_give_in_f32_rounded_once() {
+    let (device, shape) = (Device::from_env().unwrap(), [3, 1100]);
+    let (labels, dloss) =
+        (upload_labels(&device, &[0, -100, 1]), upload(&device, Bf16, &[], &[3.0]));
+    let floats = |it: &Tensor| values(&device, it).iter().map(|&it| it as f32).collect::<Vec<_>>();
+    let widened = |it: &Tensor| upload(&device, F32, it.shape(), &floats(it));
+    let run = |student: &Tensor, teacher: &Tensor, dloss: &Tensor| {
+        let mut loss = device.empty(F32, &[]).unwrap();
+        let mut dstudent = device.empty(student.dtype(), &shape).unwrap();
+        let teacher = teacher.columns(0..1100).unwrap();
+        let jsd = Jsd::new(0.3).logits(2.0).labels(&labels).upstream(dloss);
+        jsd.loss_and_gradient(&device, student, teacher, &mut loss, &mut dstudent).unwrap();
+        (values(&device, &loss), dstudent)
+    };
+    for (of_student, of_teacher) in [(Bf16, F32), (F32, F16), (F16, Bf16)] {
+        let student = upload(&device, of_student, &shape, &waves(3 * 1100, 0.0));
+        let teacher = upload(&device, of_teacher, &[3, 1104], &waves(3 * 1104, 0.1));
+        let (loss, dstudent) = run(&student, &teacher, &dloss);
+        let (wanted, in_f32) = run(&widened(&student), &widened(&teacher), &widened(&dloss));
+        assert_eq!(loss, wanted);
+        assert_eq!(
+            floats(&dstudent),
+            floats(&upload(&device, of_student, &shape, &floats(&in_f32)))
+        );
+    }
+}
+
+#[test]
+fn widening_reads_no_ignored_row_and_forgives_the_coarser_types_rounding() {
+    let device = Device::simulator().unwrap();
+    let (labels, mut loss) = (upload_labels(&device, &[-100]), device.empty(F32, &[]).unwrap());
+    let [student, teacher] = [F16, Bf16].map(|dtype| device.empty(dtype, &[1, 2]).unwrap());
+    Jsd::new(0.5).labels(&labels).loss(&device, &student, &teacher, &mut loss).unwrap();
+    assert_eq!(values(&device, &loss), [0.0]);
+
+    // In bf16 this logarithm is rounded down, which alone would make the loss -0.003.
+    let [student, teacher] = [F32, Bf16].map(|it| upload(&device, it, &[3], &[-(3f32.ln()); 3]));
+    Jsd::new(0.0).loss(&device, &student, &teacher, &mut loss).unwrap();
+    assert_eq!(values(&device, &loss), [0.0]);
+}
+
+#[test]
+fn the_backward_pass_takes_an_upstream_gradient_of_16_bits() {
+    let device = Device::from_env().unwrap();
+    let mut dstudent = upload(&device, F32, &[2], &[1.0, -2.0]);
+    Jsd::backward(&device, &upload(&device, Bf16, &[], &[1.5]), &mut dstudent).unwrap();
+    assert_eq!(values(&device, &dstudent), [1.5, -3.0]);
+}
+
+#[test]
 fn what_makes_no_sense_is_an_error_that_names_the_cause() {
     let (device, jsd) = (Device::from_env().unwrap(), Jsd::new(0.5));
     let empty = |dtype, shape: &[usize]| device.empty(dtype, shape).unwrap();
@@ -87,8 +140,8 @@ fn what_makes_no_sense_is_an_error_that_names_the_cause() {
         (with(Jsd::new(f32::NAN)), "beta must be from 0 to 1"),
         (with(jsd.logits(0.0)), "the temperature must be"),
         (with(jsd.labels(&empty(DType::I64, &[3]))), "labels must have the shape 2"),
-        (with(jsd.upstream(&empty(DType::Bf16, &[]))), "dloss must be f32"),
-        (jsd.loss(&device, &good, &empty(DType::F16, &[2, 3]), &mut loss), "teacher must be f32"),
+        (with(jsd.upstream(&empty(DType::I32, &[]))), "dloss must be f32, f16 or bf16"),
+        (jsd.loss(&device, &good, &empty(DType::I32, &[2, 3]), &mut loss), "teacher must be f32,"),
         (jsd.loss(&device, &good, &empty(F32, &[2, 4]), &mut loss), "shape 2x3, but it has 2x4"),
         (jsd.loss_and_gradient(&device, &good, &good, &mut loss, &good), "read-only"),
         (Jsd::backward(&device, &good, &mut empty(F32, &[2, 3])), "dloss must be one number"),

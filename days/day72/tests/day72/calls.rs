@@ -56,6 +56,19 @@ fn an_ignored_row_is_never_read() {
 }
 
 #[test]
+fn a_softcap_of_0_is_none_and_dloss_may_have_16_bits() {
+    let device = Device::from_env().unwrap();
+    let (labels, mut loss) = (upload_labels(&device, &[0, 1]), device.empty(F32, &[2]).unwrap());
+    for dtype in DType::FLOATS {
+        let mut logits = upload(&device, F32, &[2, 2], &[9.0; 4]);
+        let dloss = upload(&device, dtype, &[2], &[2.0, 6.0]);
+        let options = CrossEntropy::new().softcap(1.0).softcap(0.0).reduction(Reduction::None);
+        options.upstream(&dloss).in_place(&device, &mut logits, &labels, &mut loss).unwrap();
+        assert_close(&values(&device, &logits), &[-1.0, 1.0, 3.0, -3.0], 1e-6);
+    }
+}
+
+#[test]
 fn what_makes_no_sense_is_an_error_that_names_the_cause() {
     let (device, plain) = (Device::from_env().unwrap(), CrossEntropy::new());
     let empty = |dtype, shape: &[usize]| device.empty(dtype, shape).unwrap();
@@ -80,7 +93,7 @@ fn what_makes_no_sense_is_an_error_that_names_the_cause() {
         (with(plain.reduction(Reduction::None)), "loss must have the shape 2x3"),
         (with(plain.upstream(&per_row)), "dloss must be one number"),
         (with(plain.label_smoothing(1.5)), "from 0 to 1"),
-        (with(plain.softcap(0.0)), "softcap must be"),
+        (with(plain.softcap(-1.0)), "softcap must be"),
         (with(plain.z_loss(f32::NAN)), "z-loss must be"),
         (logits.columns(2..6).map(drop), "a row of 5 has no columns 2..6"),
     ] {

@@ -67,7 +67,7 @@ fn what_makes_no_sense_is_an_error_that_names_the_cause() {
         (with(LinearCrossEntropy::new(&empty(F16, &[8]))), "it has the shape 8"),
         (with(plain.bias(&empty(F32, &[8]))), "bias must have the shape 5"),
         (with(plain.bias(&empty(Bf16, &[5]))), "bias must be f32 or of x's type"),
-        (with(plain.cross_entropy(CrossEntropy::new().softcap(0.0))), "softcap must be"),
+        (with(plain.cross_entropy(CrossEntropy::new().softcap(-1.0))), "softcap must be"),
         (train([empty(F32, &[2, 3, 8]), dweight(), empty(F32, &[5])]), "dx must be f16"),
         (train([dx(), empty(Bf16, &[5, 8]), empty(F32, &[5])]), "dweight must be f32"),
         (train([dx(), empty(F32, &[8, 5]), empty(F32, &[5])]), "dweight must have the shape 5x8"),
