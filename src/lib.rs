@@ -15,6 +15,7 @@
 //! assert!(device.download(&x)?.values().eq([1.0, 2.5]));
 //! # Ok::<(), kernel_days::Error>(())
 //! ```
+#![warn(clippy::print_stdout, clippy::print_stderr)]
 
 // First, so that every other module has `tell!`.
 #[macro_use]

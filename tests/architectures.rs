@@ -43,11 +43,11 @@ fn kernels_of(day: &Day, card: &Card, turn: usize) -> Vec<Kernel> {
     device.as_simulator().unwrap().kernels()
 }
 
-/// No case of day 71 has a backward pass of its own.
+/// No case of day 71 has a backward pass of its own, and no case has a `dloss` to widen.
 fn of_the_api_alone(card: &Card) -> Vec<Kernel> {
     let device = simulator_of(card.clone());
     let mut dstudent = upload(&device, DType::Bf16, &[2], &[1.0; 2]);
-    day71::Jsd::backward(&device, &upload(&device, DType::F32, &[], &[2.0]), &mut dstudent)
+    day71::Jsd::backward(&device, &upload(&device, DType::F16, &[], &[2.0]), &mut dstudent)
         .unwrap();
     device.as_simulator().unwrap().kernels()
 }

@@ -1,4 +1,5 @@
 //! `cargo run -p gallery`: one program over all the days.
+#![warn(clippy::print_stdout, clippy::print_stderr)]
 
 mod book;
 mod server;
