@@ -2,7 +2,8 @@
 //!
 //! To call a day's operator from your own program, you need a [`Device`] and [`Tensor`]s on it.
 //! [`Device::from_stream`] and [`Device::borrow`] make them from your own [`cudarc`] stream and
-//! buffers.
+//! buffers. With [`Device::on_stream`] and an [`Allocator`], each call can have its own stream and
+//! working memory.
 //!
 //! What these pages show keeps working from one release to the next. The hidden modules `course`,
 //! `device` and `loss` are what the days are built from, and change with them.
@@ -36,10 +37,11 @@ mod tensor;
 
 #[doc(hidden)]
 pub use cli::gallery::main as gallery_main;
-/// The version that [`Device`] is built with, which loads the driver at run time.
+/// The version that [`Device`] is built with. It loads the driver at run time, unless another
+/// crate has it linked.
 pub use cudarc;
 #[doc(inline)]
-pub use device::{Device, Fault, FaultKind};
+pub use device::{Allocator, Device, Fault, FaultKind};
 pub use error::{Error, Result};
 #[doc(inline)]
 pub use loss::Reduction;

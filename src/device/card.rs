@@ -45,6 +45,8 @@ pub struct Card {
     /// Streaming multiprocessors.
     #[serde(rename = "sms")]
     pub multiprocessors: usize,
+    /// The most threads that one of them holds at once.
+    pub threads_per_sm: usize,
     /// The most shared memory that one block can have, static and dynamic together.
     pub shared_bytes: usize,
     /// The size of the L2 cache.
@@ -66,25 +68,35 @@ impl Card {
 
     /// The card that the simulator stands in for unless told otherwise.
     pub fn h100() -> Self {
-        Self::typical("H100", 90, 132, 227, 50, 3352, 16)
+        Self::typical("H100", 90, [132, 2048], 227, 50, 3352, 16)
     }
 
-    /// One card of each generation that the course supports, oldest first.
-    pub fn generations() -> Vec<Self> {
+    /// Every card that the simulator can stand in for, by compute capability.
+    pub fn all() -> Vec<Self> {
         vec![
-            Self::typical("T4", 75, 40, 64, 4, 320, 1),
-            Self::typical("A100", 80, 108, 163, 40, 2039, 1),
+            Self::typical("T4", 75, [40, 1024], 64, 4, 320, 1),
+            Self::typical("A100", 80, [108, 2048], 163, 40, 2039, 1),
+            Self::typical("RTX 3090", 86, [82, 1536], 99, 6, 936, 1),
+            Self::typical("RTX 4090", 89, [128, 1536], 99, 72, 1008, 1),
             Self::h100(),
-            Self::typical("RTX 5090", 120, 170, 99, 96, 1792, 8),
+            Self::typical("H200", 90, [132, 2048], 227, 60, 4814, 16),
+            Self::typical("B200", 100, [148, 2048], 227, 126, 7672, 16),
+            Self::typical("RTX 5090", 120, [170, 1536], 99, 96, 1792, 8),
         ]
     }
 
-    /// The generation that `KERNEL_DAYS_CARD` names, if it is set.
+    /// One card for each set of features that the course knows, oldest first.
+    pub fn generations() -> Vec<Self> {
+        let is_first = |card: &Self| ["T4", "A100", "H100", "RTX 5090"].contains(&&*card.name);
+        Self::all().into_iter().filter(is_first).collect()
+    }
+
+    /// The card that `KERNEL_DAYS_CARD` names, if it is set.
     pub(crate) fn from_env() -> Result<Option<Self>> {
         let Some(text) = env::var_os(Self::VARIABLE).filter(|text| !text.is_empty()) else {
             return Ok(None);
         };
-        let (text, cards) = (text.to_string_lossy(), Self::generations());
+        let (text, cards) = (text.to_string_lossy(), Self::all());
         let bare = |name: &str| name.replace([' ', '-'], "").to_lowercase();
         let card = cards.iter().find(|card| bare(&card.name) == bare(&text)).ok_or_else(|| {
             let names = cards.iter().map(|card| &card.name).join(", ");
@@ -107,6 +119,7 @@ impl Card {
             name: format!("{} as {}", self.name, older.name),
             capability: older.capability,
             multiprocessors: self.multiprocessors.min(older.multiprocessors),
+            threads_per_sm: self.threads_per_sm.min(older.threads_per_sm),
             shared_bytes: self.shared_bytes.min(older.shared_bytes),
             l2_bytes: self.l2_bytes.min(older.l2_bytes),
             bandwidth: self.bandwidth.min(older.bandwidth),
@@ -151,6 +164,16 @@ impl Card {
         self.shared_bytes / 2 + (16 << 10)
     }
 
+    /// How many blocks of `threads` an SM holds at once, if nothing else limits them.
+    pub(crate) fn blocks_per_sm(&self, threads: usize) -> usize {
+        let most = match self.capability {
+            75 | 86 | 87 => 16,
+            89 | 110.. => 24,
+            _ => 32,
+        };
+        (self.threads_per_sm / threads.next_multiple_of(WARP)).min(most)
+    }
+
     /// Whether memory is so quick that a multiprocessor has no time to spare. An H100 has 25 GB/s
     /// for each, and an H200 has 36.
     pub(crate) fn has_quick_memory(&self) -> bool {
@@ -167,7 +190,7 @@ impl Card {
     fn typical(
         name: &str,
         capability: usize,
-        multiprocessors: usize,
+        [multiprocessors, threads_per_sm]: [usize; 2],
         shared_kib: usize,
         l2_mib: usize,
         bandwidth: usize,
@@ -178,6 +201,7 @@ impl Card {
             name: name.into(),
             capability,
             multiprocessors,
+            threads_per_sm,
             shared_bytes,
             l2_bytes,
             bandwidth,

@@ -8,7 +8,7 @@ use crate::{Error, Result};
 /// What `--device` and `KERNEL_DAYS_DEVICE` say: `auto`, `cuda`, `cuda:N` or `sim`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum DeviceChoice {
-    /// The first GPU if it can be used, and the simulator if not.
+    /// The first GPU, or the simulator if there is none.
     Auto,
     /// The GPU with this number, and never the simulator.
     Cuda(usize),
@@ -23,12 +23,21 @@ impl DeviceChoice {
         env::var_os(Self::VARIABLE).map_or(Ok(Self::Auto), |text| text.to_string_lossy().parse())
     }
 
-    /// Opens the device.
+    /// Opens the device for a library's caller, who could not be told that a GPU was passed over.
     pub(crate) fn open(self) -> Result<Device> {
-        Ok(self.open_with(Settings::from_env()?)?.0)
+        if self != Self::Auto || cuda::has_no_gpu().is_some() {
+            return Ok(self.open_with(Settings::from_env()?)?.0);
+        }
+        Device::cuda(0).map_err(|error| match error {
+            Error::Setup(reason) => Error::Setup(format!(
+                "{reason}. To do without the GPU, at a small part of its speed, set {}=sim",
+                Self::VARIABLE
+            )),
+            error => error,
+        })
     }
 
-    /// Opens the device, and says why if `auto` found no GPU to use.
+    /// Opens the device for a command. If `auto` found no GPU to use, the command must say why.
     pub(crate) fn open_with(self, settings: Settings) -> Result<(Device, Option<String>)> {
         let reason = match self {
             Self::Cuda(ordinal) => match Device::cuda(ordinal) {
@@ -38,7 +47,7 @@ impl DeviceChoice {
                 outcome => return Ok((outcome?, None)),
             },
             Self::Sim => None,
-            Self::Auto if !cuda::driver_is_present() => Some("No GPU found".to_owned()),
+            Self::Auto if cuda::has_no_gpu().is_some() => cuda::has_no_gpu().map(str::to_owned),
             Self::Auto => match Device::cuda(0) {
                 Ok(device) => return Ok((device, None)),
                 Err(error @ Error::Input(_)) => return Err(error),

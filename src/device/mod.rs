@@ -17,6 +17,7 @@ mod rehearsal;
 pub mod sim;
 mod source;
 mod status;
+mod streams;
 mod team;
 mod tensor_map;
 
@@ -26,12 +27,12 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use cudarc::driver::{CudaStream, DevicePtr, DevicePtrMut};
 use itertools::Itertools;
 
 pub use alignment::Alignment;
 pub use card::{Card, Feature, WARP};
 pub(crate) use choice::DeviceChoice;
+pub use cuda::Allocator;
 pub use fault::{Fault, FaultKind};
 pub use launch::{Arg, Dim3, Kernel, Launch};
 pub(crate) use memory::{Memory, POISON};
@@ -40,20 +41,24 @@ pub(crate) use rehearsal::Request;
 pub(crate) use source::Source;
 pub use team::{Holding, Load, Team};
 
-use crate::{DType, Element, Error, HostTensor, Result, Shape, Tensor, require};
+use crate::{DType, Error, HostTensor, Result, Shape, Tensor, require};
 use cuda::Gpu;
 use launch::Value;
 use rehearsal::Rehearsal;
 use sim::Simulator;
 
-/// Where tensors live and kernels run.
+/// Where tensors live and kernels run: a stream of a GPU, or the simulator.
+///
+/// A tensor may be used with any device of its GPU, from any thread. Another stream first waits for
+/// the work that it must follow, and the memory is freed only after all of them, and after any CUDA
+/// graph that has captured it.
 pub struct Device {
     backend: Backend,
     card: Card,
     /// Readers' files, by the name of the course's file that each stands in for.
     substitutes: HashMap<String, Source>,
     /// Made when a kernel first needs it.
-    status: Mutex<Option<Tensor<'static>>>,
+    status: Arc<Mutex<Option<Tensor<'static>>>>,
 }
 
 enum Backend {
@@ -64,7 +69,7 @@ enum Backend {
 
 impl Device {
     /// The device that `KERNEL_DAYS_DEVICE` names; by default a GPU if there is one, or else the
-    /// simulator.
+    /// simulator. A GPU that cannot be used, as for want of NVRTC, is an error.
     pub fn from_env() -> Result<Self> {
         DeviceChoice::from_env()?.open()
     }
@@ -72,12 +77,6 @@ impl Device {
     /// The CUDA card with this number, counting from 0.
     pub fn cuda(ordinal: usize) -> Result<Self> {
         Self::from_stream(cuda::open_stream(ordinal)?)
-    }
-
-    /// A device that puts all its work on your own cudarc stream.
-    pub fn from_stream(stream: Arc<CudaStream>) -> Result<Self> {
-        let card = cuda::describe(stream.context())?;
-        Ok(Self::new(Backend::Cuda(Box::new(Gpu::new(stream, &card)?)), card))
     }
 
     /// The simulator, with an H100's limits unless `KERNEL_DAYS_CARD` names another card.
@@ -107,7 +106,7 @@ impl Device {
     }
 
     fn new(backend: Backend, card: Card) -> Self {
-        Self { backend, card, substitutes: HashMap::new(), status: Mutex::new(None) }
+        Self { backend, card, substitutes: HashMap::new(), status: Arc::default() }
     }
 
     /// The card, or the one that the simulator stands in for.
@@ -182,7 +181,7 @@ impl Device {
             Memory::Sim { buffer, offset } => {
                 buffer.write(*offset, &word.to_ne_bytes().repeat(words));
             }
-            Memory::Cuda { address, .. } => self.gpu()?.fill(*address, words, word)?,
+            memory @ Memory::Cuda { .. } => self.gpu()?.fill(memory, words, word)?,
             Memory::Rehearsed { .. } => self.rehearse(format!("fill {words}")),
         }
         Ok(())
@@ -193,9 +192,7 @@ impl Device {
         to.require("a copy", from.dtype, &from.shape)?;
         match &to.memory {
             Memory::Sim { buffer, offset } => buffer.write(*offset, self.download(from)?.bytes()),
-            Memory::Cuda { address, .. } => {
-                self.gpu()?.copy(from.address(), *address, to.bytes())?
-            }
+            Memory::Cuda { .. } => self.gpu()?.copy(&from.memory, &to.memory, to.bytes())?,
             Memory::Rehearsed { .. } => self.rehearse(format!("copy {}", to.bytes())),
         }
         Ok(())
@@ -255,32 +252,12 @@ impl Device {
                 let starts = (0..runs).map(|run| offset + run * stride);
                 Ok(starts.map(|start| buffer.read(start..start + width)).concat())
             }
-            Memory::Cuda { address, .. } => self.gpu()?.download(*address, width, runs, stride),
+            memory @ Memory::Cuda { .. } => self.gpu()?.download(memory, width, runs, stride),
             Memory::Rehearsed { .. } => {
                 self.rehearse(format!("download {}", width * runs));
                 Ok(vec![0; width * runs])
             }
         }
-    }
-
-    /// Your cudarc buffer as an input tensor. Nothing is copied.
-    pub fn borrow<'a, T: Element>(
-        &'a self,
-        buffer: &'a impl DevicePtr<T>,
-        shape: &[usize],
-    ) -> Result<Tensor<'a>> {
-        let (shape, memory) = (shape_of(buffer.len(), shape)?, self.gpu()?.borrow(buffer));
-        Ok(Tensor { memory, writable: false, dtype: T::DTYPE, shape })
-    }
-
-    /// Your cudarc buffer as an output tensor. Nothing is copied.
-    pub fn borrow_mut<'a, T: Element>(
-        &'a self,
-        buffer: &'a mut impl DevicePtrMut<T>,
-        shape: &[usize],
-    ) -> Result<Tensor<'a>> {
-        let (shape, memory) = (shape_of(buffer.len(), shape)?, self.gpu()?.borrow_mut(buffer));
-        Ok(Tensor { memory, writable: true, dtype: T::DTYPE, shape })
     }
 
     /// From now on, compiles the file at `path` whenever a launch names `file`.
@@ -343,13 +320,4 @@ impl Kernel {
     pub fn compile_for(&self, card: &Card) -> Result<Vec<u8>> {
         Ok(cuda::Nvrtc::get()?.compile(&Source::embedded(&self.file)?, &self.name, card)?.code)
     }
-}
-
-fn shape_of(elements: usize, shape: &[usize]) -> Result<Shape> {
-    let shape = Shape::new(shape)?;
-    require!(
-        shape.elements() == elements,
-        "a buffer of {elements} elements cannot have the shape {shape}"
-    );
-    Ok(shape)
 }

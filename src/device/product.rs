@@ -64,7 +64,7 @@ impl<'a> Product<'a> {
             return Ok(());
         }
         match &device.backend {
-            Backend::Cuda(gpu) => gpu.multiply(self),
+            Backend::Cuda(gpu) => gpu.multiply(&device.card, self),
             Backend::Sim(simulator) if simulator.settings.has_cublas => {
                 sim::multiply(simulator, self)
             }

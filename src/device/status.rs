@@ -2,7 +2,7 @@
 
 use std::sync::{MutexGuard, PoisonError};
 
-use super::Device;
+use super::{Device, cuda::Access};
 use crate::{DType, Error, Result, Tensor};
 
 /// Both halves of the word while there is nothing to report. Kernels take the least of the word and
@@ -11,9 +11,13 @@ const NO_ROW: u32 = u32::MAX;
 
 impl Device {
     /// Waits for the work launched so far, and gives [`Error::Label`] if any call since the last
-    /// check met a label out of range.
+    /// check met a label out of range. That includes the devices from [`Self::on_stream`].
     pub fn check_labels(&self) -> Result<()> {
         let Some(word) = &mut *self.lock_status() else { return Ok(()) };
+        if let Some(gpu) = self.as_gpu() {
+            gpu.require_no_capture()?;
+            gpu.announce(&word.memory, Access::Write)?;
+        }
         let Some(row) = self.download(word)?.values().find(|&row| row >= 0.0) else {
             return Ok(());
         };
@@ -22,14 +26,20 @@ impl Device {
     }
 
     pub(crate) fn with_status(&self, launch: impl FnOnce(&mut Tensor) -> Result<()>) -> Result<()> {
-        match &mut *self.lock_status() {
-            Some(word) => launch(word),
-            none => {
-                let mut word = self.empty(DType::I64, &[])?;
-                self.fill_words(&mut word, NO_ROW)?;
-                launch(none.insert(word))
-            }
-        }
+        let mut status = self.lock_status();
+        let word = match &mut *status {
+            Some(word) => word,
+            none => none.insert(self.allocate(
+                DType::I64,
+                &[],
+                Some(bytemuck::bytes_of(&[NO_ROW; 2])),
+            )?),
+        };
+        let Some(gpu) = self.as_gpu() else { return launch(word) };
+        // Kernels change it atomically, so their streams need not take turns.
+        gpu.announce(&word.memory, Access::Read)?;
+        // SAFETY: the word is on this GPU, and now outlasts this stream's work.
+        launch(&mut unsafe { self.borrow_raw(word.address(), DType::I64, &[]) }?)
     }
 
     fn lock_status(&self) -> MutexGuard<'_, Option<Tensor<'static>>> {

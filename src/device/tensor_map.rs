@@ -2,7 +2,7 @@
 
 use cudarc::driver::sys::{self, CUtensorMapDataType::*};
 
-use super::{Arg, Device, Feature, cuda};
+use super::{Arg, Device, Feature, cuda::Access};
 use crate::{DType, Matrix, Result, course::unsupported};
 
 /// A row of a box, which is also the width that it is swizzled over.
@@ -13,7 +13,7 @@ impl Matrix<'_> {
     /// The arguments for a kernel's `TensorMap`, with which it reads this matrix, as memory holds
     /// it, in boxes of so many rows of 128 bytes. Such parameters come before all others.
     pub fn input_map(&self, device: &Device, box_rows: usize) -> Result<Vec<Arg<'_>>> {
-        let words = self.words(device, box_rows)?;
+        let words = self.words(device, box_rows, Access::Read)?;
         Ok(with_address(device, self.input()[0], words))
     }
 
@@ -22,7 +22,7 @@ impl Matrix<'_> {
         if !self.can_be_written_by_map() {
             return unsupported("it writes rows that are whole packs of 16 bytes");
         }
-        let words = self.words(device, box_rows)?;
+        let words = self.words(device, box_rows, Access::Write)?;
         Ok(with_address(device, self.output()[0], words))
     }
 
@@ -39,7 +39,7 @@ impl Matrix<'_> {
         self.can_be_mapped() && self.has_whole_packs_of(self.dtype().full_pack())
     }
 
-    fn words(&self, device: &Device, box_rows: usize) -> Result<Vec<Arg<'static>>> {
+    fn words(&self, device: &Device, box_rows: usize, access: Access) -> Result<Vec<Arg<'static>>> {
         device.require_own(&self.span)?;
         device.card().require(Feature::WarpGroups)?;
         self.dtype().require_float("a mapped matrix")?;
@@ -52,11 +52,7 @@ impl Matrix<'_> {
             let numbers = [self.stored[0], self.stored[1], self.stride, box_rows, kind];
             return Ok(numbers.map(|number| Arg::from(number as i64)).into());
         };
-        // An older driver cannot tell where in a launch's arguments a map must lie.
-        if cuda::driver_version()? < 12040 {
-            return unsupported("it needs a driver for CUDA 12.4 or later");
-        }
-        gpu.bind()?;
+        gpu.announce(&self.span.memory, access)?;
         Ok(self.encode(box_rows)?.map(|word| Arg::from(word as i64)).into())
     }
 

@@ -1,52 +1,11 @@
 //! Machines that lack something. Each works, or says what to do.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-    process::Command,
-    thread,
-};
+use std::{fs, path::Path, thread};
 
-use tempfile::TempDir;
-
-use crate::{Expect, Program, day63, folder, gallery};
+use crate::{Expect, Program, day63, folder, gallery, mock::Machine};
 
 const TINY: &str = "--shape 1x32x4x4 --step 2";
 const PIP: &str = "lib/python3.12/site-packages/nvidia";
-
-/// A machine with the mock's driver, under the only name that a driver package is sure to have.
-struct Machine(TempDir);
-
-impl Machine {
-    fn new() -> Self {
-        let machine = Self(folder());
-        fs::write(machine.path("mock.cpp"), include_str!("mock_cuda.cpp")).unwrap();
-        let build = "-shared -fPIC mock.cpp -o libcuda.so.1".split(' ');
-        Command::new("c++").current_dir(&machine.0).args(build).exits(0, &[]);
-        machine
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    /// Puts the mock there as another library too.
-    fn install(&self, name: &str) -> PathBuf {
-        let path = self.path(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::copy(self.path("libcuda.so.1"), &path).unwrap();
-        path
-    }
-
-    fn run(&self, program: Program, args: &str) -> Command {
-        let mut command = program(&self.0, args);
-        command.env_clear().env("LD_LIBRARY_PATH", self.0.path()).env("HOME", self.0.path());
-        for kept in ["PATH", "CXX", "KERNEL_DAYS_CACHE"] {
-            command.envs(std::env::var_os(kept).map(|value| (kept, value)));
-        }
-        command
-    }
-}
 
 #[test]
 fn a_gpu_that_cannot_be_used_is_explained_and_only_auto_does_without() {
@@ -77,6 +36,27 @@ fn a_gpu_that_cannot_be_used_is_explained_and_only_auto_does_without() {
         run(day63, TINY).exits(0, &[words, "on the simulator"]);
         let printed = run(day63, "--device cuda").exits(2, &[words, "sim"]);
         assert_eq!(printed, "");
+    }
+}
+
+#[test]
+fn checking_a_file_says_why_it_does_without_the_gpu() {
+    let machine = Machine::new();
+    let step = include_str!("../../kernels/day63/01_block_per_group.cu");
+    fs::write(machine.path("01_block_per_group.cu"), step.replace("__global__", "nonsense"))
+        .unwrap();
+    let mut check = machine.run(day63, "check 01_block_per_group.cu");
+    check.env("KERNEL_DAYS_NVRTC", "nowhere").exits(1, &["no NVRTC loads", "on the simulator"]);
+}
+
+#[test]
+fn the_driver_is_asked_how_large_a_cluster_can_be() {
+    let machine = Machine::new();
+    machine.install("libnvrtc.so.12");
+    for (answer, blocks) in [("18", 16), ("14", 8), ("6", 4)] {
+        let mut doctor = machine.run(gallery, "doctor");
+        doctor.env("MOCK_CARD", "90").env("MOCK_CLUSTER", answer);
+        doctor.exits(0, &["of 1536 threads", &format!("clusters of up to {blocks}\n")]);
     }
 }
 
@@ -134,8 +114,11 @@ fn the_simulator_takes_another_cards_limits() {
         command
     };
     on("t4").exits(2, &["the T4 has no thread-block clusters"]);
+    on("RTX 4090").exits(2, &["the RTX 4090 has no thread-block clusters"]);
+    on("b200").exits(0, &[r#""check":"ok""#]);
     on("rtx5090").exits(0, &[r#""check":"ok""#]);
-    on("K80").exits(2, &["must be one of T4, A100, H100, RTX 5090"]);
+    on("K80")
+        .exits(2, &["must be one of T4, A100, RTX 3090, RTX 4090, H100, H200, B200, RTX 5090"]);
 }
 
 #[test]

@@ -121,6 +121,22 @@ fn a_cooperative_launch_runs_whole_or_not_at_all() {
 }
 
 #[test]
+fn an_sm_holds_as_many_threads_and_blocks_as_that_cards_does() {
+    for (name, threads, most) in [("T4", 512, 2), ("T4", 32, 16), ("RTX 4090", 512, 3)] {
+        let mut card = Card::all().into_iter().find(|card| card.name == name).unwrap();
+        card.multiprocessors = 1;
+        let device = simulator_where(|settings| settings.card = card);
+        let (input, mut out) = (ramp(&device, 2048), ramp(&device, 2048));
+        let mut launch = |blocks: usize| {
+            let launch = gather().on(blocks, threads).cooperative();
+            device.launch(&launch, args![&input, &mut out, 1, 0])
+        };
+        launch(most).unwrap();
+        assert!(matches!(launch(most + 1), Err(Error::Unsupported(_))), "{name}");
+    }
+}
+
+#[test]
 fn scratch_tensors_that_are_alive_together_are_apart_and_can_be_filled() {
     let device = Device::from_env().unwrap();
     for size in [8, 4000, 16] {

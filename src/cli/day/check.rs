@@ -71,13 +71,14 @@ pub(super) fn run(day: &Day, options: &Options) -> Result<Outcome> {
         *step != BEST,
         "best only chooses among the steps: name the one that your file replaces"
     );
-    let pair = |choice: DeviceChoice| -> Result<Pair> {
-        let open = || Ok::<_, Error>(choice.open_with(options.device.settings()?)?.0);
-        let mut edited = open()?;
+    let pair = |original: Device| -> Result<Pair> {
+        let choice = original.as_gpu().map_or(DeviceChoice::Sim, |_| options.device.device);
+        let mut edited = choice.open_with(options.device.settings()?)?.0;
         edited.substitute(step.file, &options.file)?;
-        Ok(Pair { original: open()?, edited })
+        Ok(Pair { original, edited })
     };
-    let (simulator, chosen) = (pair(DeviceChoice::Sim)?, pair(options.device.device)?);
+    let simulator = pair(Device::simulator_with(options.device.settings()?)?)?;
+    let chosen = pair(options.device.open()?)?;
 
     say!("{} in place of {}", options.file.display(), step.name);
     let suite = (day.suite)();

@@ -52,10 +52,12 @@ fn show(what: &str, finding: Result<String>) -> bool {
 
 fn in_words(card: &Card) -> String {
     format!(
-        "{}, {}, {} multiprocessors, {} KiB of shared memory a block, clusters of up to {}",
+        "{}, {}, {} multiprocessors of {} threads, {} KiB of shared memory a block, \
+         clusters of up to {}",
         card.name,
         card.architecture(),
         card.multiprocessors,
+        card.threads_per_sm,
         card.shared_bytes >> 10,
         card.cluster_blocks
     )

@@ -6,7 +6,7 @@
 use std::{
     ffi::{c_int, c_void},
     ptr,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex, OnceLock, Weak},
 };
 
 use cudarc::{
@@ -14,44 +14,88 @@ use cudarc::{
         cublasComputeType_t, cublasGemmAlgo_t, cublasHandle_t, cublasMath_t, cublasOperation_t,
         cublasPointerMode_t, cudaDataType_t,
     },
-    driver::{CudaSlice, CudaStream, DevicePtr, sys::CUstream},
+    driver::{CudaStream, sys::CUstream},
 };
 use libloading::Library;
 
 use super::{
-    Gpu,
+    Access, Gpu, Resource,
+    capture::{Capture, outside_graphs},
     libraries::{CUBLAS, call},
+    lock,
+    memory::Buffer,
+    resource::Release,
+    stream::is_per_thread,
 };
-use crate::{DType, Error, Matrix, Result, course::unsupported, device::Product};
+use crate::{
+    DType, Error, Matrix, Result,
+    device::{Card, Product},
+    error::unsupported,
+};
 
-pub(super) struct Cublas {
-    library: Library,
+/// One handle for all of a device's streams.
+pub(super) struct Shared {
+    /// The one that may use the handle's own workspace.
+    first_stream: Weak<CudaStream>,
+    /// Made when a product first asks for it. If that fails, the next product tries again.
+    cublas: Mutex<Option<Cublas>>,
+}
+
+struct Cublas {
+    library: &'static Library,
     handle: cublasHandle_t,
-    stream: Arc<CudaStream>,
+    /// Destroys the handle.
+    owner: Arc<Resource>,
     /// If a product's scale is on the device, so must be the factor for what c held before.
-    zero_and_one: CudaSlice<f32>,
+    zero_and_one: Buffer,
 }
 
 // SAFETY: a handle may be used from any thread, one at a time, which its mutex sees to.
 unsafe impl Send for Cublas {}
 
-/// The library, or why there is none.
-pub(super) type Loaded = Result<Mutex<Cublas>, String>;
+impl Shared {
+    pub(super) fn new(stream: &Arc<CudaStream>) -> Self {
+        Self { first_stream: Arc::downgrade(stream), cublas: Mutex::new(None) }
+    }
+}
 
 impl Gpu {
-    pub(in crate::device) fn multiply(&self, product: &Product) -> Result<()> {
-        self.bind()?;
-        let load = || Cublas::new(&self.stream).map(Mutex::new).map_err(|error| error.to_string());
-        match self.cublas.get_or_init(load) {
-            Ok(cublas) => cublas.lock().unwrap_or_else(PoisonError::into_inner).multiply(product),
-            Err(reason) => unsupported(reason),
-        }
+    pub(in crate::device) fn multiply(&self, card: &Card, product: &Product) -> Result<()> {
+        let mut shared = lock(&self.cublas.cublas);
+        let cublas = match &mut *shared {
+            Some(cublas) => cublas,
+            none => none.insert(Cublas::new(self).or_else(|error| match error {
+                Error::NoRoom(_) => self.free_spares().and_then(|()| Cublas::new(self)),
+                error => Err(error),
+            })?),
+        };
+        // The sizes that cuBLAS's manual recommends.
+        let bytes = if card.capability >= 90 { 32 << 20 } else { 4 << 20 };
+        let workspace = if self.needs_workspace()? { Some(self.lend(bytes)?) } else { None };
+        let Product { a, b, c, scale, .. } = product;
+        let inputs = [&a.span, &b.span].into_iter().chain(*scale);
+        let outputs = [&c.span.memory].into_iter().chain(&workspace);
+        let uses = inputs
+            .filter_map(|input| input.memory.used(Access::Read))
+            .chain(outputs.filter_map(|output| output.used(Access::Write)))
+            .chain([&cublas.owner, &cublas.zero_and_one.resource].map(|it| (it, Access::Read)));
+        self.queue(uses, |stream| {
+            cublas.aim(stream, workspace.as_ref().map(|memory| (memory.address(), bytes)))?;
+            outside_graphs(|| cublas.multiply(product))
+        })
+    }
+
+    /// The handle's own workspace serves one stream, and no graph.
+    fn needs_workspace(&self) -> Result<bool> {
+        let is_first = ptr::eq(self.cublas.first_stream.as_ptr(), Arc::as_ptr(&self.stream));
+        let is_captured = Capture::of(&self.stream)?.is_some();
+        Ok(!is_first || is_per_thread(&self.stream) || is_captured || self.has_allocator())
     }
 
     /// cuBLAS's version, if a product has used it.
     pub(crate) fn cublas_version(&self) -> Option<String> {
-        let cublas = self.cublas.get()?.as_ref().ok()?.lock().ok()?;
-        let mut number = 0;
+        let shared = lock(&self.cublas.cublas);
+        let (cublas, mut number) = (shared.as_ref()?, 0);
         // SAFETY: the signature is cublas_api.h's, and the pointer is to a live integer.
         let status = unsafe {
             call!(cublas.library, cublasGetVersion_v2(
@@ -64,26 +108,54 @@ impl Gpu {
     }
 }
 
+/// Its threads and exit handlers outlive any handle, so it is never unloaded.
+fn library() -> Result<&'static Library> {
+    static LOADED: OnceLock<Result<Library, String>> = OnceLock::new();
+    let load = || CUBLAS.load().map(|(library, _)| library).map_err(|error| error.to_string());
+    LOADED.get_or_init(load).as_ref().or_else(unsupported)
+}
+
 impl Cublas {
-    fn new(stream: &Arc<CudaStream>) -> Result<Self> {
-        let (library, zero_and_one) = (CUBLAS.load()?.0, stream.clone_htod(&[0.0, 1.0])?);
-        // Its threads and exit handlers outlive any handle, so it must never be unloaded.
-        std::mem::forget(CUBLAS.load()?);
+    fn new(gpu: &Gpu) -> Result<Self> {
+        let library = library()?;
+        let zero_and_one = gpu.buffer(8, Some(bytemuck::bytes_of(&[0f32, 1.0])))?;
         let mut handle = ptr::null_mut();
-        // SAFETY: the signatures are cublas_api.h's, and the stream lives as long as the handle.
-        unsafe {
+        // SAFETY: the signatures are cublas_api.h's, and the handle is destroyed once, when idle.
+        let created = outside_graphs(|| unsafe {
             succeed(call!(library, cublasCreate_v2(&mut handle => *mut cublasHandle_t))?)?;
-            let cublas = Self { library, handle, stream: stream.clone(), zero_and_one };
-            succeed(call!(cublas.library, cublasSetStream_v2(
-                handle => cublasHandle_t,
-                stream.cu_stream() => CUstream
-            ))?)?;
+            let address = handle.expose_provenance();
+            let destroy = Release::WhenIdle(Box::new(move || {
+                let handle = ptr::with_exposed_provenance_mut(address);
+                let _ = call!(library, cublasDestroy_v2(handle => cublasHandle_t));
+            }));
+            let owner = Resource::new(gpu.stream.context(), None, Some(destroy));
             // Otherwise it may add up the parts of a long sum in 16 bits.
-            succeed(call!(cublas.library, cublasSetMathMode(
+            succeed(call!(library, cublasSetMathMode(
                 handle => cublasHandle_t,
                 cublasMath_t::CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION => cublasMath_t
             ))?)?;
-            Ok(cublas)
+            Ok(Self { library, handle, owner, zero_and_one })
+        });
+        created.or_else(|error| match error {
+            Error::Setup(reason) => unsupported(reason),
+            error => Err(error),
+        })
+    }
+
+    /// Sets the next product's stream, which also takes back any earlier workspace.
+    fn aim(&self, stream: CUstream, workspace: Option<(u64, usize)>) -> Result<()> {
+        // SAFETY: the signatures are cublas_api.h's, and both outlast the product.
+        unsafe {
+            succeed(call!(self.library, cublasSetStream_v2(
+                self.handle => cublasHandle_t,
+                stream => CUstream
+            ))?)?;
+            let Some((address, bytes)) = workspace else { return Ok(()) };
+            succeed(call!(self.library, cublasSetWorkspace_v2(
+                self.handle => cublasHandle_t,
+                address as _ => *mut c_void,
+                bytes => usize
+            ))?)
         }
     }
 
@@ -96,7 +168,7 @@ impl Cublas {
             c_int::try_from(size).or_else(|_| unsupported("cuBLAS takes sizes up to 2^31 - 1"))
         };
         let (factors, index) = (&[0f32, 1.0], usize::from(*adds));
-        let (on_device, _guard) = self.zero_and_one.device_ptr(&self.stream);
+        let on_device = self.zero_and_one.address;
         let (mode, alpha, beta) = match scale {
             Some(it) => (CUBLAS_POINTER_MODE_DEVICE, it.address(), on_device + 4 * index as u64),
             None => {
@@ -129,15 +201,6 @@ impl Cublas {
                 cublasComputeType_t::CUBLAS_COMPUTE_32F => cublasComputeType_t,
                 cublasGemmAlgo_t::CUBLAS_GEMM_DEFAULT => cublasGemmAlgo_t
             ))?)
-        }
-    }
-}
-
-impl Drop for Cublas {
-    fn drop(&mut self) {
-        if self.stream.context().bind_to_thread().is_ok() {
-            // SAFETY: the signature is cublas_api.h's, and the handle is ours alone.
-            let _ = unsafe { call!(self.library, cublasDestroy_v2(self.handle => cublasHandle_t)) };
         }
     }
 }

@@ -3,40 +3,48 @@
 use std::{ffi::c_void, ops::Range, ptr, sync::Arc};
 
 use cudarc::driver::{
-    CudaContext, CudaStream, DriverError, result,
+    CudaContext, DriverError, result,
     sys::{self, CUfunction_attribute::*},
 };
 use itertools::Itertools;
 
-use super::nvrtc::Cubin;
-use crate::device::{Card, Fault, FaultKind, Launch, launch::Packed};
+use super::{
+    Resource, capture::outside_graphs, clusters, nvrtc::Cubin, parameters, resource::Release,
+};
+use crate::{
+    Error, Result,
+    device::{Card, Fault, FaultKind, Launch, launch::Packed},
+};
 
 pub(super) struct Function {
-    context: Arc<CudaContext>,
-    module: sys::CUmodule,
+    pub(super) module: Arc<Resource>,
     handle: sys::CUfunction,
     static_bytes: usize,
     most_threads: usize,
-    /// The bytes that each parameter takes, from drivers that can tell (CUDA 12.4 and later).
-    parameters: Option<Vec<Range<usize>>>,
-    /// The gap that the compiler leaves before them all, to align a tensor map.
-    lead: usize,
+    /// The bytes that each parameter takes, counted from the first.
+    parameters: Vec<Range<usize>>,
 }
 
 // SAFETY: the driver's handles may be used from any thread that has bound their context.
 unsafe impl Send for Function {}
+// SAFETY: and from several at once, since nothing changes a function after `load`.
+unsafe impl Sync for Function {}
 
 impl Function {
-    /// The context must be bound to this thread.
-    pub(super) fn load(
-        context: &Arc<CudaContext>,
-        card: &Card,
-        cubin: Cubin,
-    ) -> Result<Self, DriverError> {
+    pub(super) fn load(context: &Arc<CudaContext>, card: &Card, cubin: Cubin) -> Result<Self> {
+        let symbol = cubin.symbol.to_string_lossy();
+        let parameters = parameters::of(&cubin.code, &symbol).ok_or_else(|| {
+            Error::Setup(format!("NVRTC's code does not list the parameters of {symbol}"))
+        })?;
+        context.bind_to_thread()?;
         // SAFETY: the image is a whole cubin from NVRTC, and each handle is one that the driver
-        // has just returned.
-        unsafe {
+        // has just returned. The module is unloaded once, when no launch or graph uses it.
+        outside_graphs(|| unsafe {
             let module = result::module::load_data(cubin.code.as_ptr().cast())?;
+            let address = module.expose_provenance();
+            let unload =
+                move || _ = result::module::unload(ptr::with_exposed_provenance_mut(address));
+            let resource = Resource::new(context, None, Some(Release::WhenIdle(Box::new(unload))));
             let handle = result::module::get_function(module, cubin.symbol)?;
             let get = |attribute| result::function::get_function_attribute(handle, attribute);
             let set = |attribute, value| {
@@ -48,28 +56,17 @@ impl Function {
                 CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                 card.shared_bytes as i32 - static_bytes,
             )?;
-            if card.cluster_blocks > 8 {
+            if card.cluster_blocks > clusters::PORTABLE {
                 set(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1)?;
             }
-            let place_of_parameter = |index| {
-                let (mut offset, mut size) = (0, 0);
-                sys::cuFuncGetParamInfo(handle, index, &mut offset, &mut size).result().ok()?;
-                Some(offset..offset + size)
-            };
-            let can_tell = super::driver_version().is_ok_and(|version| version >= 12040);
-            let places = can_tell.then(|| (0..).map_while(place_of_parameter).collect_vec());
-            let lead = places.iter().flatten().next().map_or(0, |first| first.start);
-            let from_first = |place: &Range<usize>| place.start - lead..place.end - lead;
             Ok(Self {
-                context: context.clone(),
-                module,
+                module: resource,
                 handle,
                 static_bytes: static_bytes as usize,
                 most_threads: get(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)? as usize,
-                parameters: places.map(|places| places.iter().map(from_first).collect()),
-                lead,
+                parameters,
             })
-        }
+        })
     }
 
     pub(super) fn validate(
@@ -79,7 +76,7 @@ impl Function {
         args: &Packed,
     ) -> Result<(), Fault> {
         launch.validate(card, self.static_bytes, self.most_threads)?;
-        let Some(parameters) = &self.parameters else { return Ok(()) };
+        let parameters = &self.parameters;
         // A parameter is one argument, or a struct that begins with one.
         let is_whole_arguments = |parameter: &Range<usize>| {
             let is_first = |place: &Range<usize>| {
@@ -100,21 +97,13 @@ impl Function {
     /// The launch must have passed [`Self::validate`].
     pub(super) fn launch(
         &self,
-        stream: &CudaStream,
+        stream: sys::CUstream,
         launch: &Launch,
         args: &Packed,
     ) -> Result<(), DriverError> {
-        let padded = (self.lead > 0).then(|| [&vec![0; self.lead / 8], &args.words[..]].concat());
-        let (bytes, words) = (self.lead + args.bytes(), padded.as_ref().unwrap_or(&args.words));
-        let key = |number: u32| ptr::without_provenance::<c_void>(number as usize);
-        let extra = [
-            key(sys::CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT),
-            words.as_ptr().cast(),
-            key(sys::CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT),
-            ptr::from_ref(&bytes).cast(),
-            key(sys::CU_LAUNCH_PARAM_END_AS_INT),
-        ];
-        let mut extra = extra.map(<*const c_void>::cast_mut);
+        let first = args.words.as_ptr().cast::<c_void>().cast_mut();
+        let mut pointers =
+            self.parameters.iter().map(|place| first.wrapping_byte_add(place.start)).collect_vec();
         let ([grid_x, grid_y, grid_z], [x, y, z]) = (launch.grid.0, launch.block.0);
         // SAFETY: an all-zero attribute is valid. The driver copies the configuration and the
         // arguments before it returns, and `validate` has compared them with the parameters.
@@ -136,21 +125,12 @@ impl Function {
                 blockDimY: y as u32,
                 blockDimZ: z as u32,
                 sharedMemBytes: launch.shared_bytes as u32,
-                hStream: stream.cu_stream(),
+                hStream: stream,
                 attrs: attributes.as_mut_ptr(),
                 numAttrs: attributes.len() as u32,
             };
-            sys::cuLaunchKernelEx(&config, self.handle, ptr::null_mut(), extra.as_mut_ptr())
+            sys::cuLaunchKernelEx(&config, self.handle, pointers.as_mut_ptr(), ptr::null_mut())
                 .result()
-        }
-    }
-}
-
-impl Drop for Function {
-    fn drop(&mut self) {
-        if self.context.synchronize().is_ok() {
-            // SAFETY: the module is ours alone, and no launch of it is still running.
-            let _ = unsafe { result::module::unload(self.module) };
         }
     }
 }

@@ -1,165 +1,107 @@
 //! A real card, through cudarc and NVRTC. Every library is loaded at run time.
 
+mod capture;
+mod clusters;
 mod cublas;
 mod driver;
 mod function;
+mod lent;
 pub(crate) mod libraries;
+mod memory;
 mod nvrtc;
+mod parameters;
+mod resource;
 mod scratch;
 mod stopwatch;
+mod stream;
 
 use std::{
     collections::HashMap,
-    ptr,
-    sync::{Arc, Mutex, OnceLock, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
 use cudarc::driver::{
-    CudaStream, DevicePtr, DevicePtrMut, DriverError, result,
-    sys::{self, CUresult::*},
+    CudaStream,
+    sys::{CUresult::*, CUstream},
 };
 
-pub(crate) use driver::{describe, driver_is_present, driver_name, driver_version, open_stream};
+pub(crate) use driver::{describe, driver_name, driver_version, has_no_gpu, open_stream};
+pub(crate) use lent::Lent;
 pub(crate) use nvrtc::Nvrtc;
+pub(crate) use resource::{Access, Resource};
+pub use scratch::Allocator;
 pub(crate) use scratch::Loan;
 pub(crate) use stopwatch::Stopwatch;
 
 use super::{
-    Arg, Card, Kernel, Launch, Source,
-    launch::Packed,
-    memory::{Keeper, Memory, POISON},
+    Arg, Card, Kernel, Launch, Memory, Source,
+    launch::{Packed, Value},
 };
-use crate::{Error, Result};
+use crate::{Result, require};
 use function::Function;
+use stream::Stream;
 
+/// What a piece of work does with a resource.
+pub(crate) type Use<'a> = (&'a Arc<Resource>, Access);
+
+/// A stream and its working memory. What is slow to make is shared with the context's other streams.
 pub(crate) struct Gpu {
     stream: Arc<CudaStream>,
+    scratch: scratch::Scratch,
     nvrtc: &'static Nvrtc,
-    functions: Mutex<HashMap<Kernel, Function>>,
-    spares: scratch::Spares,
-    /// Loaded when a product first asks for it.
-    cublas: OnceLock<cublas::Loaded>,
+    functions: Arc<Mutex<HashMap<Kernel, Arc<Function>>>>,
+    cublas: Arc<cublas::Shared>,
 }
 
 impl Gpu {
     pub(super) fn new(stream: Arc<CudaStream>, card: &Card) -> Result<Self> {
-        let (functions, spares, cublas) = Default::default();
-        Ok(Self { stream, nvrtc: Nvrtc::for_real(card)?, functions, spares, cublas })
+        let (scratch, functions) = Default::default();
+        let cublas = Arc::new(cublas::Shared::new(&stream));
+        Ok(Self { stream, scratch, nvrtc: Nvrtc::for_real(card)?, functions, cublas })
+    }
+
+    pub(super) fn on_stream(&self, stream: Arc<CudaStream>) -> Result<Self> {
+        require!(
+            stream.context() == self.stream.context(),
+            "the stream belongs to another GPU or context: give it to Device::from_stream"
+        );
+        let (functions, cublas) = (self.functions.clone(), self.cublas.clone());
+        Ok(Self { stream, scratch: Default::default(), nvrtc: self.nvrtc, functions, cublas })
     }
 
     pub(crate) fn ordinal(&self) -> usize {
         self.stream.context().ordinal()
     }
 
-    pub(super) fn bind(&self) -> Result<()> {
-        Ok(self.stream.context().bind_to_thread()?)
-    }
-
-    pub(super) fn allocate(&self, bytes: usize, pattern: Option<&[u8]>) -> Result<Memory<'static>> {
-        // SAFETY: any bits are a valid byte, and no kernel trusts what it has not written.
-        let attempt = || unsafe { self.stream.alloc::<u8>(bytes.max(1)) };
-        let buffer = match attempt() {
-            Err(DriverError(CUDA_ERROR_OUT_OF_MEMORY)) => self.free_spares().map(|()| attempt())?,
-            outcome => outcome,
-        };
-        let buffer = buffer.map_err(|error| match error.0 {
-            CUDA_ERROR_OUT_OF_MEMORY => Error::NoRoom(format!(
-                "the GPU has no room for a tensor of {} MiB: use a smaller shape, or end other \
-                 programs",
-                bytes >> 20
-            )),
-            _ => error.into(),
-        })?;
-        let (address, stream) = (buffer.device_ptr(&self.stream).0, self.stream.cu_stream());
-        // SAFETY: each range lies within the new buffer, and the two sides of a copy do not
-        // overlap. The driver has taken pageable host memory by the time an upload returns.
-        unsafe {
-            match pattern {
-                // compute-sanitizer's initcheck would take the poison for real values.
-                None if std::env::var_os("KERNEL_DAYS_NO_POISON").is_some() => {}
-                None | Some([]) => result::memset_d8_async(address, POISON, bytes, stream)?,
-                Some(pattern) => {
-                    let mut filled = pattern.len().min(bytes);
-                    result::memcpy_htod_async(address, &pattern[..filled], stream)?;
-                    while filled < bytes {
-                        let more = filled.min(bytes - filled);
-                        result::memcpy_dtod_async(address + filled as u64, address, more, stream)?;
-                        filled += more;
-                    }
-                }
-            }
-        }
-        Ok(Memory::Cuda { address, ordinal: self.ordinal(), _keeper: Keeper::Owned(buffer) })
-    }
-
-    pub(super) fn fill(&self, address: u64, words: usize, word: u32) -> Result<()> {
-        self.bind()?;
-        // SAFETY: the caller's tensor covers the range.
-        Ok(unsafe { sys::cuMemsetD32Async(address, word, words, self.stream.cu_stream()) }
-            .result()?)
-    }
-
-    pub(super) fn copy(&self, from: u64, to: u64, bytes: usize) -> Result<()> {
-        self.bind()?;
-        // SAFETY: each range is covered by a tensor of the caller's, and they are not the same one.
-        Ok(unsafe { result::memcpy_dtod_async(to, from, bytes, self.stream.cu_stream()) }?)
-    }
-
-    /// `runs` runs of `width` bytes, each `stride` bytes after the last.
-    pub(super) fn download(
+    /// The one way on to the stream. `work` comes after other streams' use of the same resources,
+    /// and if it goes into a graph, that keeps them.
+    pub(super) fn queue<'a, T>(
         &self,
-        address: u64,
-        width: usize,
-        runs: usize,
-        stride: usize,
-    ) -> Result<Vec<u8>> {
-        let (mut bytes, stream) = (vec![0u8; width * runs], self.stream.cu_stream());
-        self.bind()?;
-        // SAFETY: the caller's tensor covers the runs, and `bytes` outlives the wait below.
-        unsafe {
-            if runs == 1 || bytes.is_empty() {
-                result::memcpy_dtoh_async(&mut bytes, address, stream)?;
-            } else {
-                let copy = sys::CUDA_MEMCPY2D {
-                    srcMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_DEVICE,
-                    srcDevice: address,
-                    srcPitch: stride,
-                    dstMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_HOST,
-                    dstHost: bytes.as_mut_ptr().cast(),
-                    dstPitch: width,
-                    WidthInBytes: width,
-                    Height: runs,
-                    srcXInBytes: 0,
-                    srcY: 0,
-                    srcHost: ptr::null(),
-                    srcArray: ptr::null_mut(),
-                    dstXInBytes: 0,
-                    dstY: 0,
-                    dstDevice: 0,
-                    dstArray: ptr::null_mut(),
-                };
-                sys::cuMemcpy2DAsync_v2(&copy, stream).result()?;
-            }
+        uses: impl IntoIterator<Item = Use<'a>>,
+        work: impl FnOnce(CUstream) -> Result<T>,
+    ) -> Result<T> {
+        let stream = Stream::current(&self.stream)?;
+        let (capture, mut kept) = (stream.capture()?, Vec::new());
+        for (resource, access) in uses {
+            resource.acquire(&stream, access)?;
+            kept.extend(capture.map(|_| resource.clone()));
         }
-        self.stream.synchronize()?;
-        Ok(bytes)
+        capture.map_or(Ok(()), |capture| capture.keep(Box::new(kept)))?;
+        let outcome = work(stream.handle());
+        let noted = stream.note_progress();
+        outcome.and_then(|value| Ok(noted.map(|()| value)?))
     }
 
-    pub(super) fn borrow<'a, T>(&'a self, buffer: &'a impl DevicePtr<T>) -> Memory<'a> {
-        let ordinal = buffer.stream().context().ordinal();
-        let (address, guard) = buffer.device_ptr(&self.stream);
-        Memory::Cuda { address, ordinal, _keeper: Keeper::Lent(guard) }
+    /// For a use that the next launch's arguments do not show.
+    pub(super) fn announce(&self, memory: &Memory, access: Access) -> Result<()> {
+        self.queue(memory.used(access), |_| Ok(()))
     }
 
-    pub(super) fn borrow_mut<'a, T>(&'a self, buffer: &'a mut impl DevicePtrMut<T>) -> Memory<'a> {
-        let ordinal = buffer.stream().context().ordinal();
-        let (address, guard) = buffer.device_ptr_mut(&self.stream);
-        Memory::Cuda { address, ordinal, _keeper: Keeper::Lent(guard) }
-    }
-
+    /// Other streams keep the kernels that they have.
     pub(super) fn forget(&mut self, file: &str) {
-        let functions = self.functions.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let mut functions = lock(&self.functions).clone();
         functions.retain(|kernel, _| kernel.file != file);
+        self.functions = Arc::new(functions.into());
     }
 
     pub(super) fn launch(
@@ -169,19 +111,46 @@ impl Gpu {
         args: &[Arg],
         source: impl FnOnce() -> Result<Source>,
     ) -> Result<()> {
-        let (context, kernel) = (self.stream.context(), &launch.kernel);
-        context.bind_to_thread()?;
-        let mut functions = self.functions.lock().unwrap_or_else(PoisonError::into_inner);
-        if !functions.contains_key(kernel) {
-            let cubin = self.nvrtc.compile(&source()?, &kernel.name, card)?;
-            functions.insert(kernel.clone(), Function::load(context, card, cubin)?);
-        }
-        let args = Packed::new(args);
-        functions[kernel].validate(card, launch, &args)?;
-        functions[kernel].launch(&self.stream, launch, &args).map_err(|error| match error.0 {
-            CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE => launch.too_large_to_cooperate(),
-            CUDA_ERROR_NOT_SUPPORTED if launch.cooperative => launch.too_large_to_cooperate(),
-            _ => error.into(),
+        let (function, packed) = (self.function(card, &launch.kernel, source)?, Packed::new(args));
+        function.validate(card, launch, &packed)?;
+        let tensors = args.iter().filter_map(|arg| match arg.0 {
+            Value::Input(tensor) => tensor.memory.used(Access::Read),
+            Value::Output(tensor) => tensor.memory.used(Access::Write),
+            _ => None,
+        });
+        self.queue(tensors.chain([(&function.module, Access::Read)]), |stream| {
+            function.launch(stream, launch, &packed).map_err(|error| match error.0 {
+                CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE => launch.too_large_to_cooperate(),
+                CUDA_ERROR_NOT_SUPPORTED if launch.cooperative => launch.too_large_to_cooperate(),
+                CUDA_ERROR_INVALID_CLUSTER_SIZE => clusters::too_large(launch),
+                _ => error.into(),
+            })
         })
     }
+
+    /// Compiling takes seconds, so other threads' launches do not wait for it.
+    fn function(
+        &self,
+        card: &Card,
+        kernel: &Kernel,
+        source: impl FnOnce() -> Result<Source>,
+    ) -> Result<Arc<Function>> {
+        if let Some(function) = lock(&self.functions).get(kernel) {
+            return Ok(function.clone());
+        }
+        let cubin = self.nvrtc.compile(&source()?, &kernel.name, card)?;
+        let function = Arc::new(Function::load(self.stream.context(), card, cubin)?);
+        Ok(lock(&self.functions).entry(kernel.clone()).or_insert(function).clone())
+    }
+}
+
+impl Drop for Gpu {
+    fn drop(&mut self) {
+        resource::drop_deferred();
+    }
+}
+
+/// A panic leaves none of what we lock half changed.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -50,6 +50,6 @@ impl<'a> Stopwatch<'a> {
         let half = if bytes / 2 < PAGE { bytes / 2 } else { bytes / 2 / PAGE * PAGE };
         let gpu = self.gpu;
         let (from, to) = (gpu.allocate(half, Some(pattern))?, gpu.allocate(half, None)?);
-        Ok(move || gpu.copy(from.address(), to.address(), half))
+        Ok(move || gpu.copy(&from, &to, half))
     }
 }

@@ -88,7 +88,7 @@ impl<'a, 'm> Scheduler<'a, 'm> {
         let threads = launch.block.volume();
         let shared_bytes: usize = arrays[..*shared_arrays].iter().map(|array| array.bytes).sum();
         let per_multiprocessor =
-            (2048 / threads).min(card.shared_bytes / shared_bytes.max(1)).min(32);
+            card.blocks_per_sm(threads).min(card.shared_bytes / shared_bytes.max(1));
         (card.multiprocessors * per_multiprocessor).min(MOST_FIBERS / threads) / launch.cluster
     }
 

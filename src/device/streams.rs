@@ -1,0 +1,85 @@
+//! A caller's own streams, buffers and working memory.
+
+use std::sync::Arc;
+
+use cudarc::driver::{CudaStream, DevicePtr, DevicePtrMut};
+
+use super::{Allocator, Backend, Device, cuda, cuda::Gpu, memory::Keeper};
+use crate::{DType, Element, Result, Shape, Tensor, require};
+
+impl Device {
+    /// A device that puts all its work on your own cudarc stream.
+    pub fn from_stream(stream: Arc<CudaStream>) -> Result<Self> {
+        let card = cuda::describe(stream.context())?;
+        Ok(Self::new(Backend::Cuda(Box::new(Gpu::new(stream, &card)?)), card))
+    }
+
+    /// This device, on another stream of the same context. The two share their compiled kernels and
+    /// what [`Self::check_labels`] reports, so it is cheap enough to make for each call. It starts
+    /// with no working memory: keep it, or give it an [`Allocator`].
+    ///
+    /// What they share remembers the stream, so a raw one that you have wrapped must outlive both.
+    pub fn on_stream(&self, stream: Arc<CudaStream>) -> Result<Self> {
+        Ok(Self {
+            backend: Backend::Cuda(Box::new(self.gpu()?.on_stream(stream)?)),
+            card: self.card.clone(),
+            substitutes: self.substitutes.clone(),
+            status: self.status.clone(),
+        })
+    }
+
+    /// This device, taking each call's working memory from `allocator` and keeping none. The
+    /// simulator has no use for one.
+    pub fn with_allocator(mut self, allocator: Arc<dyn Allocator>) -> Self {
+        if let Backend::Cuda(gpu) = &mut self.backend {
+            gpu.set_allocator(allocator);
+        }
+        self
+    }
+
+    /// Your cudarc buffer as an input tensor. Nothing is copied.
+    pub fn borrow<'a, T: Element>(
+        &'a self,
+        buffer: &'a impl DevicePtr<T>,
+        shape: &[usize],
+    ) -> Result<Tensor<'a>> {
+        let (shape, memory) = (shape_of(buffer.len(), shape)?, self.gpu()?.borrow(buffer)?);
+        Ok(Tensor { memory, writable: false, dtype: T::DTYPE, shape })
+    }
+
+    /// Your cudarc buffer as an output tensor. Nothing is copied.
+    pub fn borrow_mut<'a, T: Element>(
+        &'a self,
+        buffer: &'a mut impl DevicePtrMut<T>,
+        shape: &[usize],
+    ) -> Result<Tensor<'a>> {
+        let (shape, memory) = (shape_of(buffer.len(), shape)?, self.gpu()?.borrow_mut(buffer)?);
+        Ok(Tensor { memory, writable: true, dtype: T::DTYPE, shape })
+    }
+
+    /// Memory that another library owns, as an input or output tensor. Nothing is copied.
+    ///
+    /// # Safety
+    /// The elements at `address` must be on this GPU, and stay there until all the work that is
+    /// queued with the tensor is done. You must order that work with any other use of them.
+    pub unsafe fn borrow_raw(
+        &self,
+        address: u64,
+        dtype: DType,
+        shape: &[usize],
+    ) -> Result<Tensor<'_>> {
+        let size = dtype.size() as u64;
+        require!(address.is_multiple_of(size), "{dtype} must lie on a boundary of {size} bytes");
+        let memory = self.gpu()?.memory_at(address, Keeper::Other(None));
+        Ok(Tensor { memory, writable: true, dtype, shape: Shape::new(shape)? })
+    }
+}
+
+fn shape_of(elements: usize, shape: &[usize]) -> Result<Shape> {
+    let shape = Shape::new(shape)?;
+    require!(
+        shape.elements() == elements,
+        "a buffer of {elements} elements cannot have the shape {shape}"
+    );
+    Ok(shape)
+}
