@@ -1,4 +1,4 @@
-//! Starters and plausible wrong answers fail, and solutions pass, by the commands that a reader types.
+//! Starters and plausible wrong answers fail, and solutions pass, by a reader's own commands.
 
 use std::{collections::HashMap, fs, path::Path};
 
@@ -55,9 +55,12 @@ fn assert_graded(day: Program, exercises: &[(&str, &[&str])]) {
         let solution = fs::read_to_string(&path).unwrap();
         assert!(wrong_answers[*exercise].len() >= 2, "{exercise} needs more wrong answers");
         for wrong in &wrong_answers[*exercise] {
-            eprintln!("{exercise}: {}", wrong.mistake);
             fs::write(&path, wrong.made_from(&solution)).unwrap();
-            day(&folder, &check).exits(1, &[&wrong.is_told]);
+            let output = day(&folder, &check).output().unwrap();
+            let told = String::from_utf8(output.stderr).unwrap();
+            let is_caught = told.contains(&wrong.is_told) && !told.contains("does not compile");
+            let failure = format!("an answer to {exercise} that {}:\n{told}", wrong.mistake);
+            assert!(output.status.code() == Some(1) && is_caught, "{failure}");
         }
     }
 }

@@ -74,7 +74,7 @@ fn awkward() -> Vec<Case> {
         forward(&[1, 150_001]),
         // The same lengths again, where only the true maximum will do, and with -inf.
         forward(&[13, 1000]).form("--log").with(PEAKS),
-        forward(&[13, 40]).with(PEAKS),
+        forward(&[141, 40]).with(PEAKS),
         forward(&[1, 150_001]).with(MASKED_ENDS),
         forward(&[3, 20_008]).with(PEAKS),
         forward(&[4, 40]).with(MASKED_ENDS),
