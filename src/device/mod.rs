@@ -10,6 +10,7 @@ mod card;
 mod choice;
 pub(crate) mod cuda;
 mod fault;
+mod includes;
 mod launch;
 mod memory;
 mod product;

@@ -1,34 +1,60 @@
-//! The text of a kernel with its includes, which is what both compilers are given.
+//! A kernel's file, and the files that it might include. The compilers decide which it does.
 
-use std::{collections::BTreeMap, fmt::Write, fs, path::Path};
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{self, Path, PathBuf},
+};
 
 use include_dir::{Dir, include_dir};
 
+use super::includes::Includes;
 use crate::{Error, Result};
 
 static KERNELS: Dir = include_dir!("$CARGO_MANIFEST_DIR/kernels");
 
-/// A `.cu` file and the headers that it includes.
+/// A `.cu` file, and where its includes come from.
 #[derive(Clone, Debug)]
 pub(crate) struct Source {
     /// What messages call the `.cu` file.
     pub(crate) path: String,
-    /// Everything in one text, with `#line` directives that keep messages on the right file.
-    pub(crate) text: String,
-    files: BTreeMap<String, String>,
+    text: String,
+    /// The folder of a reader's file, in full.
+    folder: Option<PathBuf>,
+    /// The course's files that it might include, by their paths from `kernels/` on.
+    headers: BTreeMap<String, Header>,
+}
+
+#[derive(Clone, Debug)]
+enum Header {
+    Ours(&'static str),
+    /// The reader's copy, which takes the place of ours even where our own files include it.
+    Copy(PathBuf),
 }
 
 impl Source {
     /// One of the course's own files, by its path below `kernels/`.
     pub(crate) fn embedded(file: &str) -> Result<Self> {
-        let missing = || Error::Input(format!("there is no kernel file kernels/{file}"));
-        Self::new(&format!("kernels/{file}"), embedded_text(file).ok_or_else(missing)?, None)
+        let text = embedded_text(file)?;
+        // No file is included without being named. To take a few too many does no harm.
+        let (mut headers, mut unread) = (BTreeMap::new(), vec![text]);
+        while let Some(includer) = unread.pop() {
+            for (path, text) in course_files() {
+                let name = path.file_name().unwrap_or_default().to_string_lossy();
+                if includer.contains(&*name)
+                    && headers.insert(shown(path), Header::Ours(text)).is_none()
+                {
+                    unread.push(text);
+                }
+            }
+        }
+        Ok(Self { path: shown(file.as_ref()), text: text.into(), folder: None, headers })
     }
 
     /// The same file alone, without the marks by which the book quotes it.
     pub(crate) fn plain_text(file: &str) -> Result<String> {
-        let Self { path, files, .. } = Self::embedded(file)?;
-        let lines = files[&path].lines().filter(|line| !line.trim().starts_with("// ANCHOR"));
+        let lines =
+            embedded_text(file)?.lines().filter(|line| !line.trim().starts_with("// ANCHOR"));
         Ok(lines.flat_map(|line| [line, "\n"]).collect())
     }
 
@@ -42,101 +68,95 @@ impl Source {
         files.filter_map(|file| file.path().file_stem()?.to_str().zip(file.contents_utf8()))
     }
 
+    /// Whether this step builds on the step in `file`, at first hand or through others.
     pub(crate) fn includes(&self, file: &str) -> bool {
-        self.files.contains_key(&format!("kernels/{file}"))
+        self.texts().any(|text| text.contains(&format!("#include \"../{file}\"")))
     }
 
-    /// A reader's file, with the reader's own copies of any headers.
+    /// A reader's file, with the reader's own copies of any of the course's files.
     pub(crate) fn read(path: &Path) -> Result<Self> {
-        Self::new(&path.to_string_lossy(), &read_text(path)?, path.parent())
+        let text = read_text(path)?;
+        let mut folder = path::absolute(path).map_err(Error::io(path))?;
+        folder.pop();
+        let header = |(file, text): (&Path, _)| {
+            let beside = folder.join(file.file_name().unwrap_or_default());
+            let copy = [folder.join("..").join(file), beside].into_iter().find(|it| it.is_file());
+            (shown(file), copy.map_or(Header::Ours(text), Header::Copy))
+        };
+        let headers = course_files().map(header).collect();
+        Ok(Self { path: path.to_string_lossy().into(), text, folder: Some(folder), headers })
     }
 
-    fn new(path: &str, text: &str, folder: Option<&Path>) -> Result<Self> {
-        let mut source = Self { path: path.into(), text: String::new(), files: BTreeMap::new() };
-        source.append(path, text, folder)?;
-        Ok(source)
+    /// All that the kernel can be made from, as a key for the cache. A reader's has none, for only
+    /// a compiler can tell which files it reads.
+    pub(crate) fn cache_key(&self) -> Option<String> {
+        let names = self.headers.keys().chain([&self.path]).map(String::as_str);
+        self.folder.is_none().then(|| names.chain(self.texts()).collect::<Vec<_>>().join("\0"))
     }
 
-    /// `folder` is that of the reader's file, if this is one.
-    fn append(&mut self, path: &str, text: &str, folder: Option<&Path>) -> Result<()> {
-        self.files.insert(path.into(), text.into());
-        self.continue_at(path, 1);
-        for (index, line) in text.lines().enumerate() {
-            let header = included(line).map(|name| find_header(name, path, folder)).transpose()?;
-            if let Some((header, text)) = header.flatten() {
-                // By name, so that a reader's copy and ours are never both included.
-                let name = Path::new(&header).file_name();
-                if !self.files.keys().any(|file| Path::new(file).file_name() == name) {
-                    self.append(&header, &text, folder)?;
-                }
-                self.continue_at(path, index + 2);
-            } else {
-                // Each file is already here once, and compilers warn of the pragma in a main file.
-                self.text += if line.trim() == "#pragma once" { "" } else { line };
-                self.text.push('\n');
-            }
-        }
-        Ok(())
+    fn texts(&self) -> impl Iterator<Item = &str> {
+        let headers = self.headers.values().filter_map(|header| match header {
+            Header::Ours(text) => Some(*text),
+            Header::Copy(_) => None,
+        });
+        headers.chain([self.text.as_str()])
     }
 
-    fn continue_at(&mut self, path: &str, line: usize) {
-        let path = path.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n");
-        let _ = writeln!(self.text, "#line {line} \"{path}\"");
+    /// Lays it out for a compiler, with `before` and `after` around the main file's text.
+    pub(crate) fn lay_out(&self, before: &str, after: &str) -> Result<Includes> {
+        let files = self.headers.iter().map(|(path, header)| {
+            let text = match header {
+                Header::Ours(text) => named(path, text),
+                Header::Copy(copy) => format!("#include \"{}\"\n", copy.display()),
+            };
+            (PathBuf::from(path), text)
+        });
+        let home = self.folder.as_deref().or(Path::new(&self.path).parent());
+        let text = format!("{before}{}\n\n{after}", named(&self.path, &self.text));
+        Includes::new(&text, home.unwrap_or(Path::new("")), files)
     }
 
     /// The name of the file that debug information calls `path`, and its text at `line`.
-    pub(crate) fn line(&self, path: &str, line: u32) -> Option<(&str, &str)> {
-        let matches = |name: &&String| Path::new(path).ends_with(name.trim_start_matches("./"));
-        let name = self.files.keys().filter(matches).max_by_key(|name| name.len())?;
-        Some((name, self.files[name].lines().nth(line.checked_sub(1)? as usize)?.trim()))
+    pub(crate) fn line(&self, path: &str, line: u32) -> Option<(String, String)> {
+        let is_called = |name: &str| Path::new(path).ends_with(name.trim_start_matches("./"));
+        let ours = self.headers.iter().filter_map(|(name, header)| match header {
+            Header::Ours(text) => Some((name.as_str(), *text)),
+            Header::Copy(_) => None,
+        });
+        let known = ours.chain([(&self.path[..], &self.text[..])]).filter(|(it, _)| is_called(it));
+        let (name, text) = match known.max_by_key(|(name, _)| name.len()) {
+            Some((name, text)) => (name, text.to_owned()),
+            None => (path, self.folder.as_ref().and_then(|_| read_text(path.as_ref()).ok())?),
+        };
+        Some((name.into(), text.lines().nth(line.checked_sub(1)? as usize)?.trim().into()))
     }
 }
 
-fn embedded_text(file: impl AsRef<Path>) -> Option<&'static str> {
-    KERNELS.get_file(file)?.contents_utf8()
+fn embedded_text(file: &str) -> Result<&'static str> {
+    let text = KERNELS.get_file(file).and_then(|file| file.contents_utf8());
+    text.ok_or_else(|| Error::Input(format!("there is no kernel file kernels/{file}")))
+}
+
+/// Every step and header, with its path below `kernels/`.
+fn course_files() -> impl Iterator<Item = (&'static Path, &'static str)> {
+    let files = KERNELS.dirs().flat_map(Dir::files);
+    let is_code = |path: &Path| path.extension().is_some_and(|it| it == "cu" || it == "cuh");
+    let files = files.filter(move |file| is_code(file.path()));
+    files.filter_map(|file| Some((file.path(), file.contents_utf8()?)))
+}
+
+fn shown(file: &Path) -> String {
+    format!("kernels/{}", file.display())
+}
+
+/// `text`, so that messages call it `path` wherever it is compiled from.
+fn named(path: &str, text: &str) -> String {
+    let path = path.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n");
+    format!("#line 1 \"{path}\"\n{text}")
 }
 
 fn read_text(path: &Path) -> Result<String> {
     let bytes = fs::read(path).map_err(Error::io(path))?;
     // Honours a byte-order mark, which Windows editors add.
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
-}
-
-/// What stands between the quotes, if `line` is an `#include "..."`.
-fn included(line: &str) -> Option<&Path> {
-    let rest = line.trim().strip_prefix('#')?.trim().strip_prefix("include")?.trim();
-    rest.strip_prefix('"')?.split('"').next().map(Path::new)
-}
-
-/// A header's path and text. For a reader's kernel it is looked for where the include says, then
-/// beside the kernel. Failing that it is ours of that name, so a copy of a step compiles anywhere.
-fn find_header(
-    included: &Path,
-    includer: &str,
-    folder: Option<&Path>,
-) -> Result<Option<(String, String)>> {
-    let Some(name) = included.file_name() else { return Ok(None) };
-    let as_written = Path::new(includer).with_file_name(included);
-    let mut places = folder.into_iter().flat_map(|folder| [as_written.clone(), folder.join(name)]);
-    if let Some(path) = places.find(|path| path.is_file()) {
-        return Ok(Some((path.to_string_lossy().into_owned(), read_text(&path)?)));
-    }
-    let day = included.parent().and_then(Path::file_name);
-    let in_day = day.map(|day| Path::new(day).join(name)).filter(|path| KERNELS.contains(path));
-    let ours = in_day.unwrap_or_else(|| Path::new("common").join(name));
-    Ok(embedded_text(&ours).map(|text| (format!("kernels/{}", ours.display()), text.to_owned())))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_header_is_included_once_and_lines_keep_their_numbers() {
-        let text = "#include \"../common/pack.cuh\"\n#include \"types.cuh\"\nint third;\n";
-        let source = Source::new("mine.cu", text, None).unwrap();
-        assert_eq!(source.text.matches("struct bf16 {").count(), 1);
-        assert!(source.text.ends_with("#line 3 \"mine.cu\"\nint third;\n"));
-        assert_eq!(source.line("/tmp/build/mine.cu", 3), Some(("mine.cu", "int third;")));
-    }
 }

@@ -5,6 +5,7 @@
 
 use std::{
     ffi::{CStr, CString, c_char, c_int, c_void},
+    fs,
     path::PathBuf,
     ptr,
     sync::OnceLock,
@@ -91,14 +92,15 @@ impl Nvrtc {
         Error::Setup(format!("NVRTC {version}, from {path}, {problem}: {remedy}"))
     }
 
-    /// The instantiation `name` from `source`, through the disk cache.
+    /// The instantiation `name` from `source`, through the disk cache if it is the course's own.
     pub(crate) fn compile(&self, source: &Source, name: &str, card: &Card) -> Result<Cubin> {
         self.require_for(card)?;
         let architecture = format!("--gpu-architecture={}", card.architecture());
         // Without the last, NVRTC takes a lambda with an `auto` parameter for the host's.
         let options =
             [architecture.as_str(), "--std=c++17", "--generate-line-info", "-default-device"];
-        let key = ["nvrtc", &self.version, &options.join(" "), name, &source.text];
+        let Some(text) = source.cache_key() else { return self.run(source, name, &options) };
+        let key = ["nvrtc", &self.version, &options.join(" "), name, &text];
         let entry = cache::get_or_compile(&key, || {
             let cubin = self.run(source, name, &options)?;
             Ok([cubin.symbol.as_bytes_with_nul(), &cubin.code].concat())
@@ -108,7 +110,13 @@ impl Nvrtc {
     }
 
     fn run(&self, source: &Source, name: &str, options: &[&str]) -> Result<Cubin> {
-        let (text, file) = (c_string(&source.text)?, c_string(&source.path)?);
+        let includes = source.lay_out("", "")?;
+        let main_file = &includes.main_file;
+        let text = c_string(&fs::read_to_string(main_file).map_err(Error::io(main_file))?)?;
+        let file = c_string(&main_file.to_string_lossy())?;
+        let folders = includes.folders.iter().map(|it| format!("--include-path={}", it.display()));
+        let folders: Vec<String> = folders.collect();
+        let options = [options, &folders.iter().map(String::as_str).collect::<Vec<_>>()].concat();
         let mut program: Program = ptr::null_mut();
         // SAFETY: the signatures are nvrtc.h's, the strings outlive the calls, and the program is
         // used only between its creation and its destruction.
@@ -121,7 +129,7 @@ impl Nvrtc {
                 ptr::null() => *const *const c_char,
                 ptr::null() => *const *const c_char
             ))?)?;
-            let cubin = self.build(program, source, name, options);
+            let cubin = self.build(program, source, name, &options);
             succeed(call!(self.library, nvrtcDestroyProgram(&mut program => *mut Program))?)?;
             cubin
         }

@@ -12,7 +12,7 @@ use object::{Object, ObjectSymbol, SymbolKind};
 
 use crate::{
     Error, Result,
-    device::{Source, cache},
+    device::{Source, cache, includes::Includes},
 };
 
 const SHIM: &str = concat!(include_str!("cpp/shim.h"), include_str!("cpp/matrix_units.h"));
@@ -75,18 +75,24 @@ impl Compiler {
     /// The library for the instantiation `name` from `source`, through the disk cache.
     pub(super) fn build(&self, source: &Source, name: &str) -> Result<Vec<u8>> {
         let own_flags = if self.version.contains("clang") { FOR_CLANG } else { FOR_GCC };
-        let text = format!(
-            "#line 1 \"shim.h\"\n{SHIM}{}#line 1 \"{LAUNCH_FILE}\"\n\
+        let before = format!("#line 1 \"shim.h\"\n{SHIM}");
+        let after = format!(
+            "#line 1 \"{LAUNCH_FILE}\"\n\
              void kd_run(const kd::u64* arguments) {{ kd::call(&{name}, arguments); }}\n\
              extern \"C\" __attribute__((visibility(\"default\"))) \
-             void* kd_kernel() {{ return (void*)&{name}; }}\n",
-            source.text
+             void* kd_kernel() {{ return (void*)&{name}; }}\n"
         );
+        let failed = |log: String| compile_error(source, name, &log);
+        let preprocess = || self.preprocess(&source.lay_out(&before, &after)?)?.map_err(failed);
+        let (key, is_preprocessed) = match source.cache_key() {
+            Some(key) => (key, false),
+            None => (preprocess()?, true),
+        };
         let flags = format!("{COMMON} {INSTRUMENT} {own_flags}");
         cache::get_or_compile(
-            &[&self.version, env::consts::ARCH, &flags, LINK, HOOKS, &text],
+            &[&self.version, env::consts::ARCH, &flags, LINK, HOOKS, &before, &after, &key],
             || {
-                let failed = |log: String| compile_error(source, name, &log);
+                let text = if is_preprocessed { key.clone() } else { preprocess()? };
                 let folder = tempfile::tempdir().map_err(|error| {
                     Error::Setup(format!("the compiler needs a folder ({error}): set TMPDIR"))
                 })?;
@@ -95,7 +101,7 @@ impl Compiler {
                     fs::write(&path, bytes).map(|()| path.clone()).map_err(Error::io(&path))
                 };
                 let kernel = self
-                    .run(&[&write("kernel.cpp", text.as_bytes())?], &format!("-c {flags}"))?
+                    .run(&[&write("kernel.ii", text.as_bytes())?], &format!("-c {flags}"))?
                     .map_err(failed)?;
                 let objects =
                     [write("kernel.o", &kernel)?, write("hooks.o", &self.hooks(folder.path())?)?];
@@ -103,6 +109,21 @@ impl Compiler {
                 self.run(&[&objects[0], &objects[1]], &link)?.map_err(failed)
             },
         )
+    }
+
+    /// The kernel with all that it includes as one text, or else the compiler's messages.
+    fn preprocess(&self, includes: &Includes) -> Result<Result<String, String>> {
+        let mut command = Command::new(&self.program);
+        command.args(["-E", "-w"]).args(COMMON.split_whitespace()).arg(&includes.main_file);
+        for folder in &includes.folders {
+            command.arg("-iquote").arg(folder);
+        }
+        let output = command.output().map_err(Error::io(&self.program))?;
+        let text = |bytes| includes.without_root(&String::from_utf8_lossy(bytes));
+        Ok(match output.status.success() {
+            true => Ok(text(&output.stdout)),
+            false => Err(text(&output.stderr).trim_end().to_owned()),
+        })
     }
 
     fn hooks(&self, folder: &Path) -> Result<Vec<u8>> {

@@ -63,7 +63,7 @@ impl<'a> Sites<'a> {
         self.calls[usize::from(site)].iter().filter_map(move |address| {
             let (path, number) = info.line_before(address.wrapping_sub(*load_bias))?;
             let (file, text) = source.line(path, number)?;
-            Some(Line { file: file.into(), number, text: text.into() })
+            Some(Line { file, number, text })
         })
     }
 }

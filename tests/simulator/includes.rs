@@ -1,0 +1,52 @@
+//! Includes mean what they mean to a compiler. `KERNEL_DAYS_DEVICE=cuda` tries NVRTC's.
+
+use std::{fs, path::Path};
+
+use kernel_days::{DType, Device, args, device::Kernel};
+
+use crate::values;
+
+const KERNEL: &str = r#"
+#if 0
+#include "broken.cuh"
+#endif
+/*
+#include "../common/types.cuh"
+*/
+#include "a/value.cuh"
+#include "b/value.cuh"
+#define MERGE "../common/merge.cuh"
+#include MERGE
+#include "types.cuh"
+__global__ void answer(float* out) { *out = A + B + WARP; }
+"#;
+
+fn answer(folder: &Path) -> f64 {
+    let mut device = Device::from_env().unwrap();
+    device.substitute("mine.cu", &folder.join("mine.cu")).unwrap();
+    let mut out = device.empty(DType::F32, &[1]).unwrap();
+    device.launch(&Kernel::new("mine.cu", "answer").on(1, 1), args![&mut out]).unwrap();
+    values(&device, &out)[0]
+}
+
+#[test]
+fn conditions_comments_and_namesakes_work_and_every_edit_to_a_header_counts() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |file: &str, text: &str| {
+        let path = folder.path().join(file);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    };
+    write("mine.cu", KERNEL);
+    write("broken.cuh", "#endif\n");
+    write("a/value.cuh", "constexpr int A = 100;\n");
+    write("b/value.cuh", "constexpr int B = 1000;\n");
+    assert_eq!(answer(folder.path()), 1132.0);
+
+    write("b/value.cuh", "constexpr int B = 2000;\n");
+    assert_eq!(answer(folder.path()), 2132.0);
+
+    let types = fs::read_to_string("kernels/common/types.cuh").unwrap();
+    write("types.cuh", &types.replace("WARP = 32", "WARP = 16"));
+    assert_eq!(answer(folder.path()), 2116.0);
+}
