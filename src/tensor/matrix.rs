@@ -43,6 +43,11 @@ impl<'a> Matrix<'a> {
         self.is_transposed
     }
 
+    /// Whether it lies row after row, with no gaps.
+    pub fn is_dense(&self) -> bool {
+        !self.is_transposed() && self.stride == self.columns()
+    }
+
     /// The same elements, with rows and columns changing places.
     pub fn transposed(self) -> Self {
         Self { is_transposed: !self.is_transposed, ..self }

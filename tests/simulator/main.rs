@@ -3,9 +3,11 @@
 mod counts;
 mod faults;
 mod gpu_tools;
+mod includes;
 mod launches;
 mod legal;
 mod semantics;
+mod size;
 mod specimens;
 mod updates;
 

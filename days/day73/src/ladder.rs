@@ -57,6 +57,9 @@ pub(crate) fn run(step: &Step, device: &Device, product: Product) -> Result<()> 
 
 // ANCHOR: best
 fn best(device: &Device, mut product: Product) -> Result<()> {
+    if is_few_long_sums(device, &product) {
+        return untiled(&COALESCED, device, product);
+    }
     let Product { a, b, .. } = &product;
     let is_ready = a.has_whole_packs_of(8) && b.has_whole_packs_of(8);
     if is_ready || a.dtype() == F32 || !device.card().has(TensorCores) {
@@ -77,6 +80,16 @@ fn whole_or_sliced(mut product: Tiled) -> Result<()> {
     product.slices().or_else(if_unsupported(|| product.fastest()))
 }
 // ANCHOR_END: best
+
+/// Without step 9, one block would go all along k with a tile that is nearly empty. Step 2 gives
+/// each element a warp.
+fn is_few_long_sums(device: &Device, product: &Product) -> bool {
+    let (Product { a, b, c, scale, adds, .. }, [m, n, k]) = (product, product.sizes());
+    let is_plain = scale.is_none() && !adds && c.dtype() == a.dtype();
+    let can_slice = a.dtype() != F32 && device.card().has(WarpGroups);
+    let suits = m * n <= 256 && (1024..=1 << 28).contains(&k);
+    suits && !can_slice && is_plain && [a, b, c].into_iter().all(Matrix::is_dense)
+}
 
 /// Steps 1 to 3, which are given dense tensors.
 fn untiled(step: &Step, device: &Device, mut product: Product) -> Result<()> {

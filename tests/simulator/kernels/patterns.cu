@@ -105,3 +105,8 @@ __global__ void blend(Pair pair, float* out, int shift) {
 __global__ void blend_with_gap(Pair pair, int shift, float* out) {
     out[threadIdx.x] = pair.factor + shift;
 }
+
+// So many atomics look like a wait for other blocks, though this is none.
+__global__ void busy_counter(int* count) {
+    for (int i = 0; threadIdx.x == 0 && i < 40; ++i) atomicAdd(count, 1);
+}

@@ -10,10 +10,17 @@ struct TensorMap {
 // In the order of DType::FLOATS.
 enum Kind { F32, F16, BF16 };
 
-static float widen(const void* element, int kind) {
+// A product widens far too many elements to ask the host for each.
+INLINE float widen_bits(u16 bits, int kind) {
+    if (kind == BF16) return __builtin_bit_cast(float, u32(bits) << 16);
+    const u32 sign = u32(bits & 0x8000) << 16, rest = u32(bits & 0x7fff) << 13;
+    if (rest >= 0x7c00 << 13) return __builtin_bit_cast(float, sign | rest | 0x7f800000);
+    return __builtin_bit_cast(float, sign | rest) * 0x1p112f;  // the exponents' biases differ
+}
+
+INLINE float widen(const void* element, int kind) {
     if (kind == F32) return *static_cast<const float*>(element);
-    const u16 bits = *static_cast<const u16*>(element);
-    return kind == F16 ? mail.widen_f16(bits) : __builtin_bit_cast(float, u32(bits) << 16);
+    return widen_bits(*static_cast<const u16*>(element), kind);
 }
 
 static void narrow(void* element, int kind, float value) {
@@ -77,6 +84,14 @@ struct Described {
         return swizzled(is_transposed ? start + row / 64 * leading + row % 64 * 2 + k / 8 * stride +
                                             k % 8 * 128
                                       : start + row / 8 * stride + row % 8 * 128 + k * 2);
+    }
+
+    // A row's 16 elements, which lie in two packs unless it is transposed.
+    void read_row(int row, u16 (&to)[16]) const {
+        if (is_transposed)
+            for (int k = 0; k < 16; ++k) to[k] = *reinterpret_cast<const u16*>(at(row, k));
+        else
+            for (int k = 0; k < 16; k += 8) __builtin_memcpy(to + k, at(row, k), 16);
     }
 
     // The warp's lanes share the work of having each pack checked.
@@ -145,12 +160,22 @@ struct Multiplication {
         float of_a[2][16];
         for (int i = 0; i < 32; ++i)
             of_a[i / 16][i % 16] = widen(a.at(top + i / 16 * 8 + lane / 4, i % 16), kind);
+        // What a column of zeros adds. A thin matrix fills most of its tile with those.
+        float of_zeros[2] = {-0.0f, -0.0f};
+        for (int i = 0; i < 32; ++i) of_zeros[i / 16] += of_a[i / 16][i % 16] * 0;
         for (int j = 0; j < columns; ++j) {
-            if (!adds) sums[0][j] = sums[1][j] = 0;
-            for (int k = 0; k < 16; ++k) {
-                const float of_b = widen(b.at(j / 2 * 8 + lane % 4 * 2 + j % 2, k), kind);
-                sums[0][j] += of_a[0][k] * of_b, sums[1][j] += of_a[1][k] * of_b;
+            u16 of_b[16];
+            b.read_row(j / 2 * 8 + lane % 4 * 2 + j % 2, of_b);
+            u64 words[4];
+            __builtin_memcpy(words, of_b, sizeof words);
+            const u64 any_bits = words[0] | words[1] | words[2] | words[3];
+            float upper = adds ? sums[0][j] : 0, lower = adds ? sums[1][j] : 0;
+            if (any_bits == 0) upper += of_zeros[0], lower += of_zeros[1];
+            for (int k = 0; any_bits != 0 && k < 16; ++k) {
+                const float wide = widen_bits(of_b[k], kind);
+                upper += of_a[0][k] * wide, lower += of_a[1][k] * wide;
             }
+            sums[0][j] = upper, sums[1][j] = lower;
         }
     }
 };

@@ -1,0 +1,44 @@
+//! A small job needs little of the machine.
+
+use std::{env, process::Command};
+
+use kernel_days::{DType, args, device::Kernel};
+
+use crate::{counts, simulator, upload, values};
+
+const IS_LIMITED: &str = "KERNEL_DAYS_TEST_IS_LIMITED";
+
+#[test]
+fn many_blocks_run_in_8_gb_of_address_space() {
+    if env::var_os(IS_LIMITED).is_none() {
+        let mut command = Command::new("sh");
+        command.args(["-c", r#"ulimit -v 8000000 && exec "$0" many_blocks_run_in_8_gb"#]);
+        let output = command.arg(env::current_exe().unwrap()).env(IS_LIMITED, "1").output();
+        let printed = String::from_utf8(output.unwrap().stdout).unwrap();
+        return assert!(printed.contains("1 passed"), "{printed}");
+    }
+    let device = simulator();
+    let (mut out, mut count) =
+        (device.empty(DType::F32, &[2, 140]).unwrap(), upload(&device, DType::I32, [0.0]));
+    let launch = Kernel::new("patterns.cu", "grid_barrier").on(140, 32);
+    device.launch(&launch, args![&mut out, &mut count]).unwrap();
+    assert_eq!(values(&device, &count), [280.0]);
+
+    let mut count = upload(&device, DType::I32, [0.0]);
+    let launch = Kernel::new("patterns.cu", "busy_counter").on(70, 1024);
+    device.launch(&launch, args![&mut count]).unwrap();
+    assert_eq!(values(&device, &count), [70.0 * 40.0]);
+}
+
+#[test]
+fn a_few_long_sums_do_not_pay_for_a_whole_tile() {
+    let (device, k) = (simulator(), 40_001);
+    let ones = |rows| {
+        let host = kernel_days::HostTensor::new(DType::F32, &[rows, k], &vec![1.0f32; rows * k]);
+        device.upload(&host.unwrap()).unwrap()
+    };
+    let mut c = device.empty(DType::F32, &[2, 3]).unwrap();
+    day73::matmul(&device, &ones(2), &ones(3), &mut c).unwrap();
+    assert_eq!(values(&device, &c), [k as f64; 6]);
+    assert_eq!(counts::take(&device).barriers, 0);
+}
