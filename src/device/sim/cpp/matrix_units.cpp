@@ -94,10 +94,11 @@ struct Described {
             for (int k = 0; k < 16; k += 8) __builtin_memcpy(to + k, at(row, k), 16);
     }
 
-    // The warp's lanes share the work of having each pack checked.
-    void report_reads(int first_row, int rows) const {
+    // The `threads` that read these rows share the work of having each pack checked. Every warp
+    // gets some of each 64 rows, so none can let go of a box too early unseen.
+    void report_reads(int first_row, int rows, int threads) const {
         if (bits >> 62 != 1) request(FailedAssert);  // the other swizzles have no twin
-        for (int pack = kd::lane(); pack < 2 * rows; pack += 32)
+        for (int pack = mail.thread_idx.x % threads; pack < 2 * rows; pack += threads)
             request(EngineRead,
                     u64(is_transposed ? at(first_row + pack / 16 * 8, pack % 16)
                                       : at(first_row + pack / 2, pack % 2 * 8)),
@@ -156,7 +157,7 @@ struct Multiplication {
 
     void run() const {
         const int lane = kd::lane(), top = mail.thread_idx.x / 32 % 4 * 16;
-        a.report_reads(top, 16), b.report_reads(0, 4 * columns);
+        a.report_reads(top, 16, 32), b.report_reads(0, 4 * columns, 128);
         float of_a[2][16];
         for (int i = 0; i < 32; ++i)
             of_a[i / 16][i % 16] = widen(a.at(top + i / 16 * 8 + lane / 4, i % 16), kind);
