@@ -93,8 +93,9 @@ __device__ inline void copy_pack_async(void* to_shared, const void* from_global)
 #endif
 }
 
+// From sm_100 on, NVRTC 12.9 and 13.0 may never set the descriptor of a copy with this hint.
 __device__ inline void copy_pack_async_evict_first(void* to_shared, const void* from_global) {
-#if __CUDA_ARCH__ >= 800
+#if __CUDA_ARCH__ >= 800 && __CUDA_ARCH__ < 1000
     const u32 to = __cvta_generic_to_shared(to_shared);
     u64 policy;
     asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
