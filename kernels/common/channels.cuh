@@ -35,8 +35,7 @@ struct Normaliser {
     __device__ Normaliser(Moments group, float eps, const W* weight, const W* bias,
                           i64 first_channel)
         : weight(weight ? weight + first_channel : nullptr),
-          bias(bias ? bias + first_channel : nullptr), mean(group.mean),
-          rstd(rsqrtf(group.variance + eps)) {}
+          bias(bias ? bias + first_channel : nullptr), mean(group.mean), rstd(group.rstd(eps)) {}
 
     // ANCHOR: normalise
     // `channel` counts from the group's first.

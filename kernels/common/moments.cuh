@@ -8,6 +8,9 @@
 struct Moments {
     float count, mean, variance;
     __device__ static Moments empty() { return {0, 0, 0}; }
+
+    // A variance that has overflowed would give 0, and a y that looks right. Times 0 it gives NaN.
+    __device__ float rstd(float eps) const { return rsqrtf(variance + eps) + 0 * (variance + eps); }
 };
 
 // ANCHOR: merge

@@ -58,7 +58,8 @@ __global__ void group_norm(const T* __restrict__ x, const W* __restrict__ weight
     const Moments group = warp_merge(lane < THREADS / WARP ? of_warp[lane] : Moments{});
     // ANCHOR_END: block
 
-    const float group_rstd = rsqrtf(group.variance + eps);
+    // A variance that has overflowed would give 0, and a y that looks right. Times 0 it gives NaN.
+    const float group_rstd = rsqrtf(group.variance + eps) + 0 * (group.variance + eps);
     if (threadIdx.x == 0) {
         mean[blockIdx.x] = group.mean;
         rstd[blockIdx.x] = group_rstd;

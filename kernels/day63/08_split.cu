@@ -81,12 +81,12 @@ struct Forward {
     __device__ Moments weigh(Moments of_channel, i64) const { return of_channel; }
     __device__ void save(Moments whole, i64 group) const {
         mean[group] = whole.mean;
-        rstd[group] = rsqrtf(whole.variance + eps);
+        rstd[group] = whole.rstd(eps);
     }
 
     __device__ void close(Channel& channel, Moments whole, float) const {
         channel.mean = whole.mean;
-        channel.scale *= rsqrtf(whole.variance + eps);
+        channel.scale *= whole.rstd(eps);
     }
 
     template <int WIDTH, int N>

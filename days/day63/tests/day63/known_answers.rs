@@ -79,6 +79,29 @@ fn magnitudes_up_to_1e18_work() {
 }
 
 #[test]
+fn a_variance_that_overflows_makes_its_own_group_nan_in_every_form_and_both_passes() {
+    let device = Device::from_env().unwrap();
+    let plain = GroupNorm::new(1);
+    for (pixels, size) in [(1, 2e19), (4, 1e20), (4, 3e38), (257, 1e20)] {
+        // Two samples, of which the second is ordinary.
+        let x = [[size, -size].repeat(2 * pixels), [1.0, -1.0].repeat(2 * pixels)].concat();
+        for (norm, shape) in [(plain, [2, 4, pixels]), (plain.channels_last(), [2, pixels, 4])] {
+            let x = upload(&device, F32, &shape, &x);
+            for norm in [norm, norm.silu()] {
+                let [y, _, rstd] = forward(&device, norm, 1, &x).unwrap();
+                let [dx, dweight, _] = backward(&device, norm, &x, &x);
+                for values in [y, rstd, dx] {
+                    let (huge, ordinary) = values.split_at(values.len() / 2);
+                    assert!(huge.iter().all(|it| it.is_nan()), "{norm:?} on {size}: {huge:?}");
+                    assert!(ordinary.iter().all(|it| it.is_finite()), "{norm:?}: {ordinary:?}");
+                }
+                assert!(dweight.iter().all(|it| it.is_nan()), "{norm:?} on {size}: {dweight:?}");
+            }
+        }
+    }
+}
+
+#[test]
 fn nan_and_infinity_stay_in_their_group() {
     let y = plain(3, &[1, 6], &[f32::NAN, 1.0, 1.0, 3.0, f32::INFINITY, 1.0]).unwrap();
     assert!([0, 1, 4, 5].iter().all(|&index| y[index].is_nan()));
