@@ -1,8 +1,8 @@
-// Step 2: leave the three products to cuBLAS, and the loss to day 72. These kernels join them up.
-// A thread owns a token, or a pack of logits for the bias.
-// Traffic: the logits, in the inputs' type, are written twice and read three times.
-#include "../common/batch.cuh"
-#include "../common/pack.cuh"
+// Step 2: leave the three products to cuBLAS, and the loss to day 72's formulas and teams.
+// A thread owns a token in the kernels that join them up, and a team owns a row of logits.
+// Traffic: the logits are written and read once in f32. Their gradient, in the inputs' type, is
+// written once and read twice.
+#include "../day72/06_any_length.cu"
 
 constexpr int BLOCK = 256;
 
@@ -13,15 +13,14 @@ struct EveryToken {
     __device__ i64 operator[](i64 row) const { return row; }
 };
 
-// Gives day 72 each row's label, or -1 for none, and what its gradient is multiplied by.
+// Gives each row its label, or -1 for none, and what its gradient is multiplied by.
 template <typename Tokens>
-__global__ void label_rows(Batch batch, Tokens tokens, const float* unit, int* labels,
-                           float* factors) {
+__global__ void label_rows(Batch batch, Tokens tokens, int* labels, float* factors) {
     const i64 row = blockIdx.x * i64(BLOCK) + threadIdx.x;
     if (row >= tokens.rows) return;
     const Row token = batch.row(tokens[row]);
     labels[row] = token.is_live ? token.label : -1;
-    factors[row] = unit ? token.scale / *unit : token.scale;
+    factors[row] = token.scale;
 }
 
 template <typename Tokens>
@@ -31,26 +30,81 @@ __global__ void report_losses(Batch batch, Tokens tokens, const float* losses) {
 }
 // ANCHOR_END: rows
 
-// ANCHOR: unit
-// A probability over thousands of tokens is too small for f16. So dlogits is stored in a unit that
-// brings the largest factor up to `top`, and the products multiply by that unit in f32.
-__global__ void find_unit(Batch batch, float top, float* unit) {
-    Max mine{0};
-    for (i64 token = threadIdx.x; token < batch.rows; token += BLOCK) {
-        const Row row = batch.row(token);
-        if (row.is_live) mine = merge(mine, {fabsf(row.scale)});
-    }
-    const float largest = block_merge_once<BLOCK>(mine).value;
-    if (threadIdx.x == 0) *unit = fmaxf(largest / top, 1e-37f);
-}
-// ANCHOR_END: unit
+// Adds the bias, if there is one, to the products that a thread holds as it goes over them.
+template <typename Held>
+struct Biased {
+    const Held& products;
+    const float* bias;
 
-// The first product adds to what this writes. A block takes the same packs of several rows.
-template <typename T, int N>
-__global__ void start_from_bias(const float* bias, i64 classes, Rows<T> logits, i64 rows) {
-    const i64 first = (blockIdx.x * i64(BLOCK) + threadIdx.x) * N;
-    if (first >= logits.stride) return;
-    Pack<N> pack;
-    for (int i = 0; i < N; ++i) pack.item[i] = first + i < classes ? bias[first + i] : 0;
-    for (i64 row = blockIdx.y; row < rows; row += gridDim.y) store_pack(logits[row] + first, pack);
+    __device__ Biased(const Held& products, const float* bias, const Piece& piece)
+        : products(products), bias(bias ? bias + piece.column : nullptr) {}
+
+    template <typename Visit>
+    __device__ void for_each(Visit visit) const {
+        products.for_each([&](int i, const auto& packs) {
+            auto logits = packs[0];
+            if (bias)
+                for (int e = 0; e < length_of(logits); ++e) logits.item[e] += bias[i + e];
+            visit(i, &logits);
+        });
+    }
+};
+
+// ANCHOR: range
+// The largest power of two in f16.
+constexpr float F16_TOP = 32768;
+
+// Writes a piece of dlogits. If there is an `owed`, the row is scaled to fill the range of f16, and
+// `owed` gets what it must still be multiplied by.
+template <typename Holder, typename T, typename Formula, typename Logits, typename Summary>
+__device__ void store_gradient(const Formula& formula, Piece piece, const Logits& logits,
+                               Summary whole, Rows<T> dlogits, float* owed) {
+    if (owed) {
+        const Slope slope = formula.slope(whole, 1);
+        const float others = fabsf(slope.factor) * fminf(whole.others, 1) + fabsf(slope.shift);
+        const float unit = fmaxf(fmaxf(others, fabsf(slope.of_label)), 1e-30f) / F16_TOP;
+        if (Holder::leads(piece) && piece.column == 0)
+            owed[piece.row.number] = piece.row.is_live ? piece.row.scale * unit : 0;
+        piece.row.scale = quick_reciprocal(unit);
+    }
+    Holder::store(piece, dlogits, logits, gradients(formula, piece, whole));
+}
+// ANCHOR_END: range
+
+// ANCHOR: loss
+// Day 72's kernel, but that it reads f32 and writes T.
+template <typename T, typename Formula, typename Holder>
+__global__ void __launch_bounds__(Holder::BLOCK, Holder::BLOCKS_TO_FIT)
+    loss_of_rows(Rows<const float> products, const float* bias, Batch batch, Formula formula,
+                 Rows<T> dlogits, float* owed) {
+    const Piece piece = whole_row(batch, Holder::number());
+    const auto held = Holder::load(piece, products);
+    Holder::assemble();
+    if (dlogits.first) Holder::prefetch(batch, products);
+
+    const Biased logits(held, bias, piece);
+    const auto whole = Holder::merge_once(summarise(formula, piece, logits));
+    if (Holder::leads(piece)) batch.report(piece.row, piece.row.number, formula.loss(whole));
+    if (dlogits.first) store_gradient<Holder>(formula, piece, logits, whole, dlogits, owed);
+}
+// ANCHOR_END: loss
+
+// The same for rows that do not fit on chip. Day 72's `find_losses` comes between these two.
+template <typename Formula, typename Holder>
+__global__ void summarise_logits(Rows<const float> products, const float* bias, Batch batch,
+                                 Formula formula, Cut cut, typename Formula::Summary* of_piece) {
+    const Piece piece = cut.piece(batch, Holder::number());
+    const auto held = Holder::load(piece, products);
+    const auto mine = Holder::merge_once(summarise(formula, piece, Biased(held, bias, piece)));
+    if (Holder::leads(piece)) of_piece[Holder::number()] = mine;
+}
+
+template <typename T, typename Formula, typename Holder>
+__global__ void find_dlogits(Rows<const float> products, const float* bias, Batch batch,
+                             Formula formula, Cut cut, const typename Formula::Summary* summaries,
+                             Rows<T> dlogits, float* owed) {
+    const Piece piece = cut.piece(batch, Holder::number());
+    const auto held = Holder::load(piece, products);
+    const Biased logits(held, bias, piece);
+    store_gradient<Holder>(formula, piece, logits, of_row(summaries, piece.row), dlogits, owed);
 }

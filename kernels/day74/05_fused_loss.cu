@@ -2,7 +2,6 @@
 // The product is one of day 73's. The lanes that share a strip of a row merge their summaries, and
 // then a warp owns a row and merges its strips.
 // Traffic: no logit is written or read. This step gives the loss alone.
-#include "../day72/05_options.cu"
 #include "../day73/04_register_tiles.cu"
 #include "../day73/05_tensor_cores.cu"
 #include "../day73/08_pairs.cu"

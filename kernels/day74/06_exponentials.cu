@@ -88,6 +88,11 @@ __device__ void mend(T* powers, i64 classes, const Online* notes, float level) {
     }
 }
 
+// Whether x can be multiplied by this, and stay well within the range of bf16.
+__device__ inline bool is_moderate(float factor) {
+    return 1e-26f < fabsf(factor) && fabsf(factor) < 1e26f;
+}
+
 // ANCHOR: finish
 // Afterwards a row of dlogits is that of `powers` times its entry in `factors`.
 template <typename T, typename Formula, int STRIP>
@@ -95,24 +100,37 @@ __global__ void finish_rows(Rows<T> powers, i64 classes, Rows<const Online> note
                             const float* picked, const int* labels, float* factors, float* losses,
                             Formula formula) {
     const i64 row = blockIdx.x;
+    const float scale = factors[row];
+    const int label = labels[row];
     const auto note = [&](i64 strip) { return notes[row][strip]; };
     const Online mine = merge_every<2, Online>(BLOCK, i64(threadIdx.x), notes.stride, note);
     const auto [level, sum] = block_merge_once<BLOCK>(mine);
     mend<STRIP>(powers[row], classes, notes[row], level);
-    __syncthreads();  // the label's place has been mended, so what is written there next stays
-    if (threadIdx.x > 0) return;
 
-    // Day 72's formula wants a maximum near the true one, and the log of the sum is such.
-    const float top = level + logf(fmaxf(sum, 1e-30f));
-    const Pack<1> logit{picked[row]};
-    const Tally whole = formula.absorb({top, sum * quick_exp(level - top), 0}, logit, 0);
-    losses[row] = formula.loss(whole);
+    __shared__ float factor, of_label;
+    if (threadIdx.x == 0) {
+        // Day 72's formula wants a maximum near the true one, and the log of the sum is such.
+        const float top = level + logf(fmaxf(sum, 1e-20f));
+        const Pack<1> logit{picked[row]};
+        const Tally whole = formula.absorb({top, sum * quick_exp(level - top), 0}, logit, 0);
+        losses[row] = formula.loss(whole);
 
-    // A z-loss can make the factor exactly 0, and the label's element is divided by it.
-    const Slope slope = formula.slope(whole, 1);
-    const float factor = (slope.factor == 0 ? 1e-9f : slope.factor) * quick_exp(level - slope.max);
-    powers[row][labels[row]] = T(formula.gradient(slope, logit, 0).item[0] / factor);
-    factors[row] *= factor;
+        // A z-loss can make the factor exactly 0, and the label's element is divided by it.
+        const Slope slope = formula.slope(whole, 1);
+        factor = (slope.factor == 0 ? 1e-9f : slope.factor) * quick_exp(level - slope.max);
+        of_label = formula.gradient(slope, logit, 0).item[0];
+    }
+    __syncthreads();  // both are written, and the label's place has been mended
+
+    if (scale == 0 || is_moderate(scale * factor)) {
+        if (threadIdx.x > 0) return;
+        powers[row][label] = T(of_label / factor);
+        factors[row] = scale * factor;
+    } else {  // rare, and the pass that we had hoped to save
+        for (i64 i = threadIdx.x; i < classes; i += BLOCK)
+            powers[row][i] = T((i == label ? of_label : float(powers[row][i]) * factor) * scale);
+        if (threadIdx.x == 0) factors[row] = 1;
+    }
 }
 
 // For x before the product that gives dweight, and for dx after its own. `to` may be `from`.

@@ -8,6 +8,10 @@ use kernel_days::{
 
 /// There is a bias, which is around the case's mean. The logits have the case's spread.
 pub(crate) const BIAS: &str = "bias";
+/// The upstream gradient is about 1e-25.
+pub(crate) const TINY_DLOSS: &str = "tiny dloss";
+/// It is tiny for half the tokens, and huge for the others.
+pub(crate) const UNEVEN_DLOSS: &str = "uneven dloss";
 pub(crate) const HALF_IGNORED: &str = "half-ignored-loss-grad";
 
 /// The heads of Llama 3 8B, Gemma 2 2B and GPT-2.
@@ -57,6 +61,7 @@ pub(crate) fn suite() -> Suite {
 
 fn awkward() -> Vec<Case> {
     const EVERY_OPTION: &str = "--label-smoothing 0.1 --softcap 5 --z-loss 0.01";
+    const OTHER_OPTIONS: &str = "--label-smoothing 0.35 --softcap 70 --z-loss 0.003";
     vec![
         // Nothing along each axis, and one along all.
         training([0, 8, 5]).with(BIAS),
@@ -68,7 +73,10 @@ fn awkward() -> Vec<Case> {
         training([3, 8, 40]).with(BIAS).around(-200.0),
         // Odd in every way, with buffers that begin off a boundary.
         training([13, 21, 45]).flags(EVERY_OPTION).with(BIAS).with(IGNORED_ROWS).offsets(1, 1),
-        in_out(training([9, 16, 67])).flags("--reduction none").with(IGNORED_ROWS).with(DLOSS),
+        in_out(training([9, 16, 67]))
+            .flags("--reduction none --ignore-index 11")
+            .with(IGNORED_ROWS)
+            .with(DLOSS),
         // Several chunks and strips: of every token with a 16-bit dweight, and of the live ones.
         training([21, 8, 264]).flags("--workspace-mib 0.012 --dweight-dtype weight").with(DLOSS),
         training([30, 8, 261])
@@ -79,6 +87,15 @@ fn awkward() -> Vec<Case> {
         training([5, 8, 520]).flags("--reduction sum --softcap 900").with(BIAS).around(-26.5),
         loss_only(training([7, 24, 300])).flags(EVERY_OPTION).with(BIAS).with(IGNORED_ROWS),
         loss_only(training([20, 8, 257])).flags("--reduction none --workspace-mib 0.004"),
+        // Logits that 16 bits would hold badly, and f16 not at all.
+        training([6, 16, 300]).flags(OTHER_OPTIONS).spread(30.0).with(IGNORED_ROWS),
+        training([4, 8, 40]).flags("--z-loss 0.002").with(BIAS).around(1e5),
+        // Upstream gradients at the ends of f32's range.
+        training([6, 16, 300]).flags("--reduction none").spread(30.0).with(TINY_DLOSS),
+        training([9, 8, 40])
+            .flags("--reduction none --ignore-index 7")
+            .with(IGNORED_ROWS)
+            .with(UNEVEN_DLOSS),
         loss_only(in_out(training([3, 5, 9]))).offsets(1, 0),
     ]
 }

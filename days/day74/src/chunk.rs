@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use kernel_days::{
-    DType::{self, F32, I32},
+    DType::{self, F16, F32, I32},
     Matrix, Result, Tensor, args,
     device::{Arg, Kernel},
 };
@@ -27,6 +27,8 @@ pub(crate) struct Chunk<'a> {
     pub(crate) places: Range<usize>,
     /// The most rows in any chunk, so that every chunk and call asks for the same memory.
     pub(crate) capacity: usize,
+    /// The most of those whose logits are in memory at once.
+    pub(crate) subchunk: usize,
 }
 
 /// What each of a chunk's rows has.
@@ -34,6 +36,8 @@ pub(crate) struct PerRow<'a> {
     pub(crate) labels: Tensor<'a>,
     /// What its gradient is still to be multiplied by.
     pub(crate) factors: Tensor<'a>,
+    /// The same once its gradient is stored in f16.
+    pub(crate) owed: Option<Tensor<'a>>,
     pub(crate) losses: Tensor<'a>,
 }
 
@@ -48,10 +52,11 @@ impl<'a> Chunk<'a> {
         self.job.device.scratch(dtype, &shape)?.truncated(self.rows())
     }
 
-    pub(crate) fn label_rows(&self) -> Result<PerRow<'a>> {
+    pub(crate) fn label_rows(&self, has_gradients: bool) -> Result<PerRow<'a>> {
         let (mut labels, mut factors) = (self.scratch(I32, &[])?, self.scratch(F32, &[])?);
-        self.for_each_row("label_rows", args![self.job.unit, &mut labels, &mut factors])?;
-        Ok(PerRow { labels, factors, losses: self.scratch(F32, &[])? })
+        self.for_each_row("label_rows", args![&mut labels, &mut factors])?;
+        let owed = (has_gradients && self.job.dtype() == F16).then(|| self.scratch(F32, &[]));
+        Ok(PerRow { labels, factors, owed: owed.transpose()?, losses: self.scratch(F32, &[])? })
     }
 
     pub(crate) fn report(&self, losses: &Tensor) -> Result<()> {

@@ -90,7 +90,7 @@ pub(crate) fn exponentials(
     chunk: &Chunk,
     engine: Engine,
     x: Matrix,
-    PerRow { labels, factors, losses }: &mut PerRow,
+    PerRow { labels, factors, losses, .. }: &mut PerRow,
     powers: &mut Tensor,
 ) -> Result<()> {
     let (job, shape) = (chunk.job, engine.notes(chunk.job, true));

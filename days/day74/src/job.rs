@@ -21,8 +21,6 @@ pub(crate) struct Job<'a> {
     /// In f32.
     pub(crate) bias: Option<&'a Tensor<'a>>,
     pub(crate) classes: usize,
-    /// What a 1 in dlogits stands for, if not 1.
-    pub(crate) unit: Option<&'a Tensor<'a>>,
     /// In bytes, and how many of them padded copies have taken.
     pub(crate) workspace: usize,
     pub(crate) padding: usize,

@@ -26,6 +26,7 @@
 mod cases;
 mod chunk;
 mod dweight_type;
+mod f16_range;
 mod fused;
 mod job;
 mod ladder;
@@ -35,6 +36,8 @@ mod pass;
 mod plain;
 mod reference;
 mod schedules;
+mod stored;
+mod workspace;
 
 use kernel_days::course::{Day, Extra};
 

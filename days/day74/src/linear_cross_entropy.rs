@@ -89,7 +89,8 @@ impl<'a> LinearCrossEntropy<'a> {
     }
 
     /// The most memory to use beside the inputs, the outputs and cuBLAS's own. It must hold one
-    /// token's logits, eight bytes for every token and four for every class.
+    /// token's logits in f32 and their gradient, eight bytes for every token and four for every
+    /// class.
     pub fn workspace_bytes(self, workspace: usize) -> Self {
         Self { workspace, ..self }
     }
@@ -146,11 +147,10 @@ impl<'a> LinearCrossEntropy<'a> {
                 weight: self.by_class(self.weight),
                 bias: widened.as_ref().or(self.bias),
                 classes,
-                unit: None,
                 workspace: self.workspace,
                 padding: 0,
             };
-            ladder::run(step, job, outputs.as_mut())
+            ladder::run(step, &job, outputs.as_mut())
         })
     }
 

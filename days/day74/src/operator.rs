@@ -5,6 +5,7 @@ use kernel_days::{
     DType, Device, Error, Matrix, Result,
     course::{Case, Limit, Operator, Reference, Spec, Step, Tensors},
     device::Product,
+    loss::DLOSS,
     require,
 };
 
@@ -43,6 +44,18 @@ impl Options {
         Ok(LinearCrossEntropy { bias: inputs.optional("bias"), ..operator })
     }
 
+    /// A random upstream gradient, if the case of these logits has one.
+    fn dloss(&self, logits: &Case) -> Option<Spec> {
+        let usual = Spec::dloss(&logits.clone().with(DLOSS), self.loss.reduction)?;
+        // In f16, dx itself has no more range.
+        let (small, huge) = if logits.dtype == DType::F16 { (1e-3, 1e3) } else { (1e-25, 1e25) };
+        match (logits.has(cases::TINY_DLOSS), logits.has(cases::UNEVEN_DLOSS)) {
+            (true, _) => Some(usual.values(1e-25, 2e-26)),
+            (_, true) => Some(usual.values(small, small / 5.0).holes(0.5, huge)),
+            _ => logits.has(DLOSS).then_some(usual),
+        }
+    }
+
     /// `None` for the loss alone.
     fn dweight_dtype(&self, of_weight: DType) -> Result<Option<DType>> {
         let dtype = match self.dweight_dtype {
@@ -74,11 +87,12 @@ impl Operator for Options {
         if case.variant == cases::HALF_IGNORED {
             labels = labels.holes(0.5, self.loss.ignore_index as f64);
         }
-        // Beside f16 it is f16 too, so that both kinds are used.
-        let dtype = if case.dtype == DType::F16 { DType::F16 } else { DType::F32 };
+        // Beside f16 it is f16 too, if it fits, so that both kinds are used.
+        let is_narrow = case.dtype == DType::F16 && case.mean.abs() < 6e4;
+        let dtype = if is_narrow { DType::F16 } else { DType::F32 };
         let bias = Spec::new("bias", dtype, &[classes]).values(case.mean, 1.0);
         let optional = case.has(cases::BIAS).then_some(bias);
-        let optional = optional.into_iter().chain(Spec::dloss(&logits, self.loss.reduction));
+        let optional = optional.into_iter().chain(self.dloss(&logits));
         let x = Spec::new("x", case.dtype, &[tokens, hidden]);
         Ok([x, weight, labels].into_iter().chain(optional).collect())
     }

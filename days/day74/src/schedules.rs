@@ -5,7 +5,6 @@ use kernel_days::{
     DType::{F16, I32},
     Matrix, Result, Rows, Tensor, args,
     course::unsupported,
-    require,
 };
 
 use crate::{
@@ -14,16 +13,16 @@ use crate::{
     job::{BLOCK, Job, Outputs},
     ladder::LIVE_TOKENS,
     pass::{self, Logits},
+    workspace::{most_rows, runs},
 };
 
 /// The threads that list the live tokens.
 const LISTERS: usize = 1024;
-/// The most that the fused loss takes. Its chunks cost only a read of the weight each.
-const FUSED_LOSS_BYTES: usize = 60 << 20;
 
 pub(crate) fn all_at_once(job: &Job, outputs: Option<&mut Outputs>) -> Result<()> {
     let (places, capacity) = (0..job.tokens(), job.tokens());
-    pass::run(&Chunk { job, tokens: Tokens::Every, places, capacity }, Logits::Dense, outputs)
+    let chunk = Chunk { job, tokens: Tokens::Every, places, capacity, subchunk: capacity };
+    pass::run(&chunk, Logits::Dense, outputs)
 }
 
 pub(crate) fn in_chunks(job: &Job, outputs: Option<&mut Outputs>) -> Result<()> {
@@ -112,66 +111,13 @@ fn chunk_by_chunk(
     list: Option<&Tensor>,
     mut outputs: Option<&mut Outputs>,
 ) -> Result<()> {
-    let most = most_rows(job, kind, list.is_some(), outputs.is_some())?;
-    let (capacity, count) =
-        (chunk_size(job.tokens(), most), list.map_or(job.tokens(), Tensor::elements));
-    let size = chunk_size(count, capacity);
-    for first in (0..count).step_by(size) {
-        let places = first..count.min(first + size);
+    let [capacity, subchunk] = most_rows(job, kind, list.is_some(), outputs.is_some())?;
+    for places in runs(list.map_or(job.tokens(), Tensor::elements), capacity) {
         let listed = list.map(|list| list.slice(places.clone())).transpose()?;
         let tokens = listed.map_or(Tokens::Run, Tokens::Listed);
-        pass::run(&Chunk { job, tokens, places, capacity }, kind, outputs.as_deref_mut())?;
+        let chunk = Chunk { job, tokens, places, capacity, subchunk };
+        pass::run(&chunk, kind, outputs.as_deref_mut())?;
     }
     Ok(())
 }
-
-/// The size of the fewest chunks that hold `count` rows: about equal, and whole tiles if they can.
-fn chunk_size(count: usize, most: usize) -> usize {
-    if count <= most {
-        return count;
-    }
-    let tile = [256, 128, 8].into_iter().find(|&tile| tile <= most).unwrap_or(1);
-    count.div_ceil(count.div_ceil(most / tile * tile)).next_multiple_of(tile)
-}
 // ANCHOR_END: chunks
-
-/// How many rows of a chunk the workspace has room for.
-fn most_rows(job: &Job, kind: Logits, gathers: bool, has_gradients: bool) -> Result<usize> {
-    /// A row's label, factor, loss and the like.
-    const SINGLE_NUMBERS: usize = 64;
-    let logits = kind.stride(job, has_gradients) * job.dtype().size();
-    let gathered = if gathers { Padded::stride(job.hidden()) * job.dtype().size() } else { 0 };
-    let summaries = match kind {
-        Logits::Fused(engine) => 4 * engine.notes(job, has_gradients).iter().product::<usize>(),
-        _ => logits / 256, // for day 72, if it cuts the rows up
-    };
-    let row = logits + gathered + summaries + SINGLE_NUMBERS;
-    let least = job.reserved() + row;
-    require!(
-        least <= job.workspace,
-        "a workspace of {} bytes is too small for even one token at a time, which takes {least} \
-         here: allow {} MiB or more",
-        job.workspace,
-        least.div_ceil(1 << 20)
-    );
-    let free = job.workspace - job.reserved();
-    Ok(if logits == 0 { free.min(FUSED_LOSS_BYTES.max(row)) } else { free } / row)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::chunk_size;
-
-    #[test]
-    fn chunks_are_about_equal_and_never_too_large() {
-        assert_eq!(
-            [4100, 4099, 1000, 130, 7].map(|most| chunk_size(8192, most)),
-            [4096, 4096, 768, 128, 7]
-        );
-        assert_eq!(chunk_size(4100, 4096), 2304);
-        assert!(
-            (1..600)
-                .all(|most| (1..600).all(|count| (1..=most).contains(&chunk_size(count, most))))
-        );
-    }
-}

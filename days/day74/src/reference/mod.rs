@@ -18,6 +18,8 @@ use tensors::Inputs;
 /// What a live token leaves behind: its loss, and some of its row of dlogits.
 struct Token {
     loss: Term,
+    /// No less than the largest element of that row.
+    size: f64,
     of_sampled_classes: Vec<Term>,
     /// Empty unless the token is itself sampled.
     of_every_class: Vec<Term>,
@@ -33,7 +35,7 @@ pub(crate) fn expect(
     let inputs = Inputs::read(operator, x, reference)?;
     let Inputs { tokens, hidden, classes, .. } = inputs;
     let weights = RowWeights::read(&operator.cross_entropy.weights, tokens, reference)?;
-    let rounding = Rounding::new(operator, &inputs, &weights);
+    let rounding = Rounding::new(operator, &inputs);
 
     // A row of dx costs a pass over the weight, and one of dweight a pass over x.
     let mut sample = |count, other: usize| match dweight {
@@ -50,6 +52,7 @@ pub(crate) fn expect(
         let every_class = if some_tokens.contains(&token) { 0..classes } else { 0..0 };
         Some(Token {
             loss: row.loss(),
+            size: row.size * weights.scale(token).abs(),
             of_sampled_classes: some_classes.iter().copied().map(gradient).collect(),
             of_every_class: every_class.map(gradient).collect(),
         })
@@ -64,7 +67,9 @@ pub(crate) fn expect(
         reference.expect("dx", token * hidden..(token + 1) * hidden, dx);
     }
     let columns = (0..some_classes.len()).into_par_iter();
-    let sums: Vec<_> = columns.map(|column| find_dweight(&found, column, &inputs)).collect();
+    let live = found.iter().zip(&inputs.x).filter_map(|(it, x)| Some((it.as_ref()?.size, &x[..])));
+    let zero = rounding.of_shared_unit(live);
+    let sums: Vec<_> = columns.map(|column| find_dweight(&found, column, &inputs, zero)).collect();
     for (&class, (row, dbias)) in some_classes.iter().zip(sums) {
         let places = match operator.layout {
             WeightLayout::OutIn => (class * hidden..(class + 1) * hidden).into(),
@@ -112,9 +117,14 @@ fn find_dx(rows: &[&[Term]], inputs: &Inputs, reference: &Reference) -> Result<V
     })
 }
 
-/// One class's row of dweight = dlogitsᵀ · x, and its element of dbias.
-fn find_dweight(found: &[Option<Token>], column: usize, inputs: &Inputs) -> (Vec<Term>, Term) {
-    let (mut dweight, mut dbias) = (vec![Term::ZERO; inputs.hidden], Term::ZERO);
+/// One class's row of dweight = dlogitsᵀ · x, and its element of dbias. Both begin at `zero`.
+fn find_dweight(
+    found: &[Option<Token>],
+    column: usize,
+    inputs: &Inputs,
+    zero: Term,
+) -> (Vec<Term>, Term) {
+    let (mut dweight, mut dbias) = (vec![zero; inputs.hidden], zero);
     for (token, x) in found.iter().zip(&inputs.x) {
         let Some(token) = token else { continue };
         add_multiple(&mut dweight, token.of_sampled_classes[column], x);

@@ -1,4 +1,4 @@
-//! How far a right answer may be off, when logits and their gradient pass through the inputs' type.
+//! How far a right answer may be off, when the logits are f32 and their gradient has the inputs' type.
 //!
 //! Each rounding has a bound. Different elements' roundings are taken as independent, so the bounds
 //! add as squares, and a sum may be off by [`SPREADS`] times the root. In f32 this adds little to
@@ -7,13 +7,19 @@
 use std::ops::{Add, Mul};
 
 use day72::{formula::Formula, reference::Row};
-use kernel_days::{DType, course::Expected, loss::RowWeights};
+use kernel_days::{DType, course::Expected};
 
 use super::tensors::Inputs;
-use crate::{LinearCrossEntropy, ladder::top_factor};
+use crate::LinearCrossEntropy;
 
 /// An error that is spread evenly up to its bound makes this over five standard deviations.
 const SPREADS: f64 = 3.0;
+/// Half the smallest f16, over the largest power of two in it.
+const F16_DEPTH: f64 = 1.0 / (1u64 << 40) as f64;
+/// Step 6's level may be 24 above a row's maximum, and an exponential below 1.2e-38 counts as 0.
+const LEAST_PROBABILITY: f64 = 3.2e-28;
+/// What an element of dlogits may lose once it has the upstream gradient.
+const LEAST_GRADIENT: f64 = f32::MIN_POSITIVE as f64;
 
 /// A value, the size of what it was added up from, and the sums of the squares of those values and
 /// of their roundings' bounds.
@@ -67,8 +73,6 @@ pub(super) struct Rounding {
     dtype: DType,
     formula: Formula,
     hidden: usize,
-    /// What a 1 in dlogits stands for, which decides where f16 loses digits.
-    unit: f64,
     /// No fewer than there are.
     chunks: usize,
 }
@@ -79,21 +83,19 @@ pub(super) struct RoundedRow<'a> {
     row: Row,
     of_logit: Vec<f64>,
     of_log_sum_exp: f64,
+    /// What an element of its gradient may lose to underflow, before the upstream gradient.
+    underflow: f64,
+    /// No less than the largest element of that gradient.
+    pub(super) size: f64,
 }
 
 impl Rounding {
-    pub(super) fn new(
-        operator: &LinearCrossEntropy,
-        inputs: &Inputs,
-        weights: &RowWeights,
-    ) -> Self {
+    pub(super) fn new(operator: &LinearCrossEntropy, inputs: &Inputs) -> Self {
         let Inputs { dtype, tokens, hidden, classes, .. } = *inputs;
         let formula = operator.cross_entropy.formula;
-        let largest = (0..tokens).map(|token| weights.scale(token).abs()).fold(1e-30, f64::max);
-        let unit = if dtype == DType::F16 { largest / f64::from(top_factor(formula)) } else { 1.0 };
-        let bytes = tokens * (classes + hidden + 128) * dtype.size();
-        let chunks = (4 * bytes).div_ceil(operator.workspace.max(1));
-        Self { dtype, formula, hidden, unit, chunks }
+        let bytes = tokens * (classes + hidden + 128) * (dtype.size() + DType::F32.size());
+        let chunks = (2 * bytes).div_ceil(operator.workspace.max(1));
+        Self { dtype, formula, hidden, chunks }
     }
 
     pub(super) fn of_row(
@@ -102,26 +104,49 @@ impl Rounding {
         logits: &[f64],
         bias: &Option<Vec<f64>>,
     ) -> RoundedRow<'_> {
-        let largest = logits.iter().fold(0.0, |most: f64, logit| most.max(logit.abs()));
-        let of_sum = DType::F32.rounding(largest) * (self.hidden as f64).sqrt();
-        let round = |value| self.dtype.rounding(value);
-        // With a bias, it and the product may each be rounded before their sum is.
-        let of_logit = logits.iter().enumerate().map(|(class, &logit)| match bias {
-            Some(bias) => {
-                of_sum + round(logit) + round(bias[class]).hypot(round(logit - bias[class]))
-            }
-            None => of_sum + round(logit),
-        });
+        let classes = 0..logits.len();
+        let product = |class: usize| logits[class] - bias.as_ref().map_or(0.0, |it| it[class]);
+        let largest = classes.clone().map(|class| product(class).abs()).fold(0.0, f64::max);
+        // Tensor cores cut a sum short after every 16 terms, so those errors all go one way.
+        let cuts = if self.dtype == DType::F32 { 0.0 } else { self.hidden as f64 / 8.0 };
+        let of_sum = DType::F32.rounding(largest) * ((self.hidden as f64).sqrt() + cuts);
+        // Adding the bias rounds, and so does taking a maximum or a level off.
+        let of_logit = logits.iter().map(|&logit| of_sum + 2.0 * DType::F32.rounding(logit));
         let of_logit: Vec<_> = of_logit.collect();
         let moves =
             of_logit.iter().enumerate().map(|(class, bound)| row.probability(class) * bound);
         let of_log_sum_exp = moves.map(|it| it * it).sum::<f64>().sqrt();
-        RoundedRow { rounding: self, row, of_logit, of_log_sum_exp }
+
+        let terms = classes.map(|class| row.gradient_terms(class));
+        let (all_predicted, size) =
+            terms.fold((0.0, 0.0), |(all, size), (predicted, wanted, _)| {
+                (all + predicted.abs(), size + (predicted - wanted).abs())
+            });
+        let size = size + f64::from(self.formula.smoothing);
+        let underflow = match self.dtype {
+            DType::F16 => size * F16_DEPTH + all_predicted * LEAST_PROBABILITY,
+            _ => all_predicted * LEAST_PROBABILITY,
+        };
+        RoundedRow { rounding: self, row, of_logit, of_log_sum_exp, underflow, size }
+    }
+
+    /// What a sum over the tokens may lose in f16, where x takes the rows' factors in one unit.
+    /// Each token brings the size of its gradient, and its x.
+    pub(super) fn of_shared_unit<'x>(
+        &self,
+        tokens: impl Iterator<Item = (f64, &'x [f64])>,
+    ) -> Term {
+        let largest_of = |(size, x): (f64, &[f64])| {
+            size * x.iter().fold(1.0, |most: f64, value| most.max(value.abs()))
+        };
+        let sizes: Vec<_> = tokens.filter(|_| self.dtype == DType::F16).map(largest_of).collect();
+        let largest = sizes.iter().copied().fold(0.0, f64::max);
+        Term::new((0.0, 0.0), largest * F16_DEPTH * (sizes.len() as f64).sqrt())
     }
 
     /// Allows for one rounding that all the terms share, as when dx is scaled afterwards.
     pub(super) fn expected(&self, sum: Term) -> Expected {
-        sum.expected().give_or_take(self.dtype.rounding(sum.value))
+        sum.expected().give_or_take(self.dtype.rounding(1.0) * sum.value.abs())
     }
 
     /// For a sum that is kept in `dtype`: each chunk rounds its own part, and the sum so far.
@@ -142,7 +167,7 @@ impl RoundedRow<'_> {
     }
 
     pub(super) fn gradient(&self, class: usize, scale: f64) -> Term {
-        let Rounding { dtype, formula, unit, .. } = *self.rounding;
+        let Rounding { dtype, formula, .. } = *self.rounding;
         let (predicted, wanted, slope) = self.row.gradient_terms(class);
         let (own, shared) = (self.of_logit[class], self.of_log_sum_exp);
         let by_z_loss = 2.0 * f64::from(formula.z_loss) * self.row.probability(class) * shared;
@@ -153,8 +178,9 @@ impl RoundedRow<'_> {
 
         // It is rounded itself, and in step 6 perhaps once more, as is the x that it multiplies.
         let (value, size) = self.row.gradient_and_size(class);
-        let of_itself = 2.0 * unit * dtype.rounding(scale * value / unit);
-        Term::new((scale * value, scale.abs() * size), (scale * slope * of_logits).hypot(of_itself))
+        let of_itself = 2.0 * dtype.rounding(1.0) * value.abs() + self.underflow;
+        let bound = scale.abs() * (slope * of_logits).hypot(of_itself) + LEAST_GRADIENT;
+        Term::new((scale * value, scale.abs() * size), bound)
     }
 
     fn largest_bound(&self) -> f64 {

@@ -14,7 +14,8 @@ pub struct Head {
     pub options: CrossEntropy<'static>,
     /// Whether each token has a loss of its own.
     pub per_token: bool,
-    pub dloss: f32,
+    /// One number, or one for each token that has its own loss.
+    pub dloss: Vec<f32>,
     pub workspace: usize,
 }
 
@@ -42,7 +43,7 @@ impl Head {
             layout: WeightLayout::OutIn,
             options: CrossEntropy::new(),
             per_token: false,
-            dloss: 1.0,
+            dloss: vec![1.0],
             workspace: 1 << 30,
         }
     }
@@ -80,7 +81,7 @@ impl Head {
         } else {
             (Reduction::Mean, &[][..])
         };
-        let dloss = upload(F32, &[], &[self.dloss]);
+        let dloss = upload(F32, &[self.dloss.len()], &self.dloss);
         let operator = LinearCrossEntropy::new(&weight)
             .bias(&bias)
             .layout(self.layout)

@@ -6,11 +6,9 @@ use day74::{CrossEntropy, WeightLayout};
 use kernel_days::{
     DType::{self, Bf16, F16, F32},
     Device, Error,
-    device::Card,
 };
-use test_support::oldest_card;
 
-use crate::{assert_close, devices, head::Head, without_cublas};
+use crate::{assert_close, devices, head::Head};
 
 #[test]
 fn the_weight_is_read_in_the_layout_that_is_asked_for() {
@@ -37,6 +35,7 @@ fn logits_that_overflow_or_underflow_the_plain_formula() {
         (&[1e8, 1e8], 0, LN_2),
         (&[-1e8, -1e8], 0, LN_2),
         (&[3e38, 3e38], 1, LN_2),
+        (&[1.5e9, 0.0], 0, 0.0),
     ];
     for device in devices() {
         for dtype in [F32, Bf16] {
@@ -78,27 +77,13 @@ fn with_every_label_ignored_the_loss_and_the_gradients_are_zero() {
 #[test]
 fn small_f16_gradients_are_not_flushed_to_zero() {
     // As in a mean over a million tokens: every element of dlogits but the labels' is below 1e-8.
-    let head = |dtype| Head { dloss: 4e-6, ..Head::of_shape(dtype, [4, 8, 1000]) };
+    let head = |dtype| Head { dloss: vec![4e-6], ..Head::of_shape(dtype, [4, 8, 1000]) };
     for device in devices() {
         let (got, wanted) = (head(F16).train(&device), head(F32).train(&device));
         for (got, wanted) in got.dbias.iter().zip(&wanted.dbias) {
             assert_close(&[*got], &[*wanted], 1e-2);
         }
     }
-}
-
-#[test]
-fn fused_logits_are_never_rounded() {
-    // In bf16, 257 is 256.
-    let head = Head {
-        x: vec![1.0, 1.0],
-        weight: vec![256.0, 1.0, 256.0, 0.0],
-        ..Head::of_logits(Bf16, &[0.0; 2], 1)
-    };
-    let [hopper, older] = [Card::h100(), oldest_card()].map(without_cublas);
-    let exact = 1f64.exp().ln_1p();
-    assert_close(&[head.loss(&hopper)[0], head.train(&hopper).loss[0]], &[exact; 2], 1e-6);
-    assert_close(&head.loss(&older), &[LN_2], 1e-6);
 }
 
 #[test]
@@ -119,16 +104,6 @@ fn a_label_far_above_or_below_the_other_logits() {
     let device = Device::from_env().unwrap();
     for gap in [-200.0, -80.0, 10.0, 40.0] {
         assert_bf16_follows_f32(&device, |dtype| Head::of_logits(dtype, &[0.0, gap, 1.0], 1));
-    }
-}
-
-#[test]
-fn the_smallest_and_largest_factors_that_the_manual_allows() {
-    let device = Device::from_env().unwrap();
-    // At the top of a level and at its foot.
-    for (dloss, logit) in [(1e-10, 39.0), (1e10, -24.0)] {
-        let head = |dtype| Head { dloss, ..Head::of_logits(dtype, &[logit; 600], 1) };
-        assert_bf16_follows_f32(&device, head);
     }
 }
 

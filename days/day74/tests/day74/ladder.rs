@@ -9,7 +9,7 @@ use kernel_days::{
     loss::{DLOSS, IGNORED_ROWS},
 };
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
-use test_support::{assert_ladder_holds, plant};
+use test_support::{assert_ladder_holds, oldest_card, plant, simulator_of};
 
 use crate::without_cublas;
 
@@ -71,8 +71,9 @@ fn fusing_takes_the_logits_out_of_the_traffic() {
         let written = device.as_simulator().unwrap().take_counts().writes.bytes as usize;
         written / (2 * SHAPE[0] * SHAPE[2])
     };
-    assert_eq!([times_written("4", "--loss-only"), times_written("5", "--loss-only")], [1, 0]);
-    assert_eq!([times_written("4", ""), times_written("6", "")], [2, 1]);
+    // In f32 they count twice.
+    assert_eq!([times_written("4", "--loss-only"), times_written("5", "--loss-only")], [2, 0]);
+    assert_eq!([times_written("4", ""), times_written("6", "")], [3, 1]);
 }
 
 #[test]
@@ -86,13 +87,58 @@ fn the_reference_for_large_jobs_agrees_too() {
 #[test]
 fn the_allowance_for_rounding_hides_no_real_mistake() {
     let case = training([5, 8, 520]).with("bias").around(-26.5);
-    for (right, wrong) in [
-        (".max != level;", ".max > level;"),
-        ("factors[row] *= factor;", "factors[row] *= 1.1f * factor;"),
-    ] {
+    for (right, wrong) in
+        [(".max != level;", ".max > level;"), ("= scale * factor;", "= 1.03f * scale * factor;")]
+    {
         let mut device = Device::simulator().unwrap();
         plant(&mut device, "day74/06_exponentials.cu", right, wrong);
         let verdict = DAY.check(&device, DAY.step("6").unwrap(), &case).unwrap();
         assert!(matches!(verdict, Verdict::Failed { error: Some(_), .. }), "{wrong}: {verdict:?}");
+    }
+}
+
+#[test]
+fn the_checker_refuses_rounded_logits_and_gradients_that_underflow() {
+    const BIAS: &str = "logits.item[e] += bias[i + e];";
+    let wide = training([6, 16, 300]).spread(30.0);
+    let half = |case: Case| Case::new("loss-grad", DType::F16, &case.shape).spread(case.spread);
+    for (step, case, right, wrong) in [
+        (
+            "4",
+            wide.clone().with("bias"),
+            BIAS,
+            "logits.item[e] = float(bf16(logits.item[e])) + bias[i + e];",
+        ),
+        (
+            "4",
+            half(wide.clone()).with("bias"),
+            BIAS,
+            "logits.item[e] = float(f16(logits.item[e])) + bias[i + e];",
+        ),
+        (
+            "4",
+            training([6, 16, 300]).with("bias"),
+            BIAS,
+            "logits.item[e] += float(bf16(bias[i + e]));",
+        ),
+        ("6", wide.flags("--reduction none").with("tiny dloss"), "scale == 0 ||", "true ||"),
+    ] {
+        let (mut device, step) = (Device::simulator().unwrap(), DAY.step(step).unwrap());
+        assert_passes(&device, step.name, &case);
+        let file = if right == BIAS { "day74/02_library.cu" } else { step.file };
+        plant(&mut device, file, right, wrong);
+        let verdict = DAY.check(&device, step, &case).unwrap();
+        assert!(matches!(verdict, Verdict::Failed { error: Some(_), .. }), "{wrong}: {verdict:?}");
+    }
+}
+
+#[test]
+fn rows_of_logits_that_need_a_cluster_or_pieces() {
+    for card in [oldest_card(), Card::h100()] {
+        let device = simulator_of(card);
+        for (dtype, flags) in [(DType::F16, "--label-smoothing 0.2"), (Bf16, "--loss-only")] {
+            let case = Case::new("loss-grad", dtype, &[3, 2, 41_003]).flags(flags).spread(8.0);
+            assert_passes(&device, "3", &case.with("bias").with(IGNORED_ROWS));
+        }
     }
 }

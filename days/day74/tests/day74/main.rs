@@ -5,6 +5,7 @@ mod gpu;
 mod head;
 mod known_answers;
 mod ladder;
+mod precision;
 mod workspace;
 
 use kernel_days::{
