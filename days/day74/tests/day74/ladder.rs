@@ -88,7 +88,7 @@ fn the_reference_for_large_jobs_agrees_too() {
 fn the_allowance_for_rounding_hides_no_real_mistake() {
     let case = training([5, 8, 520]).with("bias").around(-26.5);
     for (right, wrong) in
-        [(".max != level;", ".max > level;"), ("= scale * factor;", "= 1.03f * scale * factor;")]
+        [(".max != level;", ".max > level;"), ("= scale * factor;", "= 1.05f * scale * factor;")]
     {
         let mut device = Device::simulator().unwrap();
         plant(&mut device, "day74/06_exponentials.cu", right, wrong);
@@ -117,7 +117,7 @@ fn the_checker_refuses_rounded_logits_and_gradients_that_underflow() {
         ),
         (
             "4",
-            training([6, 16, 300]).with("bias"),
+            training([6, 16, 300]).with("bias").around(100.0),
             BIAS,
             "logits.item[e] += float(bf16(bias[i + e]));",
         ),

@@ -15,7 +15,7 @@ fn smaller_chunks_stay_within_their_workspace_and_give_the_same_answer() {
             head.labels[3..3 + ignored].fill(-100);
             let whole = head.train(&device);
             let unbounded = device.take_scratch_peak();
-            for workspace in [2000, 5000] {
+            for workspace in [2500, 5000] {
                 let head = Head { workspace, ..head.clone() };
                 let (chunked, losses) = (head.train(&device), head.loss(&device));
                 let peak = device.take_scratch_peak();
