@@ -90,8 +90,8 @@ fn awkward() -> Vec<Case> {
         // Logits that 16 bits would hold badly, and f16 not at all.
         training([6, 16, 300]).flags(OTHER_OPTIONS).spread(30.0).with(IGNORED_ROWS),
         training([4, 8, 40]).flags("--z-loss 0.002").with(BIAS).around(1e5),
-        // Upstream gradients at the ends of f32's range.
-        training([6, 16, 300]).flags("--reduction none").spread(30.0).with(TINY_DLOSS),
+        // Upstream gradients at the ends of f32's range, the first where step 6's factor is least.
+        training([3, 8, 300]).with(BIAS).around(34.0).with(TINY_DLOSS),
         training([9, 8, 40])
             .flags("--reduction none --ignore-index 7")
             .with(IGNORED_ROWS)

@@ -111,7 +111,7 @@ fn the_checker_refuses_rounded_logits_and_gradients_that_underflow() {
         ),
         (
             "4",
-            half(wide.clone()).with("bias"),
+            half(wide).with("bias"),
             BIAS,
             "logits.item[e] = float(f16(logits.item[e])) + bias[i + e];",
         ),
@@ -121,7 +121,12 @@ fn the_checker_refuses_rounded_logits_and_gradients_that_underflow() {
             BIAS,
             "logits.item[e] += float(bf16(bias[i + e]));",
         ),
-        ("6", wide.flags("--reduction none").with("tiny dloss"), "scale == 0 ||", "true ||"),
+        (
+            "6",
+            training([3, 8, 300]).with("bias").around(34.0).with("tiny dloss"),
+            "scale == 0 ||",
+            "true ||",
+        ),
     ] {
         let (mut device, step) = (Device::simulator().unwrap(), DAY.step(step).unwrap());
         assert_passes(&device, step.name, &case);

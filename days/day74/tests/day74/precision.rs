@@ -133,6 +133,15 @@ fn a_tiny_or_huge_upstream_gradient_loses_nothing() {
 }
 
 #[test]
+fn an_extreme_upstream_gradient_at_the_top_of_a_level_or_at_its_foot() {
+    let device = Device::from_env().unwrap();
+    for (dloss, logit) in [(1e-25, 39.0), (1e30, -24.0)] {
+        let head = Head { dloss: vec![dloss], ..Head::of_logits(Bf16, &[logit; 3], 1) };
+        assert_near(&head.train(&device).dweight, &exact(&head, PLAIN)[1], &device);
+    }
+}
+
+#[test]
 fn a_tokens_dx_is_right_however_much_larger_the_others_are() {
     const HIDDEN: usize = 16;
     for device in devices() {
