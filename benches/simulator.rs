@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use kernel_days::{DType::F32, Device, HostTensor, args, device::Kernel};
+use kernel_days::{DType::F32, Device, HostTensor, args};
 
 const TABLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/book/recorded/simulator-speed.md");
 const GROUPS: usize = 32;
@@ -45,7 +45,7 @@ fn run(device: &Device, samples: usize) -> kernel_days::Result<Duration> {
     let (x, parameter) = (ramp(blocks * CHANNELS * PIXELS)?, ramp(GROUPS * CHANNELS)?);
     let mut y = device.empty(F32, x.shape())?;
     let (mut mean, mut rstd) = (device.empty(F32, &[blocks])?, device.empty(F32, &[blocks])?);
-    let kernel = Kernel::new("day63/01_block_per_group.cu", "group_norm<f32, f32>");
+    let kernel = day63::DAY.folder.file("01_block_per_group.cu").kernel("group_norm<f32, f32>");
     let (groups, channels, pixels) = (GROUPS as i32, CHANNELS as i64, PIXELS as i64);
 
     let start = Instant::now();

@@ -1,12 +1,12 @@
-//! What the days of the Kernel Days CUDA course share.
+//! The runtime of the Kernel Days CUDA course: tensors, and the two devices that run its kernels.
 //!
 //! To call a day's operator from your own program, you need a [`Device`] and [`Tensor`]s on it.
 //! [`Device::from_stream`] and [`Device::borrow`] make them from your own [`cudarc`] stream and
 //! buffers. With [`Device::on_stream`] and an [`Allocator`], each call can have its own stream and
 //! working memory.
 //!
-//! What these pages show keeps working from one release to the next. The hidden modules `course`,
-//! `device` and `loss` are what the days are built from, and change with them.
+//! What these pages show keeps working from one release to the next. What they hide is what the
+//! days are built from, and changes with them.
 //!
 //! ```
 //! use kernel_days::{DType, Device, HostTensor};
@@ -18,31 +18,48 @@
 //! ```
 #![warn(clippy::print_stdout, clippy::print_stderr)]
 
-// First, so that every other module has `tell!`.
-#[macro_use]
-mod console;
-
-mod cli;
+mod backend;
 #[doc(hidden)]
-pub mod course;
+pub mod cuda;
 #[doc(hidden)]
 pub mod device;
-mod error;
-mod figures;
-mod files;
-#[doc(hidden)]
-pub mod loss;
-mod measure;
+mod reduction;
+mod rehearsal;
+#[cfg(feature = "sim")]
+mod simulated;
 mod tensor;
 
+#[doc(inline)]
+pub use base::{Error, Fault, FaultKind, Result};
 #[doc(hidden)]
-pub use cli::gallery::main as gallery_main;
-/// The version that [`Device`] is built with. It loads the driver at run time, unless another
-/// crate has it linked.
+pub use base::{if_unsupported, require, unsupported};
+#[doc(inline)]
+pub use cuda::Allocator;
+/// The version that [`Device`] is built with.
 pub use cudarc;
 #[doc(inline)]
-pub use device::{Allocator, Device, Fault, FaultKind};
-pub use error::{Error, Result};
-#[doc(inline)]
-pub use loss::Reduction;
+pub use device::Device;
+pub use reduction::Reduction;
 pub use tensor::{DType, Element, HostTensor, Matrix, Rows, Shape, Tensor};
+
+/// `kernels/common/`, which every day's kernels may include.
+#[doc(hidden)]
+pub static COMMON: base::Folder = {
+    use base::include_dir;
+    base::Folder::new(
+        "common",
+        include_dir::include_dir!("$CARGO_MANIFEST_DIR/kernels/common"),
+        &[],
+    )
+};
+
+/// This day's folder of `kernels/`, given those of any days that it builds on.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! kernels {
+    ($($builds_on:path),*) => {{
+        use $crate::device::include_dir;
+        let dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/kernels");
+        $crate::device::Folder::new(env!("CARGO_PKG_NAME"), dir, &[&$crate::COMMON $(, &$builds_on)*])
+    }};
+}

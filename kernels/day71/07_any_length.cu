@@ -1,7 +1,6 @@
 // Step 7: take logits whose rows do not fit on chip, with a launch for each of step 5's passes.
-// A team owns a piece of a row. Between the passes, day 62's merge_pieces merges each row's pieces.
+// A team owns a piece of a row. Between the passes, a block merges each row's pieces.
 // Traffic: three reads of each input and one write, for rows of any length on any card.
-#include "../day62/10_any_length.cu"
 #include "../day71/05_from_logits.cu"
 
 // ANCHOR: kernels
@@ -39,3 +38,15 @@ __global__ void find_gradients(Rows<const T> student, Rows<const T> teacher, Bat
     Holder::store(piece, dstudent, held, formula.gradients(whole, piece.row.scale));
 }
 // ANCHOR_END: kernels
+
+// As on day 62.
+constexpr int THREADS = 256;
+
+template <typename Summary>
+__global__ void merge_pieces(const Summary* of_piece, Summary* of_row, int pieces) {
+    of_piece += blockIdx.x * i64(pieces);
+    auto mine = Summary::empty();
+    for (int i = threadIdx.x; i < pieces; i += THREADS) mine = merge(mine, of_piece[i]);
+    mine = block_merge_once<THREADS>(mine);
+    if (threadIdx.x == 0) of_row[blockIdx.x] = mine;
+}

@@ -2,12 +2,14 @@
 
 use std::{env, str::FromStr};
 
-use super::{Device, cuda, sim::Settings};
-use crate::{Error, Result};
+use base::{Error, Result};
+
+use super::Device;
+use crate::cuda;
 
 /// What `--device` and `KERNEL_DAYS_DEVICE` say: `auto`, `cuda`, `cuda:N` or `sim`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum DeviceChoice {
+pub enum DeviceChoice {
     /// The first GPU, or the simulator if there is none.
     Auto,
     /// The GPU with this number, and never the simulator.
@@ -16,17 +18,38 @@ pub(crate) enum DeviceChoice {
     Sim,
 }
 
-impl DeviceChoice {
-    pub(crate) const VARIABLE: &str = "KERNEL_DAYS_DEVICE";
+impl Device {
+    /// The device that `KERNEL_DAYS_DEVICE` names; by default a GPU if there is one, or else the
+    /// simulator. A GPU that cannot be used, as for want of NVRTC, is an error.
+    pub fn from_env() -> Result<Self> {
+        DeviceChoice::from_env()?.open()
+    }
+}
 
-    pub(crate) fn from_env() -> Result<Self> {
+#[cfg(not(feature = "sim"))]
+fn simulator() -> Result<Device> {
+    Err(Error::Setup(
+        "there is no GPU to use, and kernel-days was built without its `sim` feature".into(),
+    ))
+}
+
+#[cfg(feature = "sim")]
+fn simulator() -> Result<Device> {
+    Device::simulator()
+}
+
+impl DeviceChoice {
+    /// The one that gives the default.
+    pub const VARIABLE: &str = "KERNEL_DAYS_DEVICE";
+
+    fn from_env() -> Result<Self> {
         env::var_os(Self::VARIABLE).map_or(Ok(Self::Auto), |text| text.to_string_lossy().parse())
     }
 
     /// Opens the device for a library's caller, who could not be told that a GPU was passed over.
-    pub(crate) fn open(self) -> Result<Device> {
+    fn open(self) -> Result<Device> {
         if self != Self::Auto || cuda::has_no_gpu().is_some() {
-            return Ok(self.open_with(Settings::from_env()?)?.0);
+            return Ok(self.open_or(simulator)?.0);
         }
         Device::cuda(0).map_err(|error| match error {
             Error::Setup(reason) => Error::Setup(format!(
@@ -38,7 +61,10 @@ impl DeviceChoice {
     }
 
     /// Opens the device for a command. If `auto` found no GPU to use, the command must say why.
-    pub(crate) fn open_with(self, settings: Settings) -> Result<(Device, Option<String>)> {
+    pub fn open_or(
+        self,
+        simulator: impl FnOnce() -> Result<Device>,
+    ) -> Result<(Device, Option<String>)> {
         let reason = match self {
             Self::Cuda(ordinal) => match Device::cuda(ordinal) {
                 Err(Error::Setup(reason)) => {
@@ -54,7 +80,7 @@ impl DeviceChoice {
                 Err(error) => Some(format!("No usable GPU ({error})")),
             },
         };
-        Ok((Device::simulator_with(settings)?, reason))
+        Ok((simulator()?, reason))
     }
 }
 

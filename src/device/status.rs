@@ -2,8 +2,13 @@
 
 use std::sync::{MutexGuard, PoisonError};
 
-use super::{Device, cuda::Access};
-use crate::{DType, Error, Result, Tensor};
+use base::{Error, Result};
+
+use super::Device;
+use crate::{
+    cuda::Access,
+    tensor::{DType, Tensor},
+};
 
 /// Both halves of the word while there is nothing to report. Kernels take the least of the word and
 /// a row, unsigned, and the host reads it as -1.
@@ -25,7 +30,8 @@ impl Device {
         Err(Error::Label { row: row as usize })
     }
 
-    pub(crate) fn with_status(&self, launch: impl FnOnce(&mut Tensor) -> Result<()>) -> Result<()> {
+    #[doc(hidden)]
+    pub fn with_status(&self, launch: impl FnOnce(&mut Tensor) -> Result<()>) -> Result<()> {
         let mut status = self.lock_status();
         let word = match &mut *status {
             Some(word) => word,

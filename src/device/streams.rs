@@ -1,17 +1,26 @@
 //! A caller's own streams, buffers and working memory.
 
-use std::sync::Arc;
+use std::{any::Any, sync::Arc};
 
+use base::{Result, require};
 use cudarc::driver::{CudaStream, DevicePtr, DevicePtrMut};
 
-use super::{Allocator, Backend, Device, cuda, cuda::Gpu, memory::Keeper};
-use crate::{DType, Element, Result, Shape, Tensor, require};
+use super::Device;
+use crate::{
+    cuda::{self, Allocator, Gpu},
+    tensor::{DType, Element, Shape, Tensor},
+};
 
 impl Device {
+    /// The CUDA card with this number, counting from 0.
+    pub fn cuda(ordinal: usize) -> Result<Self> {
+        Self::from_stream(cuda::open_stream(ordinal)?)
+    }
+
     /// A device that puts all its work on your own cudarc stream.
     pub fn from_stream(stream: Arc<CudaStream>) -> Result<Self> {
         let card = cuda::describe(stream.context())?;
-        Ok(Self::new(Backend::Cuda(Box::new(Gpu::new(stream, &card)?)), card))
+        Ok(Self::new(Gpu::new(stream, &card)?, card))
     }
 
     /// This device, on another stream of the same context. The two share their compiled kernels and
@@ -21,17 +30,16 @@ impl Device {
     /// What they share remembers the stream, so a raw one that you have wrapped must outlive both.
     pub fn on_stream(&self, stream: Arc<CudaStream>) -> Result<Self> {
         Ok(Self {
-            backend: Backend::Cuda(Box::new(self.gpu()?.on_stream(stream)?)),
-            card: self.card.clone(),
             substitutes: self.substitutes.clone(),
             status: self.status.clone(),
+            ..Self::new(self.gpu()?.on_stream(stream)?, self.card.clone())
         })
     }
 
     /// This device, taking each call's working memory from `allocator` and keeping none. The
     /// simulator has no use for one.
     pub fn with_allocator(mut self, allocator: Arc<dyn Allocator>) -> Self {
-        if let Backend::Cuda(gpu) = &mut self.backend {
+        if let Some(gpu) = (&mut **self.backend as &mut dyn Any).downcast_mut::<Gpu>() {
             gpu.set_allocator(allocator);
         }
         self
@@ -70,7 +78,7 @@ impl Device {
     ) -> Result<Tensor<'_>> {
         let size = dtype.size() as u64;
         require!(address.is_multiple_of(size), "{dtype} must lie on a boundary of {size} bytes");
-        let memory = self.gpu()?.memory_at(address, Keeper::Other(None));
+        let memory = self.gpu()?.memory_at(address, None);
         Ok(Tensor { memory, writable: true, dtype, shape: Shape::new(shape)? })
     }
 }

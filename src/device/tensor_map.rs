@@ -1,9 +1,13 @@
 //! What Hopper's tensor memory accelerator must be told of a matrix.
 
+use base::{Feature, Result, unsupported};
 use cudarc::driver::sys::{self, CUtensorMapDataType::*};
 
-use super::{Arg, Device, Feature, cuda::Access};
-use crate::{DType, Matrix, Result, course::unsupported};
+use super::Device;
+use crate::{
+    cuda::Access,
+    tensor::{Arg, DType, Matrix, Place},
+};
 
 /// A row of a box, which is also the width that it is swizzled over.
 const BOX_BYTES: usize = 128;
@@ -88,5 +92,9 @@ impl Matrix<'_> {
 
 /// The simulator must see the tensor itself. A driver's words have its address among them.
 fn with_address<'a>(device: &Device, tensor: Arg<'a>, words: Vec<Arg<'a>>) -> Vec<Arg<'a>> {
-    device.as_simulator().map(|_| tensor).into_iter().chain(words).collect()
+    (device.backend.place() == Place::Simulator)
+        .then_some(tensor)
+        .into_iter()
+        .chain(words)
+        .collect()
 }

@@ -2,30 +2,30 @@
 
 use std::fmt;
 
+use base::{Result, require};
 use half::{bf16, f16};
 
-use crate::{Result, require};
-
 /// The type of a tensor's elements. It prints as the name that kernels know it by.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum DType {
     /// IEEE single precision.
-    #[value(aliases = ["fp32", "float32", "float", "single", "torch.float32", "torch.float"])]
-    #[value(aliases = ["np.float32", "numpy.float32", "jnp.float32"])]
+    #[cfg_attr(feature = "clap", value(aliases = ["fp32", "float32", "float", "single", "torch.float32", "torch.float"]))]
+    #[cfg_attr(feature = "clap", value(aliases = ["np.float32", "numpy.float32", "jnp.float32"]))]
     F32,
     /// IEEE half precision.
-    #[value(aliases = ["fp16", "float16", "half", "torch.float16", "torch.half"])]
-    #[value(aliases = ["np.float16", "numpy.float16", "jnp.float16"])]
+    #[cfg_attr(feature = "clap", value(aliases = ["fp16", "float16", "half", "torch.float16", "torch.half"]))]
+    #[cfg_attr(feature = "clap", value(aliases = ["np.float16", "numpy.float16", "jnp.float16"]))]
     F16,
     /// The upper 16 bits of an f32.
-    #[value(aliases = ["bfloat16", "bfloat", "torch.bfloat16", "jnp.bfloat16"])]
+    #[cfg_attr(feature = "clap", value(aliases = ["bfloat16", "bfloat", "torch.bfloat16", "jnp.bfloat16"]))]
     Bf16,
     /// A signed 32-bit integer.
-    #[value(skip)]
+    #[cfg_attr(feature = "clap", value(skip))]
     I32,
     /// A signed 64-bit integer.
-    #[value(skip)]
+    #[cfg_attr(feature = "clap", value(skip))]
     I64,
 }
 
@@ -75,15 +75,21 @@ impl DType {
     }
 }
 
-impl fmt::Display for DType {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
+impl DType {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
             Self::F32 => "f32",
             Self::F16 => "f16",
             Self::Bf16 => "bf16",
             Self::I32 => "i32",
             Self::I64 => "i64",
-        })
+        }
+    }
+}
+
+impl fmt::Display for DType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
     }
 }
 

@@ -1,10 +1,10 @@
 //! Tensors in the host's memory.
 
+use base::{Result, require};
 use bytemuck::pod_read_unaligned;
 use half::{bf16, f16};
 
 use super::{DType, Element, Shape};
-use crate::{Result, require};
 
 /// A dense, row-major tensor in the host's memory.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,7 +35,8 @@ impl HostTensor {
         Self::from_bytes(T::DTYPE, shape, bytemuck::cast_slice(elements).to_vec())
     }
 
-    pub(crate) fn from_bytes(dtype: DType, shape: &[usize], bytes: Vec<u8>) -> Result<Self> {
+    #[doc(hidden)]
+    pub fn from_bytes(dtype: DType, shape: &[usize], bytes: Vec<u8>) -> Result<Self> {
         let shape = Shape::new(shape)?;
         let (wanted, given) = (shape.elements(), bytes.len() / dtype.size());
         require!(wanted == given, "the shape {shape} holds {wanted} values, not {given}");
@@ -69,7 +70,8 @@ impl HostTensor {
     }
 
     /// By its bits, which is many times quicker than going through [`Self::values`].
-    pub(crate) fn has_nan(&self) -> bool {
+    #[doc(hidden)]
+    pub fn has_nan(&self) -> bool {
         fn any<const SIZE: usize>(bytes: &[u8], is_nan: impl Fn([u8; SIZE]) -> bool) -> bool {
             bytes.as_chunks().0.iter().fold(false, |found, &element| found | is_nan(element))
         }
@@ -81,7 +83,8 @@ impl HostTensor {
         }
     }
 
-    pub(crate) fn bytes(&self) -> &[u8] {
+    #[doc(hidden)]
+    pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 }

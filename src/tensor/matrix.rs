@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use base::{Result, require};
+
 use super::{DType, Rows, Tensor};
-use crate::{Result, require};
 
 /// What a matrix product takes. It is made from a `&Tensor`, a `&mut Tensor` or [`Rows`], whose
 /// leading axes together are its rows. Nothing is copied.

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::{DType, Shape, Tensor};
-use crate::{Result, require};
+use base::{Result, require};
+
+use super::{DType, Shape, Tensor, dense::require_alike};
 
 /// Rows at a fixed distance: a whole tensor, or some columns of a wider one. A call that takes
 /// `impl Into<Rows>` takes a `&Tensor` or a `&mut Tensor` as it is.
@@ -39,15 +40,22 @@ impl<'a> Rows<'a> {
         &self.shape
     }
 
+    /// All from the first row's start to the last one's end.
+    #[doc(hidden)]
+    pub fn span(&self) -> &Tensor<'a> {
+        &self.span
+    }
+
     /// The number of elements from one row's start to the next one's.
-    pub(crate) fn stride(&self) -> usize {
+    #[doc(hidden)]
+    pub fn stride(&self) -> usize {
         self.stride
     }
 
     /// Fails, calling these rows `name`, unless they have the type and shape of `other`.
     #[doc(hidden)]
     pub fn require_like(&self, name: &str, other: &Rows) -> Result<()> {
-        super::require_alike(name, (self.dtype(), &self.shape), (other.dtype(), &other.shape))
+        require_alike(name, (self.dtype(), &self.shape), (other.dtype(), &other.shape))
     }
 
     fn whole(span: Tensor<'a>) -> Self {

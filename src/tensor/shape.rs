@@ -2,9 +2,8 @@
 
 use std::{fmt, ops::Deref, str::FromStr};
 
+use base::{Error, Result};
 use itertools::Itertools;
-
-use crate::{Error, Result};
 
 /// The sizes of a tensor's axes, outermost first. It prints and parses as `8x512x128x128`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -15,7 +14,8 @@ impl Shape {
     const MOST_ELEMENTS: usize = 1 << 56;
 
     /// Fails if the axes multiply to more than could ever be stored.
-    pub(crate) fn new(axes: &[usize]) -> Result<Self> {
+    #[doc(hidden)]
+    pub fn new(axes: &[usize]) -> Result<Self> {
         let shape = Self(axes.to_vec());
         // Empty axes count as 1, so that the product of any subset of the axes is safe too.
         let product = axes.iter().try_fold(1usize, |total, &axis| total.checked_mul(axis.max(1)));

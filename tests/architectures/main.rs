@@ -4,26 +4,21 @@ mod sass;
 
 use std::thread;
 
+use course::{BEST, Case, Day};
 use itertools::Itertools;
 use kernel_days::{
     DType, Error,
-    course::{BEST, Case, Day},
     device::{Card, Feature, Kernel},
 };
 use test_support::{simulator_of, upload};
 
-/// A test for each of these days.
-macro_rules! on_every_card {
-    ($($day:ident),*) => {$(
-        #[test]
-        #[ignore = "needs NVRTC and nvdisasm"]
-        fn $day() {
-            assert_compiles_for_every_card(|card, turn| kernels_of(&$day::DAY, card, turn));
-        }
-    )*};
+#[test]
+#[ignore = "needs NVRTC and nvdisasm"]
+fn every_day() {
+    for day in gallery::DAYS {
+        assert_compiles_for_every_card(|card, turn| kernels_of(day, card, turn));
+    }
 }
-
-on_every_card!(day61, day62, day63, day71, day72, day73, day74);
 
 #[test]
 #[ignore = "needs NVRTC and nvdisasm"]

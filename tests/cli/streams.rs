@@ -54,7 +54,7 @@ unsafe impl Allocator for Arena {
 }
 
 pub fn touch_kernel() -> Kernel {
-    Kernel::new("day62/01_block_tree.cu", "touch")
+    day62::DAY.folder.file("01_block_tree.cu").kernel("touch")
 }
 
 fn touch(device: &Device, input: &Tensor, output: &mut Tensor) {

@@ -1,10 +1,8 @@
 //! Counts and traces, against what can be worked out by hand.
 
-use kernel_days::{
-    DType, Device, args,
-    device::{Dim3, Kernel, sim::Counts},
-};
+use kernel_days::{COMMON, DType, Device, args, device::Dim3};
 use serde_json::json;
+use sim::Counts;
 
 use crate::{ramp, simulator, simulator_where, upload};
 
@@ -18,7 +16,7 @@ pub fn launch(
     offset: i32,
 ) {
     let (input, mut out) = (ramp(device, 1 << 16), device.empty(DType::F32, &[1 << 16]).unwrap());
-    let launch = Kernel::new("patterns.cu", name).on(blocks, threads);
+    let launch = COMMON.file("patterns.cu").kernel(name).on(blocks, threads);
     device.launch(&launch, args![&input, &mut out, stride, offset]).unwrap();
     device.download(&out).unwrap();
 }
@@ -72,7 +70,10 @@ fn atomics_shuffles_barriers_and_launches_add_up() {
     let device = simulator();
     let (input, mut total) = (ramp(&device, 256), upload(&device, DType::F32, [0.0]));
     device
-        .launch(&Kernel::new("patterns.cu", "warp_sums").on(2, 128), args![&input, &mut total])
+        .launch(
+            &COMMON.file("patterns.cu").kernel("warp_sums").on(2, 128),
+            args![&input, &mut total],
+        )
         .unwrap();
     launch(&device, "transpose<1>", 1, [32, 32], 0, 0);
     let Counts { launches, atomics, shuffles, barriers, .. } = take(&device);
@@ -105,9 +106,7 @@ fn both_compilers_give_the_same_counts() {
     let counts = |compiler: &str| {
         let device = simulator_where(|settings| settings.compiler = Some(compiler.into()));
         let mut counts = Vec::new();
-        for day in
-            [day61::DAY, day62::DAY, day63::DAY, day71::DAY, day72::DAY, day73::DAY, day74::DAY]
-        {
+        for day in gallery::DAYS {
             for step in day.steps() {
                 let passes = |case: &_| {
                     day.check(&device, step, case).map(|verdict| {

@@ -3,7 +3,8 @@
 
 use std::{env, fs, process::Command, thread};
 
-use kernel_days::{DType, Device, course::Case};
+use course::Case;
+use kernel_days::{DType, Device};
 
 use crate::{counts, simulator, specimens, with_kernels};
 

@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path};
 
-use kernel_days::{DType, Device, args, device::Kernel};
+use kernel_days::{COMMON, DType, Device, args};
 
 use crate::values;
 
@@ -23,9 +23,9 @@ __global__ void answer(float* out) { *out = A + B + WARP; }
 
 fn answer(folder: &Path) -> f64 {
     let mut device = Device::from_env().unwrap();
-    device.substitute("mine.cu", &folder.join("mine.cu")).unwrap();
+    device.substitute(COMMON.file("mine.cu"), &folder.join("mine.cu")).unwrap();
     let mut out = device.empty(DType::F32, &[1]).unwrap();
-    device.launch(&Kernel::new("mine.cu", "answer").on(1, 1), args![&mut out]).unwrap();
+    device.launch(&COMMON.file("mine.cu").kernel("answer").on(1, 1), args![&mut out]).unwrap();
     values(&device, &out)[0]
 }
 

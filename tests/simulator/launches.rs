@@ -1,14 +1,14 @@
 //! Launches that must be refused before any thread runs.
 
 use kernel_days::{
-    DType, Device, Error, Result, args,
+    COMMON, DType, Device, Error, Result, args,
     device::{Arg, Card, FaultKind, Kernel},
 };
 
 use crate::{ramp, simulator, simulator_where, with_kernels};
 
 fn gather() -> Kernel {
-    Kernel::new("patterns.cu", "gather<float>")
+    COMMON.file("patterns.cu").kernel("gather<float>")
 }
 
 #[track_caller]
@@ -87,7 +87,7 @@ fn arguments_must_match_the_parameters() {
 fn a_struct_takes_an_argument_for_each_field() {
     let device = with_kernels(Device::from_env().unwrap());
     let (a, b, mut out) = (ramp(&device, 32), ramp(&device, 32), ramp(&device, 32));
-    let launch = Kernel::new("patterns.cu", "blend").on(1, 32);
+    let launch = COMMON.file("patterns.cu").kernel("blend").on(1, 32);
     device.launch(&launch, args![&a, &b, 2.0, &mut out, 1]).unwrap();
     let wanted = (0..32).map(|index| f64::from(3 * index + 1));
     assert!(device.download(&out).unwrap().values().eq(wanted));
@@ -102,7 +102,7 @@ fn a_struct_takes_an_argument_for_each_field() {
 fn a_structs_fields_are_checked_and_so_are_its_gaps() {
     let device = simulator();
     let (a, mut out) = (ramp(&device, 32), ramp(&device, 32));
-    let launch = |name| Kernel::new("patterns.cu", name).on(1, 32);
+    let launch = |name| COMMON.file("patterns.cu").kernel(name).on(1, 32);
     let wrong_type = device.launch(&launch("blend"), args![&a, &a, 2, &mut out, 1]);
     assert_refused(wrong_type, FaultKind::Arguments, "`pair.factor` is a float");
     let gap = device.launch(&launch("blend_with_gap"), args![&a, &a, 2.0, 1, &mut out]);

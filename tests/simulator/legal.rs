@@ -1,13 +1,13 @@
 //! What CUDA allows is accepted. `KERNEL_DAYS_DEVICE=cuda` runs all but the last of these on a card.
 
-use kernel_days::{DType, Device, args, device::Kernel};
+use kernel_days::{COMMON, DType, Device, args};
 
 use crate::{simulator, upload, values, with_kernels};
 
 /// `out` after one cluster of `blocks` blocks of 64 threads.
 fn run_on(device: &Device, name: &str, blocks: usize, n: i32) -> Vec<f64> {
     let mut out = upload(device, DType::F32, [0.0; 64]);
-    let launch = Kernel::new("legal.cu", name).on(blocks, 64).cluster(blocks);
+    let launch = COMMON.file("legal.cu").kernel(name).on(blocks, 64).cluster(blocks);
     device.launch(&launch, args![&mut out, n]).unwrap();
     values(device, &out)
 }

@@ -13,7 +13,8 @@ mod updates;
 
 use std::path::Path;
 
-use kernel_days::{DType, Device, HostTensor, Tensor, device::sim::Settings};
+use kernel_days::{COMMON, DType, Device, HostTensor, Tensor};
+use sim::Settings;
 
 const FILES: [&str; 6] =
     ["races.cu", "memory.cu", "progress.cu", "patterns.cu", "updates.cu", "legal.cu"];
@@ -21,7 +22,9 @@ const FILES: [&str; 6] =
 /// Lets `device` launch the kernels beside these tests. Cargo runs tests from the crate's root.
 fn with_kernels(mut device: Device) -> Device {
     for file in FILES {
-        device.substitute(file, &Path::new("tests/simulator/kernels").join(file)).unwrap();
+        device
+            .substitute(COMMON.file(file), &Path::new("tests/simulator/kernels").join(file))
+            .unwrap();
     }
     device
 }

@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use kernel_days::{DType, Device, HostTensor, args, device::Kernel};
+use kernel_days::{COMMON, DType, Device, HostTensor, args, device::Kernel};
 
 use crate::{simulator_where, upload, values, with_kernels};
 
@@ -12,7 +12,7 @@ fn device() -> Device {
 }
 
 fn kernel(name: &str) -> Kernel {
-    Kernel::new("patterns.cu", name)
+    COMMON.file("patterns.cu").kernel(name)
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::{env, process::Command};
 
-use kernel_days::{DType, args, device::Kernel};
+use kernel_days::{COMMON, DType, args};
 
 use crate::{counts, simulator, upload, values};
 
@@ -20,12 +20,12 @@ fn many_blocks_run_in_8_gb_of_address_space() {
     let device = simulator();
     let (mut out, mut count) =
         (device.empty(DType::F32, &[2, 140]).unwrap(), upload(&device, DType::I32, [0.0]));
-    let launch = Kernel::new("patterns.cu", "grid_barrier").on(140, 32);
+    let launch = COMMON.file("patterns.cu").kernel("grid_barrier").on(140, 32);
     device.launch(&launch, args![&mut out, &mut count]).unwrap();
     assert_eq!(values(&device, &count), [280.0]);
 
     let mut count = upload(&device, DType::I32, [0.0]);
-    let launch = Kernel::new("patterns.cu", "busy_counter").on(70, 1024);
+    let launch = COMMON.file("patterns.cu").kernel("busy_counter").on(70, 1024);
     device.launch(&launch, args![&mut count]).unwrap();
     assert_eq!(values(&device, &count), [70.0 * 40.0]);
 }

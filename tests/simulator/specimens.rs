@@ -1,8 +1,8 @@
 //! The deliberately broken kernels, and what must be said of each.
 
 use kernel_days::{
-    DType, Device, Result, args,
-    device::{FaultKind, FaultKind::*, Kernel},
+    COMMON, DType, Device, Result, args,
+    device::FaultKind::{self, *},
 };
 
 use crate::{ramp, upload};
@@ -25,7 +25,7 @@ impl Specimen {
         let [blocks, threads, cluster] = self.shape;
         let (input, mut out) = (ramp(device, 64), device.empty(DType::F32, &[64])?);
         let mut flags = upload(device, DType::I32, [0.0; 2]);
-        let kernel = Kernel::new(self.file, format!("{}<{broken}>", self.name));
+        let kernel = COMMON.file(self.file).kernel(format!("{}<{broken}>", self.name));
         let launch = kernel.on(blocks, threads).cluster(cluster).shared_bytes(256);
         device.launch(&launch, args![&input, &mut out, &mut flags, 64])?;
         Ok(device.download(&out.slice(0..1)?)?.values().sum())

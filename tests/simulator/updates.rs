@@ -1,9 +1,7 @@
 //! An update in two steps loses terms, as on a card, and one that is done properly does not.
 
-use kernel_days::{
-    DType, Device, args,
-    device::{Kernel, sim::Counts},
-};
+use kernel_days::{COMMON, DType, Device, args};
+use sim::Counts;
 
 use crate::{counts, simulator, upload, values};
 
@@ -13,7 +11,7 @@ const RIVALS: [(usize, usize); 5] = [(1, 1), (1, 32), (2, 64), (6, 320), (150, 6
 fn count(device: &Device, way: &str, (blocks, every): (usize, usize)) -> (usize, Counts) {
     let [mut total, mut lock] = [(); 2].map(|()| upload(device, DType::I32, [0.0]));
     let mut out = device.empty(DType::I32, &[blocks * 64]).unwrap();
-    let launch = Kernel::new("updates.cu", format!("count<{way}>")).on(blocks, 64);
+    let launch = COMMON.file("updates.cu").kernel(format!("count<{way}>")).on(blocks, 64);
     device.launch(&launch, args![&mut total, &mut lock, &mut out, every as i32]).unwrap();
     (values(device, &total)[0] as usize, counts::take(device))
 }

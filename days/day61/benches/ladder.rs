@@ -1,5 +1,5 @@
 //! `cargo bench -p day61`
 
 fn main() -> std::process::ExitCode {
-    day61::DAY.bench()
+    test_support::bench(&day61::DAY)
 }

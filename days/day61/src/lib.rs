@@ -11,27 +11,16 @@
 //! assert!(device.download(&y)?.values().eq([0.5, 0.5, 0.0, 1.0]));
 //! # Ok::<(), kernel_days::Error>(())
 //! ```
+// The early steps are launched only by the course.
+#![cfg_attr(not(feature = "course"), allow(dead_code))]
 
-mod cases;
-mod ladder;
-mod operator;
-mod reference;
-mod weakness;
+mod kernels;
+mod launch;
+#[cfg(feature = "course")]
+mod lesson;
+mod softmax;
 
-use kernel_days::{
-    Device, Result, Tensor,
-    course::{BEST, Day, Extra},
-};
-
-/// The day as the course runs it.
+#[cfg(feature = "course")]
 #[doc(hidden)]
-pub const DAY: Day =
-    Day::new::<operator::Options>("day61", "Softmax with atomics", ladder::STEPS, cases::suite)
-        .reads(&["x"], &[])
-        .lacks(Extra::OF_SOFTMAX);
-
-/// The softmax of `x` along its last axis, into `y`, which has its type and shape. On a GPU the
-/// last bits may differ from run to run.
-pub fn softmax(device: &Device, x: &Tensor, y: &mut Tensor) -> Result<()> {
-    ladder::run(&BEST, device, x, y)
-}
+pub use lesson::DAY;
+pub use softmax::softmax;

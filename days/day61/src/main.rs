@@ -1,5 +1,5 @@
 //! `cargo run -p day61`
 
 fn main() -> std::process::ExitCode {
-    day61::DAY.main()
+    course::main(&day61::DAY)
 }

@@ -1,5 +1,5 @@
 //! `cargo bench -p day62`
 
 fn main() -> std::process::ExitCode {
-    day62::DAY.bench()
+    test_support::bench(&day62::DAY)
 }

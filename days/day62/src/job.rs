@@ -2,9 +2,9 @@
 
 use kernel_days::{
     DType, Device, Result, Tensor,
-    course::Step,
-    device::{Alignment, Arg, Kernel, Launch},
+    device::{Arg, Kernel, KernelFile, Launch},
 };
+use ops::{Alignment, rows::RowPlanner};
 
 pub(crate) struct Job<'a> {
     pub(crate) device: &'a Device,
@@ -47,11 +47,16 @@ impl<'a> Job<'a> {
         self.alignment.even_pack(self.columns)
     }
 
-    /// `name<Pass, constants>` from the step's file.
-    pub(crate) fn kernel(&self, step: &Step, name: &str, constants: &str) -> Kernel {
+    /// For vectors of `n` elements.
+    pub(crate) fn planner(&self, n: usize) -> RowPlanner<'a> {
+        RowPlanner::new(self.device.card(), [self.rows, self.columns], self.dtype, self.inputs, n)
+    }
+
+    /// `name<Pass, constants>` from a step's file.
+    pub(crate) fn kernel(&self, file: KernelFile, name: &str, constants: &str) -> Kernel {
         let pass = if self.is_backward() { "Backward" } else { "Forward" };
         let name = format!("{name}<{pass}<{}, {}>, {constants}>", self.dtype, self.log);
-        step.kernel(name)
+        file.kernel(name)
     }
 
     pub(crate) fn launch(&self, launch: &Launch, more: &[Arg]) -> Result<()> {

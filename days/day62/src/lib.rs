@@ -20,21 +20,17 @@
 //! To work on your own cudarc buffers and stream, see
 //! [`Device::from_stream`](kernel_days::Device::from_stream) and
 //! [`Device::borrow`](kernel_days::Device::borrow).
+// The early steps are launched only by the course.
+#![cfg_attr(not(feature = "course"), allow(dead_code))]
 
-mod cases;
 mod job;
-mod ladder;
-mod operator;
-mod reference;
+mod kernels;
+mod launch;
+#[cfg(feature = "course")]
+mod lesson;
 mod softmax;
 
-use kernel_days::course::{Day, Extra};
-
-pub use softmax::Softmax;
-
-/// The day as the course runs it.
+#[cfg(feature = "course")]
 #[doc(hidden)]
-pub const DAY: Day = Day::new::<operator::Options>("day62", "Softmax", ladder::STEPS, cases::suite)
-    .reads(&["x"], &["dy"])
-    .lacks(Extra::OF_SOFTMAX)
-    .in_one_type(&["x", "dy"], &["y", "dx"]);
+pub use lesson::DAY;
+pub use softmax::Softmax;

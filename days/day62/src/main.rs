@@ -1,5 +1,5 @@
 //! `cargo run -p day62`
 
 fn main() -> std::process::ExitCode {
-    day62::DAY.main()
+    course::main(&day62::DAY)
 }

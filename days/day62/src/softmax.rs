@@ -1,11 +1,11 @@
 //! The operator's API.
 
-use kernel_days::{
-    Device, Result, Tensor,
-    course::{BEST, Step},
-};
+use kernel_days::{Device, Result, Tensor};
 
-use crate::{job::Job, ladder};
+use crate::{
+    job::Job,
+    launch::{self, Launcher},
+};
 
 /// Softmax or log-softmax along the last axis, with the meaning that PyTorch gives them. All the
 /// tensors of a call have one type and one shape.
@@ -30,7 +30,7 @@ impl Softmax {
 
     /// Writes `y`.
     pub fn forward(&self, device: &Device, x: &Tensor, y: &mut Tensor) -> Result<()> {
-        self.forward_with(&BEST, device, x, y)
+        self.forward_with(launch::best, device, x, y)
     }
 
     /// Writes the gradient by `x`, given the `y` that the forward pass wrote and the gradient by it.
@@ -41,24 +41,24 @@ impl Softmax {
         dy: &Tensor,
         dx: &mut Tensor,
     ) -> Result<()> {
-        self.backward_with(&BEST, device, y, dy, dx)
+        self.backward_with(launch::best, device, y, dy, dx)
     }
 
     pub(crate) fn forward_with(
         &self,
-        step: &Step,
+        launch: Launcher,
         device: &Device,
         x: &Tensor,
         y: &mut Tensor,
     ) -> Result<()> {
         let (rows, columns) = x.rows_and_columns("x")?;
         y.require("y", x.dtype(), x.shape())?;
-        ladder::run(step, Job::new(device, self.log, &[x], y, rows, columns))
+        launch_unless_empty(launch, &Job::new(device, self.log, &[x], y, rows, columns))
     }
 
     pub(crate) fn backward_with(
         &self,
-        step: &Step,
+        launch: Launcher,
         device: &Device,
         y: &Tensor,
         dy: &Tensor,
@@ -67,6 +67,10 @@ impl Softmax {
         let (rows, columns) = y.rows_and_columns("y")?;
         dy.require("dy", y.dtype(), y.shape())?;
         dx.require("dx", y.dtype(), y.shape())?;
-        ladder::run(step, Job::new(device, self.log, &[y, dy], dx, rows, columns))
+        launch_unless_empty(launch, &Job::new(device, self.log, &[y, dy], dx, rows, columns))
     }
+}
+
+fn launch_unless_empty(launch: Launcher, job: &Job) -> Result<()> {
+    if job.rows == 0 || job.columns == 0 { Ok(()) } else { launch(job) }
 }

@@ -1,5 +1,5 @@
 //! `cargo bench -p day63`
 
 fn main() -> std::process::ExitCode {
-    day63::DAY.bench()
+    test_support::bench(&day63::DAY)
 }

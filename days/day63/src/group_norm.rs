@@ -1,15 +1,10 @@
 //! The operator's API: what it takes, and what it refuses.
 
-use kernel_days::{
-    DType, Device, Result, Tensor,
-    course::{BEST, Step},
-    device::Card,
-    require,
-};
+use kernel_days::{DType, Device, Result, Tensor, args, device::Card, require};
 
 use crate::{
-    job::{Job, Sizes},
-    ladder,
+    best::{self, Launcher},
+    job::{Job, Options, Sizes},
 };
 
 pub(crate) const DEFAULT_EPS: f32 = 1e-5;
@@ -102,7 +97,7 @@ impl<'a> GroupNorm<'a> {
         mean: &mut Tensor,
         rstd: &mut Tensor,
     ) -> Result<()> {
-        self.forward_with(&BEST, device, x, y, mean, rstd)
+        self.forward_with(best::best, device, x, y, mean, rstd)
     }
 
     /// Writes the gradients, given the `mean` and `rstd` that the forward pass wrote for `x`, and
@@ -116,12 +111,12 @@ impl<'a> GroupNorm<'a> {
         dy: &Tensor,
         gradients: Gradients,
     ) -> Result<()> {
-        self.backward_with(&BEST, device, [x, mean, rstd, dy], gradients)
+        self.backward_with(best::best, device, [x, mean, rstd, dy], gradients)
     }
 
     pub(crate) fn forward_with(
         &self,
-        step: &Step,
+        launch: Launcher,
         device: &Device,
         x: &Tensor,
         y: &mut Tensor,
@@ -142,14 +137,14 @@ impl<'a> GroupNorm<'a> {
             let (x, mut y) = (x.slice(elements.clone())?, y.slice_mut(elements)?);
             let (mut mean, mut rstd) = (mean.slice_mut(rows.clone())?, rstd.slice_mut(rows)?);
             let statistics = [(&mut mean).into(), (&mut rstd).into()];
-            ladder::forward(step, &Job::new(device, self, sizes, &[&x], &mut y, statistics))?;
+            launch(&Job::new(device, self.options(x.dtype()), sizes, &[&x], &mut y, statistics))?;
         }
         Ok(())
     }
 
     pub(crate) fn backward_with(
         &self,
-        step: &Step,
+        launch: Launcher,
         device: &Device,
         [x, mean, rstd, dy]: [&Tensor; 4],
         Gradients { mut dx, mut dweight, mut dbias }: Gradients,
@@ -162,9 +157,33 @@ impl<'a> GroupNorm<'a> {
         for (name, gradient) in [("dweight", &dweight), ("dbias", &dbias)] {
             gradient.iter().try_for_each(|it| it.require(name, DType::F32, &[sizes.channels()]))?;
         }
-        let mut job = Job::new(device, self, sizes, &[x, dy], &mut dx, [mean.into(), rstd.into()]);
+        let mut job = Job::new(
+            device,
+            self.options(x.dtype()),
+            sizes,
+            &[x, dy],
+            &mut dx,
+            [mean.into(), rstd.into()],
+        );
         job.sums_channels = dweight.is_some() || dbias.is_some();
-        ladder::backward(step, &job, dweight.as_mut(), dbias.as_mut())
+        job.parameter_gradients = *args![dweight.as_mut(), dbias.as_mut()];
+        launch(&job)?;
+        if x.elements() > 0 {
+            return Ok(());
+        }
+        dweight.iter_mut().chain(&mut dbias).try_for_each(|sum| device.fill(sum, 0.0))
+    }
+
+    fn options(&self, of_x: DType) -> Options<'a> {
+        let Self { eps, weight, bias, channels_last, silu, .. } = *self;
+        Options {
+            eps,
+            weight,
+            bias,
+            parameter_dtype: self.parameter_dtype(of_x),
+            channels_last,
+            silu,
+        }
     }
 
     /// Fails unless the options and parameters suit `x`.

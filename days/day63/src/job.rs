@@ -1,11 +1,11 @@
 //! One pass over some samples, as far as choosing a launch depends on it.
 
 use kernel_days::{
-    DType, Device, Result, Tensor,
-    device::{Alignment, Arg, Launch},
+    DType, Device, Result, Tensor, args,
+    device::{Arg, Launch},
+    unsupported,
 };
-
-use crate::GroupNorm;
+use ops::Alignment;
 
 /// An input, whichever way round it lies.
 #[derive(Clone, Copy)]
@@ -31,15 +31,36 @@ impl Sizes {
     }
 }
 
+/// What the caller has asked for.
+pub(crate) struct Options<'a> {
+    pub(crate) eps: f32,
+    pub(crate) weight: Option<&'a Tensor<'a>>,
+    pub(crate) bias: Option<&'a Tensor<'a>>,
+    pub(crate) parameter_dtype: DType,
+    pub(crate) channels_last: bool,
+    pub(crate) silu: bool,
+}
+
+/// What a job needs of a step, in the order in which the ladder brings it.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(crate) enum Scope {
+    Forward,
+    Backward,
+    ChannelsLast,
+    Silu,
+}
+
 pub(crate) struct Job<'a> {
     pub(crate) device: &'a Device,
-    pub(crate) norm: &'a GroupNorm<'a>,
+    pub(crate) options: Options<'a>,
     pub(crate) sizes: Sizes,
     pub(crate) dtype: DType,
     /// 1 forward and 2 backward.
     pub(crate) inputs: usize,
     /// Whether the parameters' gradients are wanted.
     pub(crate) sums_channels: bool,
+    /// Where they go: dweight and dbias.
+    pub(crate) parameter_gradients: [Arg<'a>; 2],
     /// Of the inputs and the output.
     pub(crate) alignment: Alignment,
     /// The inputs, weight, bias, output, mean and rstd, which is how every kernel's arguments begin.
@@ -49,7 +70,7 @@ pub(crate) struct Job<'a> {
 impl<'a> Job<'a> {
     pub(crate) fn new(
         device: &'a Device,
-        norm: &'a GroupNorm<'a>,
+        options: Options<'a>,
         sizes: Sizes,
         inputs: &[&'a Tensor],
         output: &'a mut Tensor,
@@ -57,15 +78,16 @@ impl<'a> Job<'a> {
     ) -> Self {
         let (dtype, alignment) = (output.dtype(), Alignment::new(inputs, output));
         let tensors = inputs.iter().map(|&input| input.into());
-        let tensors = tensors.chain([norm.weight.into(), norm.bias.into(), output.into()]);
+        let tensors = tensors.chain([options.weight.into(), options.bias.into(), output.into()]);
         let tensors = tensors.chain(statistics).collect();
         Self {
             device,
-            norm,
+            options,
             sizes,
             dtype,
             inputs: inputs.len(),
             sums_channels: false,
+            parameter_gradients: *args![None::<&Tensor>, None::<&Tensor>],
             alignment,
             tensors,
         }
@@ -73,6 +95,25 @@ impl<'a> Job<'a> {
 
     pub(crate) fn is_backward(&self) -> bool {
         self.inputs == 2
+    }
+
+    pub(crate) fn scope(&self) -> Scope {
+        match self.options {
+            Options { silu: true, .. } => Scope::Silu,
+            Options { channels_last: true, .. } => Scope::ChannelsLast,
+            _ if self.is_backward() => Scope::Backward,
+            _ => Scope::Forward,
+        }
+    }
+
+    /// Declines it if it needs what a later step brings.
+    pub(crate) fn require_within(&self, scope: Scope) -> Result<()> {
+        match self.scope() {
+            own if own <= scope => Ok(()),
+            Scope::Silu => unsupported("SiLU begins at 13_silu"),
+            Scope::ChannelsLast => unsupported("channels last begins at 12_channels_last"),
+            _ => unsupported("the backward pass begins at 11_backward"),
+        }
     }
 
     /// Of this many elements of each input.
@@ -87,7 +128,7 @@ impl<'a> Job<'a> {
 
     /// The kernels' `T, W`.
     pub(crate) fn types(&self) -> String {
-        format!("{}, {}", self.dtype, self.norm.parameter_dtype(self.dtype))
+        format!("{}, {}", self.dtype, self.options.parameter_dtype)
     }
 
     pub(crate) fn launch(&self, launch: &Launch, more: &[Arg]) -> Result<()> {

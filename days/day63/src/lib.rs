@@ -18,27 +18,20 @@
 //! To work on your own cudarc buffers and stream, see
 //! [`Device::from_stream`](kernel_days::Device::from_stream) and
 //! [`Device::borrow`](kernel_days::Device::borrow).
+// The early steps are launched only by the course.
+#![cfg_attr(not(feature = "course"), allow(dead_code))]
 
-mod cases;
+mod best;
 mod group_norm;
 mod job;
-mod ladder;
-mod operator;
-mod reference;
+mod kernels;
+#[cfg(feature = "course")]
+mod lesson;
 mod schedules;
 mod tiling;
-mod weakness;
 mod whole_groups;
 
-use kernel_days::course::{Day, Extra};
-
 pub use group_norm::{Gradients, GroupNorm};
-
-/// The day as the course runs it.
+#[cfg(feature = "course")]
 #[doc(hidden)]
-pub const DAY: Day =
-    Day::new::<operator::Options>("day63", "Group norm", ladder::STEPS, cases::suite)
-        .reads(&["x"], &["weight", "bias", "dy"])
-        .lacks(Extra::OF_A_NORM)
-        .in_one_type(&["x", "dy"], &["y", "dx"])
-        .with_parameters(&["weight", "bias"]);
+pub use lesson::DAY;

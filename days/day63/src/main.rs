@@ -1,5 +1,5 @@
 //! `cargo run -p day63`
 
 fn main() -> std::process::ExitCode {
-    day63::DAY.main()
+    course::main(&day63::DAY)
 }

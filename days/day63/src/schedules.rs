@@ -2,12 +2,12 @@
 
 use kernel_days::{
     DType, Result, Tensor, args,
-    course::{Step, unsupported},
-    device::{Arg, Card, Kernel, Launch, WARP},
+    device::{Arg, Card, Kernel, KernelFile, Launch, WARP},
+    unsupported,
 };
 
 use crate::{
-    job::Job,
+    job::{Job, Scope},
     tiling::{Tiling, Wish},
 };
 
@@ -18,17 +18,28 @@ const COUNTER_WORDS: usize = 32;
 /// The tiles' summaries, if the job sums its channels: `[samples × blocks, channels, floats]`.
 pub(crate) type TileSummaries<'a> = Option<Tensor<'a>>;
 
-pub(crate) fn split<'a>(step: &Step, job: &Job<'a>) -> Result<TileSummaries<'a>> {
+type Schedule = for<'a> fn(KernelFile, &Job<'a>) -> Result<TileSummaries<'a>>;
+
+/// Steps 8 to 10, each of which brings one schedule.
+pub(crate) fn forward_by(schedule: Schedule, file: KernelFile, job: &Job) -> Result<()> {
+    job.require_within(Scope::Forward)?;
+    if job.sizes.group() == 0 {
+        return unsupported("an empty group has no tiles");
+    }
+    schedule(file, job).map(drop)
+}
+
+pub(crate) fn split<'a>(file: KernelFile, job: &Job<'a>) -> Result<TileSummaries<'a>> {
     let tiling =
         Tiling::sized(job, Wish { band_bytes: 256, threads: 128, packs: 8, in_registers: 8 });
     // Only enough blocks to fill the card, for each leaves a summary to be merged. But none takes
     // so many chunks that its threads' roundings add up.
     let chunks = tiling.chunks();
     let blocks = (room(job, &tiling) / tiling.bands()).clamp(chunks.div_ceil(64), chunks);
-    let summarise = over_tiles(step, "summarise", &tiling, tiling.bands() * blocks)?;
-    let merge = kernel(step, "merge_tiles", &tiling.types());
+    let summarise = over_tiles(file, "summarise", &tiling, tiling.bands() * blocks)?;
+    let merge = kernel(file, "merge_tiles", &tiling.types());
     let merge = merge.on(grid(job.sizes.all_groups())?, THREADS);
-    let finish = over_tiles(step, "finish", &tiling, tiling.bands() * chunks)?;
+    let finish = over_tiles(file, "finish", &tiling, tiling.bands() * chunks)?;
     let mut of_tile = of_tile(job, blocks)?;
     let mut of_group = summaries(job, job.sizes.all_groups(), 1)?;
 
@@ -38,20 +49,20 @@ pub(crate) fn split<'a>(step: &Step, job: &Job<'a>) -> Result<TileSummaries<'a>>
     Ok(job.sums_channels.then_some(of_tile))
 }
 
-pub(crate) fn in_order<'a>(step: &Step, job: &Job<'a>) -> Result<TileSummaries<'a>> {
-    let (threads, packs) = if job.norm.channels_last { (256, 16) } else { (512, 8) };
+pub(crate) fn in_order<'a>(file: KernelFile, job: &Job<'a>) -> Result<TileSummaries<'a>> {
+    let (threads, packs) = if job.options.channels_last { (256, 16) } else { (512, 8) };
     let tiling = Tiling::sized(job, Wish { band_bytes: 128, threads, packs, in_registers: 4 });
     // The cache must also hold the next band as it comes in, and what is waiting to be written.
     if !tiling.has_whole_groups() || tiling.band_bytes() > job.device.card().l2_bytes / 3 {
         return unsupported("a band of whole groups is too large for a tile or for the L2 cache");
     }
     let blocks = (tiling.bands() + 1) * tiling.chunks();
-    with_board(job, &tiling, &over_tiles(step, "in_order", &tiling, blocks)?)
+    with_board(job, &tiling, &over_tiles(file, "in_order", &tiling, blocks)?)
 }
 
-pub(crate) fn whole_card<'a>(step: &Step, job: &Job<'a>) -> Result<TileSummaries<'a>> {
+pub(crate) fn whole_card<'a>(file: KernelFile, job: &Job<'a>) -> Result<TileSummaries<'a>> {
     // With channels last a thread has eight times the summaries to merge, so it needs more to do.
-    let wish = match job.norm.channels_last {
+    let wish = match job.options.channels_last {
         true => Wish { band_bytes: 128, threads: 128 * job.inputs, packs: 24, in_registers: 8 },
         false => Wish { band_bytes: 128, threads: 256, packs: 16, in_registers: 4 },
     };
@@ -62,11 +73,11 @@ pub(crate) fn whole_card<'a>(step: &Step, job: &Job<'a>) -> Result<TileSummaries
         return unsupported("a band of whole groups does not fit on the chip");
     }
     let blocks = room.min(grid(tiling.bands() * tiling.chunks())?);
-    with_board(job, &tiling, &over_tiles(step, "whole_card", &tiling, blocks)?.cooperative())
+    with_board(job, &tiling, &over_tiles(file, "whole_card", &tiling, blocks)?.cooperative())
     // ANCHOR_END: room
 }
 
-pub(crate) fn on_chip<'a>(step: &Step, job: &Job<'a>) -> Result<TileSummaries<'a>> {
+pub(crate) fn on_chip<'a>(file: KernelFile, job: &Job<'a>) -> Result<TileSummaries<'a>> {
     let tiling = in_cluster(job);
     let blocks = tiling.chunks();
     // With larger tiles too few blocks fit side by side, and the whole card does better.
@@ -75,7 +86,7 @@ pub(crate) fn on_chip<'a>(step: &Step, job: &Job<'a>) -> Result<TileSummaries<'a
     if !(fits && tiling.has_whole_groups()) {
         return unsupported("a band of whole groups does not fit in a cluster");
     }
-    let kernel = kernel(step, "on_chip", &format!("{}, {blocks}", tiling.types()));
+    let kernel = kernel(file, "on_chip", &format!("{}, {blocks}", tiling.types()));
     let kernel = kernel.on(grid(tiling.bands() * blocks)?, tiling.threads());
     let kernel = kernel.cluster(blocks).shared_bytes(tiling.stash_bytes());
     let mut of_tile = job.sums_channels.then(|| of_tile(job, blocks)).transpose()?;
@@ -89,7 +100,7 @@ fn in_cluster<'a>(job: &'a Job) -> Tiling<'a> {
     let multiprocessors = job.device.card().multiprocessors;
     // A very small job is over as soon as one block is, so what counts is a short path through it.
     let bytes = job.bytes(job.sizes.all_groups() * job.sizes.group());
-    let is_tiny = job.norm.channels_last && !job.is_backward() && bytes <= multiprocessors << 15;
+    let is_tiny = job.options.channels_last && !job.is_backward() && bytes <= multiprocessors << 15;
     let whole = if is_tiny { Tiling::narrow(job) } else { Tiling::new(job, 64) };
     if is_tiny && whole.bands() <= multiprocessors && whole.band_bytes() <= TILE_BYTES {
         return whole.in_chunks(1, 2 * THREADS);
@@ -101,15 +112,10 @@ fn in_cluster<'a>(job: &'a Job) -> Tiling<'a> {
     whole.in_chunks(blocks, if is_alone || is_large { THREADS } else { THREADS / 2 })
 }
 
-pub(crate) fn parameter_gradients(
-    step: &Step,
-    job: &Job,
-    of_tile: &Tensor,
-    dweight: Option<&mut Tensor>,
-    dbias: Option<&mut Tensor>,
-) -> Result<()> {
+pub(crate) fn parameter_gradients(file: KernelFile, job: &Job, of_tile: &Tensor) -> Result<()> {
     let (rows, channels) = (of_tile.shape()[0], job.sizes.channels());
-    let kernel = kernel(step, "parameter_gradients", &THREADS.to_string());
+    let kernel = kernel(file, "parameter_gradients", &THREADS.to_string());
+    let [dweight, dbias] = job.parameter_gradients;
     // ANCHOR: launch
     job.device.launch(
         &kernel.on((channels * WARP).div_ceil(THREADS), THREADS),
@@ -149,15 +155,15 @@ fn summaries<'a>(job: &Job<'a>, rows: usize, columns: usize) -> Result<Tensor<'a
     job.device.scratch(DType::F32, &[rows, columns, job.summary_floats()])
 }
 
-fn kernel(step: &Step, name: &str, parameters: &str) -> Kernel {
-    step.kernel(format!("{name}<{parameters}>"))
+fn kernel(file: KernelFile, name: &str, parameters: &str) -> Kernel {
+    file.kernel(format!("{name}<{parameters}>"))
 }
 
-fn over_tiles(step: &Step, name: &str, tiling: &Tiling, blocks: usize) -> Result<Launch> {
+fn over_tiles(file: KernelFile, name: &str, tiling: &Tiling, blocks: usize) -> Result<Launch> {
     if tiling.blocks_that_fit(1) == 0 {
         return unsupported("a tile does not fit in this card's shared memory");
     }
-    let launch = kernel(step, name, &tiling.types()).on(grid(blocks)?, tiling.threads());
+    let launch = kernel(file, name, &tiling.types()).on(grid(blocks)?, tiling.threads());
     Ok(launch.shared_bytes(tiling.stash_bytes()))
 }
 
@@ -172,7 +178,7 @@ fn grid(blocks: usize) -> Result<usize> {
 
 /// The arguments are a `Pass`, a `Cut`, and then `more`.
 fn launch(job: &Job, launch: &Launch, tiling: &Tiling, chunks: usize, more: &[Arg]) -> Result<()> {
-    let eps: &[Arg] = if job.is_backward() { &[] } else { args![job.norm.eps] };
+    let eps: &[Arg] = if job.is_backward() { &[] } else { args![job.options.eps] };
     let cut = args![job.sizes.pixels as i64, tiling.length as i32, chunks as i32];
     job.launch(launch, &[eps, cut, more].concat())
 }

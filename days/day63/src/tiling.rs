@@ -54,7 +54,7 @@ impl<'a> Tiling<'a> {
     fn with_band(job: &'a Job<'a>, band_bytes: usize, grain: usize, most_in_pack: usize) -> Self {
         let Sizes { groups, group_channels, pixels, .. } = job.sizes;
         let (channels, size) = (job.sizes.channels(), job.dtype.size());
-        let n = match job.norm.channels_last {
+        let n = match job.options.channels_last {
             true => job.alignment.even_pack(channels).min(most_in_pack),
             // Loose ends pay only in a run of several packs.
             false if pixels >= 32 => job.alignment.ragged_pack(),
@@ -62,11 +62,11 @@ impl<'a> Tiling<'a> {
         };
         // ANCHOR: band
         // The fewest groups that fill a block, and with channels last whole sectors of a pixel.
-        let is_enough = |band: usize| match job.norm.channels_last {
+        let is_enough = |band: usize| match job.options.channels_last {
             true => (band * size).is_multiple_of(grain) && band * size >= band_bytes,
             false => band * pixels.div_ceil(2 * n) >= 2 * WARP,
         };
-        let width = if job.norm.channels_last { n } else { 1 };
+        let width = if job.options.channels_last { n } else { 1 };
         let bands = (1..=MOST_GROUPS.min(WIDEST_BAND / group_channels))
             .filter(|&count| groups.is_multiple_of(count))
             .map(|count| count * group_channels)
@@ -86,7 +86,7 @@ impl<'a> Tiling<'a> {
     pub(crate) fn in_chunks(self, chunks: usize, threads: usize) -> Self {
         // A long chunk is whole cache lines, so that blocks seldom write to the same.
         let (pixels, pack) = (self.job.sizes.pixels, self.n / self.width());
-        let is_long = !self.job.norm.channels_last && pixels / chunks >= 64 * pack;
+        let is_long = !self.job.options.channels_last && pixels / chunks >= 64 * pack;
         let length =
             pixels.div_ceil(chunks).next_multiple_of(if is_long { 8 * pack } else { pack });
         Self { length: length.min(pixels), ..self }.for_threads(threads)
@@ -105,7 +105,7 @@ impl<'a> Tiling<'a> {
 
     fn for_threads(self, threads: usize) -> Self {
         let wanted = (threads / self.columns()).min(self.column_packs().div_ceil(2)).max(1);
-        let lanes = match self.job.norm.channels_last {
+        let lanes = match self.job.options.channels_last {
             true => wanted,
             // The nearest power of two, so that a warp's lanes do not straddle two channels.
             false => 1 << (wanted * 3 / 2).min(Card::BLOCK_THREADS / self.columns()).ilog2(),
@@ -147,7 +147,7 @@ impl<'a> Tiling<'a> {
         }
         // The driver keeps 1 KiB for each block. `Layout::THREADS_TO_FIT` bounds the registers.
         let bytes = static_bytes + self.stash_bytes() + 1024;
-        let threads_to_fit = if self.job.norm.channels_last { 512 } else { 1024 };
+        let threads_to_fit = if self.job.options.channels_last { 512 } else { 1024 };
         (self.job.device.card().shared_bytes / bytes)
             .min((threads_to_fit / self.threads()).clamp(1, 16))
     }
@@ -157,12 +157,12 @@ impl<'a> Tiling<'a> {
         let Self { job, n, band, lanes, .. } = *self;
         let Sizes { groups, group_channels, pixels, .. } = job.sizes;
         let pass = if job.is_backward() { "Backward" } else { "Forward" };
-        let activation = if job.norm.silu { "Silu" } else { "Identity" };
+        let activation = if job.options.silu { "Silu" } else { "Identity" };
         let (in_registers, stash) = (self.register_packs(), self.stash_bytes() > 0);
         let tiling = format!(
             "Tiling<{groups}, {group_channels}, {band}, {lanes}, {n}, {in_registers}, {stash}>"
         );
-        let layout = match job.norm.channels_last {
+        let layout = match job.options.channels_last {
             true => format!("ChannelsLast<{tiling}>"),
             false => format!("ChannelsFirst<{tiling}, {}>", job.alignment.even_pack(pixels) < n),
         };
@@ -171,7 +171,7 @@ impl<'a> Tiling<'a> {
 
     /// Channels in a column.
     fn width(&self) -> usize {
-        if self.job.norm.channels_last { self.n } else { 1 }
+        if self.job.options.channels_last { self.n } else { 1 }
     }
 
     fn columns(&self) -> usize {

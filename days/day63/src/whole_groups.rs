@@ -2,73 +2,66 @@
 
 use kernel_days::{
     Result, args,
-    course::{Step, unsupported},
-    device::{Card, Kernel, Launch, Load, Team, WARP},
+    device::{Arg, Card, Kernel, KernelFile, WARP},
+    unsupported,
 };
+use ops::rows::RowPlanner;
 
 use crate::{
-    job::{Job, Sizes},
-    ladder::{BLOCK_PER_GROUP, CLUSTER, ONE_READ, RAGGED_ENDS, REGISTERS_TOO, WIDE_ACCESS},
+    job::{Job, Scope, Sizes},
+    kernels::*,
 };
 
-const PACK_BYTES: usize = 16;
+const THREADS: usize = 256;
+const VECTOR_BYTES: usize = 16;
 
-pub(crate) fn run(step: &Step, job: &Job) -> Result<()> {
-    let Sizes { groups, group_channels, pixels, .. } = job.sizes;
-    // An empty group is given no channels and one pixel, because kernels divide by the pixels.
-    let (channels, pixels) = if pixels == 0 { (0, 1) } else { (group_channels, pixels) };
-    let arguments = args![
-        groups as i32,
-        channels as i64,
-        pixels as i64,
-        job.norm.eps,
-        job.sizes.all_groups() as i32
-    ];
-    let has_teams = matches!(*step, REGISTERS_TOO | RAGGED_ENDS);
-    job.launch(&plan(step, job)?, if has_teams { arguments } else { &arguments[..4] })
+pub(crate) fn block_per_group(job: &Job) -> Result<()> {
+    job.require_within(Scope::Forward)?;
+    if job.sizes.group() == 0 {
+        return unsupported("it cannot average an empty group");
+    }
+    job.launch(&kernel(BLOCK_PER_GROUP, job, "").on(job.sizes.all_groups(), THREADS), &sizes(job))
 }
 
-fn plan(step: &Step, job: &Job) -> Result<Launch> {
-    let (groups, full_pack) = (job.sizes.all_groups(), job.dtype.full_pack());
-    // The most elements that one access can move with no pack crossing a channel's edge.
-    let even_pack = job.alignment.even_pack(job.sizes.pixels);
-    match *step {
-        BLOCK_PER_GROUP if job.sizes.group() == 0 => {
-            unsupported("it cannot average an empty group")
-        }
-        WIDE_ACCESS => {
-            let threads = (packs(job) / 8).next_power_of_two().clamp(WARP, Card::BLOCK_THREADS);
-            Ok(kernel(step, job, &format!(", {threads}, {even_pack}")).on(groups, threads))
-        }
-        ONE_READ | CLUSTER | REGISTERS_TOO if even_pack < full_pack => {
-            unsupported("it needs every channel to begin on a 16-byte boundary")
-        }
-        RAGGED_ENDS if job.alignment.ragged_pack() < full_pack => {
-            unsupported("it needs x and y to lie equally far past a 16-byte boundary")
-        }
-        ONE_READ | CLUSTER => {
-            let blocks = if *step == CLUSTER { blocks_per_group(job).max(2) } else { 1 };
-            let threads = threads_per_block(job, blocks).max(WARP);
-            let stashed = packs(job).div_ceil(blocks).next_multiple_of(WARP);
-            let cluster = if *step == CLUSTER { format!(", {blocks}") } else { String::new() };
-            let launch =
-                kernel(step, job, &format!(", {threads}{cluster}")).on(groups * blocks, threads);
-            let launch = launch.cluster(blocks).shared_bytes(stashed * PACK_BYTES);
-            if_it_fits(job, launch, blocks)
-        }
-        REGISTERS_TOO | RAGGED_ENDS => {
-            let blocks = blocks_per_group(job);
-            let team = Team { threads: threads_per_block(job, blocks), blocks };
-            let holding =
-                team.holding(Load { packs: packs(job), pack_bytes: PACK_BYTES, inputs: 1 });
-            if_it_fits(
-                job,
-                holding.launch(kernel(step, job, &format!(", {holding}")), groups),
-                blocks,
-            )
-        }
-        _ => Ok(kernel(step, job, "").on(groups, 256)),
+pub(crate) fn stable_moments(job: &Job) -> Result<()> {
+    job.require_within(Scope::Forward)?;
+    of_empty_groups(job)
+}
+
+/// Step 2's kernel. With no elements, neither the layout nor the activation matters.
+pub(crate) fn of_empty_groups(job: &Job) -> Result<()> {
+    job.launch(&kernel(STABLE_MOMENTS, job, "").on(job.sizes.all_groups(), THREADS), &sizes(job))
+}
+
+pub(crate) fn wide_access(job: &Job) -> Result<()> {
+    job.require_within(Scope::Forward)?;
+    let threads = (vectors(job) / 8).next_power_of_two().clamp(WARP, Card::BLOCK_THREADS);
+    // The most elements that one access can move with no vector crossing a channel's edge.
+    let n = job.alignment.even_pack(job.sizes.pixels);
+    let kernel = kernel(WIDE_ACCESS, job, &format!(", {threads}, {n}"));
+    job.launch(&kernel.on(job.sizes.all_groups(), threads), &sizes(job))
+}
+
+pub(crate) fn one_read(job: &Job) -> Result<()> {
+    staged(ONE_READ, job, 1, "")
+}
+
+pub(crate) fn cluster(job: &Job) -> Result<()> {
+    let blocks = planner(job).blocks().max(2);
+    staged(CLUSTER, job, blocks, &format!(", {blocks}"))
+}
+
+pub(crate) fn registers_too(job: &Job) -> Result<()> {
+    require_aligned_channels(job)?;
+    by_thread_groups(REGISTERS_TOO, job)
+}
+
+pub(crate) fn peeled(job: &Job) -> Result<()> {
+    job.require_within(Scope::Forward)?;
+    if job.alignment.ragged_pack() < job.dtype.full_pack() {
+        return unsupported("it needs x and y to lie equally far past a 16-byte boundary");
     }
+    by_thread_groups(RAGGED_ENDS, job)
 }
 
 /// Whether a group is so large that a block of its cluster would have a multiprocessor to itself.
@@ -77,33 +70,54 @@ pub(crate) fn is_huge(job: &Job) -> bool {
     job.bytes(job.sizes.group()) > card.cluster_blocks * card.bytes_when_two_fit()
 }
 
-fn blocks_per_group(job: &Job) -> usize {
-    Team::blocks_for(job.device.card(), job.sizes.all_groups(), job.bytes(job.sizes.group()))
-}
-
-fn threads_per_block(job: &Job, blocks: usize) -> usize {
-    let packs = packs(job).div_ceil(blocks);
-    // About 8 to 20 packs a thread: with fewer, merging the threads' moments outweighs the work.
-    // But a small group still needs a few lanes, and a small job all the threads that it can get.
-    let spare = 1024 * job.device.card().multiprocessors / (job.sizes.all_groups() * blocks);
-    let threads = packs.div_ceil(16).max(packs.div_ceil(2).min(16.max(spare / 2)));
-    threads.next_power_of_two().min(if packs * PACK_BYTES <= Team::PART_BYTES { 256 } else { 512 })
-}
-
-fn if_it_fits(job: &Job, launch: Launch, blocks: usize) -> Result<Launch> {
+/// With the whole group in the shared memory of so many blocks.
+fn staged(file: KernelFile, job: &Job, blocks: usize, constants: &str) -> Result<()> {
+    require_aligned_channels(job)?;
+    let threads = planner(job).few_threads(blocks).max(WARP);
+    let bytes = vectors(job).div_ceil(blocks).next_multiple_of(WARP) * VECTOR_BYTES;
+    let kernel = kernel(file, job, &format!(", {threads}{constants}"));
+    let launch = kernel.on(job.sizes.all_groups() * blocks, threads);
+    let launch = launch.cluster(blocks).shared_bytes(bytes);
     if !launch.fits(job.device.card()) {
         let place = if blocks == 1 { "one block".into() } else { format!("{blocks} blocks") };
         let kib = job.bytes(job.sizes.group()) >> 10;
         return unsupported(format!("a group of {kib} KiB does not fit in {place}"));
     }
-    Ok(launch)
+    job.launch(&launch, &sizes(job))
+}
+
+fn by_thread_groups(file: KernelFile, job: &Job) -> Result<()> {
+    let plan = planner(job).whole_rows_by_few();
+    let launch = plan.launch(kernel(file, job, &format!(", {}", plan.group)))?;
+    job.launch(&launch, &[&sizes(job)[..], args![job.sizes.all_groups() as i32]].concat())
+}
+
+fn require_aligned_channels(job: &Job) -> Result<()> {
+    job.require_within(Scope::Forward)?;
+    if job.alignment.even_pack(job.sizes.pixels) < job.dtype.full_pack() {
+        return unsupported("it needs every channel to begin on a 16-byte boundary");
+    }
+    Ok(())
+}
+
+/// With channels first, each group is a row.
+fn planner<'a>(job: &Job<'a>) -> RowPlanner<'a> {
+    let shape = [job.sizes.all_groups(), job.sizes.group()];
+    RowPlanner::new(job.device.card(), shape, job.dtype, 1, job.dtype.full_pack())
 }
 
 /// In a group.
-fn packs(job: &Job) -> usize {
-    job.bytes(job.sizes.group()) / PACK_BYTES
+fn vectors(job: &Job) -> usize {
+    job.bytes(job.sizes.group()) / VECTOR_BYTES
 }
 
-fn kernel(step: &Step, job: &Job, constants: &str) -> Kernel {
-    step.kernel(format!("group_norm<{}{constants}>", job.types()))
+fn kernel(file: KernelFile, job: &Job, constants: &str) -> Kernel {
+    file.kernel(format!("group_norm<{}{constants}>", job.types()))
+}
+
+fn sizes(job: &Job) -> [Arg<'static>; 4] {
+    let Sizes { groups, group_channels, pixels, .. } = job.sizes;
+    // An empty group is given no channels and one pixel, because kernels divide by the pixels.
+    let (channels, pixels) = if pixels == 0 { (0, 1) } else { (group_channels, pixels) };
+    *args![groups as i32, channels as i64, pixels as i64, job.options.eps]
 }

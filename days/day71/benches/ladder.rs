@@ -1,5 +1,5 @@
 //! `cargo bench -p day71`
 
 fn main() -> std::process::ExitCode {
-    day71::DAY.bench()
+    test_support::bench(&day71::DAY)
 }

@@ -1,13 +1,12 @@
 //! The operator's API.
 
-use kernel_days::{
-    DType, Device, Result, Rows, Tensor,
-    course::{BEST, Step},
-    loss::{Batch, Layout, Weights},
-    require,
-};
+use kernel_days::{DType, Device, Result, Rows, Tensor, require};
+use ops::{Batch, Weights, rows::RowPlanner};
 
-use crate::{job::Job, ladder};
+use crate::{
+    job::Job,
+    launch::{self, Launcher},
+};
 
 /// The generalised Jensen-Shannon divergence of a student q from a teacher p, as Liger-Kernel
 /// defines it. With `m = β·p + (1 - β)·q`, a row's loss is `β·KL(p‖m) + (1 - β)·KL(q‖m)`. By
@@ -70,7 +69,7 @@ impl<'a> Jsd<'a> {
         teacher: impl Into<Rows<'t>>,
         loss: &mut Tensor,
     ) -> Result<()> {
-        self.run(&BEST, device, [student.into(), teacher.into()], loss, None)
+        self.run(launch::best, device, [student.into(), teacher.into()], loss, None)
     }
 
     /// The forward pass of training. Writes `loss`, and its gradient by the student in `dstudent`.
@@ -82,7 +81,13 @@ impl<'a> Jsd<'a> {
         loss: &mut Tensor,
         dstudent: impl Into<Rows<'t>>,
     ) -> Result<()> {
-        self.run(&BEST, device, [student.into(), teacher.into()], loss, Some(dstudent.into()))
+        self.run(
+            launch::best,
+            device,
+            [student.into(), teacher.into()],
+            loss,
+            Some(dstudent.into()),
+        )
     }
 
     /// The backward pass, for an upstream gradient that comes later: multiplies `dstudent` by
@@ -96,12 +101,12 @@ impl<'a> Jsd<'a> {
         dstudent.dtype().require_float("dstudent")?;
         let weights = Weights { dloss: Some(dloss), ..Weights::default() };
         weights.require_for(dstudent.shape())?;
-        ladder::backward(device, weights.widened_dloss(device)?.as_ref().unwrap_or(dloss), dstudent)
+        launch::backward(device, weights.widened_dloss(device)?.as_ref().unwrap_or(dloss), dstudent)
     }
 
     pub(crate) fn run(
         &self,
-        step: &Step,
+        launch: Launcher,
         device: &Device,
         [student, teacher]: [Rows; 2],
         loss: &mut Tensor,
@@ -115,7 +120,7 @@ impl<'a> Jsd<'a> {
         dstudent.iter().try_for_each(|dstudent| dstudent.require_like("dstudent", &student))?;
         let given_types = [student.dtype(), teacher.dtype()];
         if student.dtype() == teacher.dtype() {
-            return self.run_alike(step, batch, given_types, [student, teacher], loss, dstudent);
+            return self.run_alike(launch, batch, given_types, [student, teacher], loss, dstudent);
         }
 
         // Only f32 holds every value of two different types.
@@ -129,29 +134,38 @@ impl<'a> Jsd<'a> {
         match dstudent {
             Some(dstudent) if dstudent.dtype() != DType::F32 => {
                 let mut wide = device.scratch(DType::F32, dstudent.shape())?;
-                self.run_alike(step, batch, given_types, pair, loss, Some((&mut wide).into()))?;
+                self.run_alike(launch, batch, given_types, pair, loss, Some((&mut wide).into()))?;
                 // Ignored rows too, for their zeros.
                 Weights::default().convert(device, &(&wide).into(), dstudent)
             }
-            dstudent => self.run_alike(step, batch, given_types, pair, loss, dstudent),
+            dstudent => self.run_alike(launch, batch, given_types, pair, loss, dstudent),
         }
     }
 
     /// On tensors that all have the batch's type.
     fn run_alike(
         &self,
-        step: &Step,
+        launch: Launcher,
         batch: Batch,
         given_types: [DType; 2],
         [student, teacher]: [Rows; 2],
         loss: &mut Tensor,
         mut dstudent: Option<Rows>,
     ) -> Result<()> {
-        let layout = Layout::new(batch.device.card(), &student, Some(&teacher), dstudent.as_ref());
+        let planner =
+            RowPlanner::of_rows(batch.device.card(), &student, Some(&teacher), dstudent.as_ref());
         let inputs = [student.input(), teacher.input()].concat();
         let dstudent = dstudent.as_mut().map(Rows::output).transpose()?;
-        let job = Job { options: self, batch, given_types, layout, inputs, dstudent };
-        ladder::run(step, &job, loss)
+        let job = Job {
+            beta: self.beta,
+            temperature: self.temperature,
+            batch,
+            given_types,
+            planner,
+            inputs,
+            dstudent,
+        };
+        launch(&job, loss)
     }
 
     pub(crate) fn require_valid(&self) -> Result<()> {
@@ -166,18 +180,5 @@ impl<'a> Jsd<'a> {
             "the temperature must be from 1e-30 to 1e30, but it is {temperature}"
         );
         Ok(())
-    }
-
-    /// Whether it is one of the two KL divergences.
-    pub(crate) fn is_an_end(&self) -> bool {
-        self.beta == 0.0 || self.beta == 1.0
-    }
-
-    /// How far below 0 the loss can be only because log-probabilities were rounded to `dtype`, and
-    /// so do not sum to 1. Only the two ends suffer from that.
-    pub(crate) fn rounding(&self, dtype: DType, columns: usize) -> Option<f32> {
-        // A log is rounded in proportion to its size, whose mean is at most log(columns).
-        let most = dtype.epsilon() as f32 * ((columns.max(1) as f32).ln() + 4.0);
-        (self.is_an_end() && self.temperature.is_none()).then_some(most)
     }
 }

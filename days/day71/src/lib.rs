@@ -20,26 +20,17 @@
 //! [`Device::from_stream`](kernel_days::Device::from_stream) and
 //! [`Device::borrow`](kernel_days::Device::borrow). For some columns of a wider tensor, see
 //! [`Tensor::columns`](kernel_days::Tensor::columns).
+// The early steps are launched only by the course.
+#![cfg_attr(not(feature = "course"), allow(dead_code))]
 
-mod cases;
 mod job;
 mod jsd;
-mod ladder;
-mod operator;
-mod reference;
-mod weakness;
-
-use kernel_days::course::{Day, Extra};
+mod kernels;
+mod launch;
+#[cfg(feature = "course")]
+mod lesson;
 
 pub use jsd::Jsd;
-
-/// The day as the course runs it.
+#[cfg(feature = "course")]
 #[doc(hidden)]
-pub const DAY: Day = Day::new::<operator::Options>(
-    "day71",
-    "Jensen-Shannon divergence",
-    ladder::STEPS,
-    cases::suite,
-)
-.reads(&["student", "teacher"], &["labels", "dloss"])
-.lacks(&[Extra::ROW_MASK, Extra::ROW_WEIGHTS]);
+pub use lesson::DAY;

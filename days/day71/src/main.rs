@@ -1,5 +1,5 @@
 //! `cargo run -p day71`
 
 fn main() -> std::process::ExitCode {
-    day71::DAY.main()
+    course::main(&day71::DAY)
 }

@@ -1,5 +1,5 @@
 //! `cargo bench -p day72`
 
 fn main() -> std::process::ExitCode {
-    day72::DAY.bench()
+    test_support::bench(&day72::DAY)
 }

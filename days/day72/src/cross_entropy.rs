@@ -1,12 +1,13 @@
 //! The operator's API.
 
-use kernel_days::{
-    Device, Result, Rows, Tensor,
-    course::{BEST, Step},
-    loss::{Batch, Layout, Reduction, Weights},
-};
+use kernel_days::{Device, Reduction, Result, Rows, Tensor};
+use ops::{Batch, Weights, rows::RowPlanner};
 
-use crate::{formula::Formula, job::Job, ladder};
+use crate::{
+    formula::Formula,
+    job::Job,
+    launch::{self, Launcher},
+};
 
 /// The cross-entropy of logits, whose last axis is the classes, against one label a row.
 ///
@@ -77,7 +78,7 @@ impl<'a> CrossEntropy<'a> {
         labels: &Tensor,
         loss: &mut Tensor,
     ) -> Result<()> {
-        self.run(&BEST, device, Logits::Alone(logits.into()), labels, loss)
+        self.run(launch::best, device, Logits::Alone(logits.into()), labels, loss)
     }
 
     /// Writes `loss`, and its gradient in `dlogits`, which has the logits' type and shape.
@@ -89,7 +90,13 @@ impl<'a> CrossEntropy<'a> {
         loss: &mut Tensor,
         dlogits: impl Into<Rows<'t>>,
     ) -> Result<()> {
-        self.run(&BEST, device, Logits::WithGradient(logits.into(), dlogits.into()), labels, loss)
+        self.run(
+            launch::best,
+            device,
+            Logits::WithGradient(logits.into(), dlogits.into()),
+            labels,
+            loss,
+        )
     }
 
     /// Writes `loss`, and its gradient over `logits`.
@@ -100,12 +107,12 @@ impl<'a> CrossEntropy<'a> {
         labels: &Tensor,
         loss: &mut Tensor,
     ) -> Result<()> {
-        self.run(&BEST, device, Logits::InPlace(logits.into()), labels, loss)
+        self.run(launch::best, device, Logits::InPlace(logits.into()), labels, loss)
     }
 
     pub(crate) fn run(
         &self,
-        step: &Step,
+        launch: Launcher,
         device: &Device,
         mut logits: Logits,
         labels: &Tensor,
@@ -119,13 +126,13 @@ impl<'a> CrossEntropy<'a> {
         let weights = Weights { labels: Some(labels), ..self.weights };
         let batch = Batch::new(device, "logits", input, weights, loss)?;
         output.map_or(Ok(()), |dlogits| dlogits.require_like("dlogits", input))?;
-        let layout = Layout::new(device.card(), input, None, output);
+        let planner = RowPlanner::of_rows(device.card(), input, None, output);
 
         let (logits, dlogits) = match &mut logits {
             Logits::Alone(logits) => (logits.input(), None),
             Logits::WithGradient(logits, dlogits) => (logits.input(), Some(dlogits.output()?)),
             Logits::InPlace(logits) => logits.output().map(|both| (both, Some(both)))?,
         };
-        ladder::run(step, &Job { formula: self.formula, batch, layout, logits, dlogits }, loss)
+        launch(&Job { formula: self.formula, batch, planner, logits, dlogits }, loss)
     }
 }

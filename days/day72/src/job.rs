@@ -3,15 +3,15 @@
 use kernel_days::{
     Result, Rows,
     device::{Arg, Launch},
-    loss::{Batch, Layout},
 };
+use ops::{Batch, rows::RowPlanner};
 
 use crate::formula::Formula;
 
 pub(crate) struct Job<'a> {
     pub(crate) formula: Formula,
     pub(crate) batch: Batch<'a>,
-    pub(crate) layout: Layout<'a>,
+    pub(crate) planner: RowPlanner<'a>,
     pub(crate) logits: [Arg<'a>; 2],
     pub(crate) dlogits: Option<[Arg<'a>; 2]>,
 }

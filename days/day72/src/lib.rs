@@ -21,34 +21,22 @@
 //! [`Device::from_stream`](kernel_days::Device::from_stream) and
 //! [`Device::borrow`](kernel_days::Device::borrow). For some columns of a wider tensor, see
 //! [`Tensor::columns`](kernel_days::Tensor::columns).
+// The early steps are launched only by the course.
+#![cfg_attr(not(feature = "course"), allow(dead_code))]
 
-mod cases;
 mod cross_entropy;
-#[doc(hidden)]
-pub mod flags;
 #[doc(hidden)]
 pub mod formula;
 mod job;
-mod ladder;
-mod operator;
 #[doc(hidden)]
-pub mod reference;
-mod weakness;
-
-use kernel_days::course::{Day, Extra};
+pub mod kernels;
+mod launch;
+#[cfg(feature = "course")]
+#[doc(hidden)]
+pub mod lesson;
 
 pub use cross_entropy::CrossEntropy;
 pub use kernel_days::Reduction;
-
-/// The day as the course runs it.
+#[cfg(feature = "course")]
 #[doc(hidden)]
-pub const DAY: Day =
-    Day::new::<operator::Options>("day72", "Cross-entropy", ladder::STEPS, cases::suite)
-        .reads(&["logits", "labels"], &["dloss"])
-        .lacks(&[
-            Extra::CLASS_WEIGHTS,
-            Extra::ROW_MASK,
-            Extra::TARGETS,
-            Extra::LOGIT_SCALE,
-            Extra::LOGIT_BIAS,
-        ]);
+pub use lesson::DAY;

@@ -1,5 +1,5 @@
 //! `cargo run -p day72`
 
 fn main() -> std::process::ExitCode {
-    day72::DAY.main()
+    course::main(&day72::DAY)
 }

@@ -1,5 +1,5 @@
 //! `cargo bench -p day73`
 
 fn main() -> std::process::ExitCode {
-    day73::DAY.bench()
+    test_support::bench(&day73::DAY)
 }

@@ -13,45 +13,23 @@
 //! # Ok::<(), kernel_days::Error>(())
 //! ```
 //!
-//! To work on your own cudarc buffers and stream, see [`Device::from_stream`] and
-//! [`Device::borrow`].
+//! To work on your own cudarc buffers and stream, see
+//! [`Device::from_stream`](kernel_days::Device::from_stream) and
+//! [`Device::borrow`](kernel_days::Device::borrow).
+// The early steps are launched only by the course.
+#![cfg_attr(not(feature = "course"), allow(dead_code))]
 
-mod cases;
-mod ladder;
-mod operator;
 #[doc(hidden)]
-pub mod padded;
+pub mod kernels;
+#[cfg(feature = "course")]
+mod lesson;
+mod matmul;
 mod plan;
-mod reference;
 #[doc(hidden)]
 pub mod tiled;
+mod untiled;
 
-use kernel_days::{
-    Device, Matrix, Result,
-    course::{BEST, Day, Extra},
-    device::Product,
-};
-
-/// The day as the course runs it.
+#[cfg(feature = "course")]
 #[doc(hidden)]
-pub const DAY: Day =
-    Day::new::<operator::Options>("day73", "Matrix multiplication", ladder::STEPS, cases::suite)
-        .reads(&["a", "b"], &[])
-        .lacks(Extra::OF_A_PRODUCT)
-        .in_one_type(&["a", "b"], &[]);
-
-/// Writes c = a·bᵀ, where `a` is [m, k], `b` is [n, k] and `c` is [m, n].
-///
-/// `a` and `b` are both f32, f16 or bf16, and `c` has that type or f32. Sums are in f32. Each is a
-/// tensor, some of its [columns](kernel_days::Tensor::columns), or the
-/// [transpose](Matrix::transposed) of either.
-///
-/// On a GPU a call only queues the work, and once warm it does not allocate device memory.
-pub fn matmul<'t>(
-    device: &Device,
-    a: impl Into<Matrix<'t>>,
-    b: impl Into<Matrix<'t>>,
-    c: impl Into<Matrix<'t>>,
-) -> Result<()> {
-    ladder::run(&BEST, device, Product::new(a.into(), b.into(), c.into())?)
-}
+pub use lesson::DAY;
+pub use matmul::matmul;

@@ -1,5 +1,5 @@
 //! `cargo run -p day73`
 
 fn main() -> std::process::ExitCode {
-    day73::DAY.main()
+    course::main(&day73::DAY)
 }

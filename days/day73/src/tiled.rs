@@ -3,17 +3,19 @@
 use kernel_days::{
     DType::F32,
     Device, Matrix, Result, Rows, args,
-    course::{if_unsupported, unsupported},
-    device::{Arg, Card, Feature, Kernel, Launch, Product},
+    device::{Arg, Card, Feature, Kernel, KernelFile, Launch, Product},
+    if_unsupported, unsupported,
 };
 
-use crate::plan::{Plan, WIDEST};
+use crate::{
+    kernels::*,
+    plan::{Plan, WIDEST},
+};
 
 /// The threads of steps 6 to 9, and their shared memory without and with the outboxes.
 const GROUP_THREADS: usize = 384;
 const RING_BYTES: usize = 193 << 10;
 const OUTBOX_BYTES: usize = 32 << 10;
-const SLICES: &str = "day73/09_slices.cu";
 
 /// What a kernel does with a patch of sums before it stores them.
 pub struct Epilogue<'a> {
@@ -31,7 +33,7 @@ pub struct Tiled<'a> {
     c: Option<Matrix<'a>>,
     adds: bool,
     epilogue: Epilogue<'a>,
-    file: Option<&'a str>,
+    file: Option<KernelFile>,
 }
 
 impl<'a> Tiled<'a> {
@@ -55,7 +57,7 @@ impl<'a> Tiled<'a> {
     }
 
     /// Takes the kernel from this file, which includes it, in place of the step's own.
-    pub fn in_file(self, file: &'a str) -> Self {
+    pub fn in_file(self, file: KernelFile) -> Self {
         Self { file: Some(file), ..self }
     }
 
@@ -76,7 +78,7 @@ impl<'a> Tiled<'a> {
         let pack = if self.a.has_whole_packs_of(4) && self.b.has_whole_packs_of(4) { 4 } else { 1 };
         let name =
             format!("register_tiles::product<{}, {}, {pack}>", self.types(), self.epilogue.name);
-        self.by_address(&self.kernel("04_register_tiles", name).on(self.tiles(1, 128)?, 256))
+        self.by_address(&self.kernel(REGISTER_TILES, name).on(self.tiles(1, 128)?, 256))
     }
 
     /// Step 5. Its strips are 64 columns.
@@ -86,14 +88,14 @@ impl<'a> Tiled<'a> {
             return unsupported("it takes rows that are whole packs of 16 bytes");
         }
         let name = format!("tensor_cores::product<{}, {}>", self.types(), self.epilogue.name);
-        let launch = self.kernel("05_tensor_cores", name).on(self.tiles(1, 128)?, 128);
+        let launch = self.kernel(TENSOR_CORES, name).on(self.tiles(1, 128)?, 128);
         self.by_address(&launch.shared_bytes(96 << 10))
     }
 
     pub(crate) fn warp_groups(&mut self) -> Result<()> {
         self.require_16_bits(Feature::WarpGroups)?;
         let name = format!("warp_groups::product<{}>", self.types());
-        let launch = self.kernel("06_warp_groups", name).on(self.tiles(1, WIDEST)?, GROUP_THREADS);
+        let launch = self.kernel(WARP_GROUPS, name).on(self.tiles(1, WIDEST)?, GROUP_THREADS);
         let (numbers, Self { device, a, b, c, .. }) = (self.numbers(), self);
         let (a, b) = (a.input_map(device, 64)?, b.input_map(device, 64)?);
         let c = c.as_mut().map_or(Rows::absent(), Matrix::output);
@@ -105,12 +107,16 @@ impl<'a> Tiled<'a> {
         self.persistent(self.plan().with_best_team())
     }
 
+    /// Step 7 or 8, in clusters of one block or two.
+    pub(crate) fn in_clusters_of(&mut self, team: usize) -> Result<()> {
+        self.persistent(Plan { team, ..self.plan() }.with_best_width())
+    }
+
     /// Step 7 with teams of one block, and step 8 with teams of two.
     pub(crate) fn persistent(&mut self, plan: Plan) -> Result<()> {
         self.require_16_bits(Feature::WarpGroups)?;
         let Plan { team, width, .. } = plan;
-        let (step, kind) =
-            if team == 2 { ("08_pairs", "Pair") } else { ("07_persistent", "Alone") };
+        let (step, kind) = if team == 2 { (PAIRS, "Pair") } else { (PERSISTENT, "Alone") };
         let is_boxed = self.c.as_ref().is_some_and(Matrix::can_be_written_by_map);
         let (types, epilogue) = (self.types(), &self.epilogue.name);
         let name = format!(
@@ -142,13 +148,13 @@ impl<'a> Tiled<'a> {
         let mut parts = device.scratch(F32, &[count * m, n])?;
         let (a, b) = (self.a.view(), self.b.view());
         let name = format!("warp_groups::slices<{}, {}>", operand(&a), operand(&b));
-        let launch = Kernel::new(SLICES, name).on([plan.tiles(), count], GROUP_THREADS);
+        let launch = SLICES.kernel(name).on([plan.tiles(), count], GROUP_THREADS);
         let sizes = args![0i64, m as i64, n as i64, length as i64];
         let (a, b) = (a.input_map(device, 64)?, b.input_map(device, 64)?);
         let all = [&a[..], &b, args![&mut parts, n as i64], sizes].concat();
         device.launch(&launch.shared_bytes(RING_BYTES), &all)?;
 
-        let add = Kernel::new(SLICES, format!("warp_groups::add_slices<{}>", c.dtype()));
+        let add = SLICES.kernel(format!("warp_groups::add_slices<{}>", c.dtype()));
         let all = [&args![&parts, count as i32][..], &c.output(), args![m as i32, n as i32]];
         device.launch(&add.on((m * n).div_ceil(256), 256), &all.concat())
     }
@@ -178,8 +184,8 @@ impl<'a> Tiled<'a> {
         format!("{}, {}, {out}", operand(&self.a), operand(&self.b))
     }
 
-    fn kernel(&self, step: &str, name: String) -> Kernel {
-        Kernel::new(self.file.map_or_else(|| format!("day73/{step}.cu"), Into::into), name)
+    fn kernel(&self, own: KernelFile, name: String) -> Kernel {
+        self.file.unwrap_or(own).kernel(name)
     }
 
     /// The last field of the kernels' `Output`, and those of `Sizes`.

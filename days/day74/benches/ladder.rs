@@ -1,5 +1,5 @@
 //! `cargo bench -p day74`
 
 fn main() -> std::process::ExitCode {
-    day74::DAY.bench()
+    test_support::bench(&day74::DAY)
 }

@@ -10,7 +10,7 @@ use kernel_days::{
 
 use crate::{
     job::{BLOCK, Job},
-    ladder::{CHUNKS, LIBRARY, LIVE_TOKENS},
+    kernels::{CHUNKS, LIBRARY, LIVE_TOKENS},
 };
 
 /// The kernels' three kinds of `Tokens`.

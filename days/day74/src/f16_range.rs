@@ -1,14 +1,8 @@
 //! How the factors that rows of f16 dlogits owe are paid.
 
-use kernel_days::{
-    DType::F32,
-    Matrix, Result, Tensor, args,
-    device::{Kernel, Launch},
-};
+use kernel_days::{DType::F32, Matrix, Result, Tensor, args, device::Launch};
 
-use crate::{chunk::Chunk, job::BLOCK};
-
-const FILE: &str = "day74/f16_range.cu";
+use crate::{chunk::Chunk, job::BLOCK, kernels::F16_RANGE};
 
 /// The elements that a row of dx takes while it is in f32.
 pub(crate) fn sums_stride(hidden: usize) -> usize {
@@ -48,5 +42,5 @@ pub(crate) fn find_dx(
 }
 
 fn launch(name: &str, blocks: usize) -> Launch {
-    Kernel::new(FILE, name).on(blocks, BLOCK)
+    F16_RANGE.kernel(name).on(blocks, BLOCK)
 }

@@ -10,7 +10,7 @@ use kernel_days::{
 use crate::{
     chunk::{Chunk, PerRow},
     job::{BLOCK, Job},
-    ladder::{EXPONENTIALS, FUSED_LOSS},
+    kernels::{EXPONENTIALS, FUSED_LOSS},
 };
 
 /// The floats in step 6's note of a strip, which is the kernels' `Online`.
@@ -78,7 +78,7 @@ pub(crate) fn loss(chunk: &Chunk, engine: Engine, x: Matrix, rows: &mut PerRow) 
     let (mut notes, strips) = (chunk.scratch(F32, &shape)?, shape[0] as i64);
     let epilogue = epilogue("Summarise", job, args![&rows.labels, &mut notes, strips]);
     let product = Tiled::with_epilogue(job.device, x, job.weight.view(), None, epilogue);
-    engine.launch(product.in_file(FUSED_LOSS.file))?;
+    engine.launch(product.in_file(FUSED_LOSS))?;
 
     let merge = FUSED_LOSS.kernel(format!("merge_strips<{}>", job.formula.name()));
     let tensors = args![&notes, strips, &mut rows.losses];
@@ -101,7 +101,7 @@ pub(crate) fn exponentials(
     let epilogue = epilogue("Exponentiate", job, args![&*labels, &mut notes, strips, &mut picked]);
     let c = Some(powers.view_mut());
     let product = Tiled::with_epilogue(job.device, x, job.weight.view(), c, epilogue);
-    engine.launch(product.in_file(EXPONENTIALS.file))?;
+    engine.launch(product.in_file(EXPONENTIALS))?;
 
     let name = format!("finish_rows<{}, {}, {}>", job.dtype(), job.formula.name(), engine.strip());
     let rest = args![job.classes as i64, &notes, strips, &picked, &*labels, factors, losses];

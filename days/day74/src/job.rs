@@ -1,11 +1,12 @@
 //! One call, with its tensors as the steps take them.
 
 use day72::formula::Formula;
-use day73::padded::clear;
 use kernel_days::{
     DType, Device, Matrix, Result, Tensor,
     device::{Arg, Launch},
+    unsupported,
 };
+use ops::padded::clear;
 
 /// The threads in a block of this day's own kernels, as in their files.
 pub(crate) const BLOCK: usize = 256;
@@ -44,6 +45,14 @@ impl Job<'_> {
 
     pub(crate) fn hidden(&self) -> usize {
         self.x.columns()
+    }
+
+    /// Declines what steps 1 to 3 cannot take.
+    pub(crate) fn require_some_weights(&self) -> Result<()> {
+        match self.hidden() * self.classes {
+            0 => unsupported("empty weights begin at 04_live_tokens"),
+            _ => Ok(()),
+        }
     }
 
     /// The widest pack that rows of both can be moved in.

@@ -22,37 +22,27 @@
 //! To work on your own cudarc buffers and stream, see
 //! [`Device::from_stream`](kernel_days::Device::from_stream) and
 //! [`Device::borrow`](kernel_days::Device::borrow).
+// The early steps are launched only by the course.
+#![cfg_attr(not(feature = "course"), allow(dead_code))]
 
-mod cases;
+mod best;
 mod chunk;
-mod dweight_type;
 mod f16_range;
 mod fused;
 mod job;
-mod ladder;
+mod kernels;
+#[cfg(feature = "course")]
+mod lesson;
 mod linear_cross_entropy;
-mod operator;
+mod logits;
 mod pass;
 mod plain;
-mod reference;
 mod schedules;
 mod stored;
 mod workspace;
 
-use kernel_days::course::{Day, Extra};
-
 pub use day72::{CrossEntropy, Reduction};
-pub use linear_cross_entropy::{Gradients, LinearCrossEntropy, WeightLayout};
-
-/// The day as the course runs it.
+#[cfg(feature = "course")]
 #[doc(hidden)]
-pub const DAY: Day = Day::new::<operator::Options>(
-    "day74",
-    "Fused linear + cross-entropy",
-    ladder::STEPS,
-    cases::suite,
-)
-.reads(&["x", "weight", "labels"], &["bias", "dloss"])
-.lacks(&[Extra::CLASS_WEIGHTS_OF_A_HEAD, Extra::ROW_MASK, Extra::TARGETS, Extra::LOGIT_SCALE])
-.in_one_type(&["x", "weight"], &["dx"])
-.with_parameters(&["bias"]);
+pub use lesson::DAY;
+pub use linear_cross_entropy::{Gradients, LinearCrossEntropy, WeightLayout};

@@ -1,24 +1,22 @@
 //! The operator's API.
 
 use day72::CrossEntropy;
-use day73::padded::copy;
 use kernel_days::{
     DType::{self, F32},
-    Device, Matrix, Result, Tensor,
-    course::{BEST, Step},
-    loss::{Batch, Weights},
-    require,
+    Device, Matrix, Result, Tensor, require,
 };
+use ops::{Batch, Weights, padded::copy};
 
 use crate::{
+    best::{self, Launcher},
     job::{Job, Outputs},
-    ladder,
 };
 
 pub(crate) const DEFAULT_WORKSPACE_MIB: usize = 1024;
 
 /// The order of the weight's axes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "course", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum WeightLayout {
     /// Classes by hidden, as PyTorch's Linear has it
@@ -103,7 +101,7 @@ impl<'a> LinearCrossEntropy<'a> {
         labels: &Tensor,
         loss: &mut Tensor,
     ) -> Result<()> {
-        self.run(&BEST, device, [x, labels], loss, None)
+        self.run(best::best, device, [x, labels], loss, None)
     }
 
     /// Writes `loss` and its gradients.
@@ -115,12 +113,12 @@ impl<'a> LinearCrossEntropy<'a> {
         loss: &mut Tensor,
         gradients: Gradients,
     ) -> Result<()> {
-        self.run(&BEST, device, [x, labels], loss, Some(gradients))
+        self.run(best::best, device, [x, labels], loss, Some(gradients))
     }
 
     pub(crate) fn run(
         &self,
-        step: &Step,
+        launch: Launcher,
         device: &Device,
         [x, labels]: [&Tensor; 2],
         loss: &mut Tensor,
@@ -150,7 +148,7 @@ impl<'a> LinearCrossEntropy<'a> {
                 workspace: self.workspace,
                 padding: 0,
             };
-            ladder::run(step, &job, outputs.as_mut())
+            launch(&job, outputs.as_mut())
         })
     }
 

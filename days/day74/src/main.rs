@@ -1,5 +1,5 @@
 //! `cargo run -p day74`
 
 fn main() -> std::process::ExitCode {
-    day74::DAY.main()
+    course::main(&day74::DAY)
 }

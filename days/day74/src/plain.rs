@@ -1,13 +1,14 @@
 //! How step 1 is launched.
 
-use kernel_days::{DType::F32, Result, args, course::unsupported};
+use kernel_days::{DType::F32, Result, args, unsupported};
 
 use crate::{
     job::{BLOCK, Job, Outputs},
-    ladder::PLAIN,
+    kernels::PLAIN,
 };
 
 pub(crate) fn run(job: &Job, outputs: Option<&mut Outputs>) -> Result<()> {
+    job.require_some_weights()?;
     let (tokens, hidden, classes) = (job.tokens(), job.hidden(), job.classes);
     let sizes = [tokens, hidden, classes].map(|size| size.max(64));
     if sizes.into_iter().fold(1, usize::saturating_mul) > 1 << 39 {

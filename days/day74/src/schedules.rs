@@ -1,18 +1,18 @@
 //! Which tokens go through the products together, from step 2 on, and how the workspace is spent.
 
-use day73::padded::{Padded, copy};
 use kernel_days::{
     DType::{F16, I32},
-    Matrix, Result, Rows, Tensor, args,
-    course::unsupported,
+    Matrix, Result, Rows, Tensor, args, unsupported,
 };
+use ops::padded::{Padded, copy};
 
 use crate::{
     chunk::{Chunk, Tokens},
     fused::Engine,
     job::{BLOCK, Job, Outputs},
-    ladder::LIVE_TOKENS,
-    pass::{self, Logits},
+    kernels::LIVE_TOKENS,
+    logits::Logits,
+    pass,
     workspace::{most_rows, runs},
 };
 
@@ -20,18 +20,34 @@ use crate::{
 const LISTERS: usize = 1024;
 
 pub(crate) fn all_at_once(job: &Job, outputs: Option<&mut Outputs>) -> Result<()> {
+    job.require_some_weights()?;
     let (places, capacity) = (0..job.tokens(), job.tokens());
     let chunk = Chunk { job, tokens: Tokens::Every, places, capacity, subchunk: capacity };
     pass::run(&chunk, Logits::Dense, outputs)
 }
 
 pub(crate) fn in_chunks(job: &Job, outputs: Option<&mut Outputs>) -> Result<()> {
+    job.require_some_weights()?;
     chunk_by_chunk(job, Logits::Dense, None, outputs)
 }
 
 pub(crate) fn live_tokens(job: &Job, outputs: Option<&mut Outputs>) -> Result<()> {
     let rows = job.classes.next_multiple_of(job.dtype().full_pack());
     padded(job, rows, outputs, |job, outputs| only_live(job, Logits::Aligned, outputs))
+}
+
+pub(crate) fn fused_loss(job: &Job, outputs: Option<&mut Outputs>) -> Result<()> {
+    match outputs {
+        Some(_) => unsupported("it gives the loss alone: see --loss-only"),
+        None => fused(job, Engine::ALL, None),
+    }
+}
+
+pub(crate) fn exponentials(job: &Job, outputs: Option<&mut Outputs>) -> Result<()> {
+    match outputs {
+        Some(_) => fused(job, Engine::ALL, outputs),
+        None => unsupported("it is for the gradients"),
+    }
 }
 
 /// With the first of `engines` that takes the job.

@@ -2,20 +2,23 @@
 
 use std::ops::Range;
 
-use day73::padded::clear;
 use kernel_days::{
     DType::F32,
-    Matrix, Result, Rows, Tensor, args,
-    course::{if_unsupported, unsupported},
-    device::{Arg, Launch, Product, Team},
-    loss::{Batch, Layout, Reduction, Weights},
+    Matrix, Reduction, Result, Rows, Tensor, args,
+    device::{Arg, Launch, Product},
+    if_unsupported, unsupported,
+};
+use ops::{
+    Batch, Weights,
+    padded::clear,
+    rows::{PART_BYTES, RowPlanner},
 };
 
 use crate::{
     chunk::{Chunk, PerRow},
     job::{BLOCK, Job},
-    ladder::LIBRARY,
-    pass::Logits,
+    kernels::LIBRARY,
+    logits::Logits,
     workspace::runs,
 };
 
@@ -81,11 +84,11 @@ struct Kernels<'a> {
 impl Kernels<'_> {
     fn on_chip(&self) -> Result<()> {
         let Self { job, gradient, .. } = *self;
-        let needs_large_cluster = job.classes * F32.size() > 2 * Team::PART_BYTES;
+        let needs_large_cluster = job.classes * F32.size() > 2 * PART_BYTES;
         let plan = match gradient {
-            Some(_) => self.layout().prefetched_rows(ROW_PACKS),
+            Some(_) => self.planner().prefetched_rows(ROW_PACKS),
             None if needs_large_cluster => return unsupported("pieces are read only once too"),
-            None => self.layout().whole_rows(ROW_PACKS),
+            None => self.planner().whole_rows(ROW_PACKS),
         };
         let name = format!("loss_of_rows<{}, {}, {plan}>", job.dtype(), job.formula.name());
         let absent = [&Rows::absent()[..], args![None::<&Tensor>]].concat();
@@ -94,25 +97,25 @@ impl Kernels<'_> {
 
     fn in_pieces(&self) -> Result<()> {
         let Self { job, batch, .. } = *self;
-        let (plan, formula) = (self.layout().in_pieces(PIECE_PACKS), job.formula.name());
+        let (plan, formula) = (self.planner().in_chunks(PIECE_PACKS), job.formula.name());
         let (rows, floats) = (self.products.shape()[0], job.formula.summary_floats());
-        let mut of_piece = job.device.scratch(F32, &[rows, plan.pieces(), floats])?;
+        let mut of_piece = job.device.scratch(F32, &[rows, plan.chunks, floats])?;
         let mut of_row = job.device.scratch(F32, &[rows, floats])?;
 
         let summarise = LIBRARY.kernel(format!("summarise_logits<{formula}, {plan}>"));
-        self.launch(&plan.launch(summarise)?, &[&plan.cut(), args![&mut of_piece]])?;
+        self.launch(&plan.launch(summarise)?, &[&plan.chunking(), args![&mut of_piece]])?;
         let merge = LIBRARY.kernel(format!("find_losses<{formula}, {BLOCK}>")).on(rows, BLOCK);
         let summaries = args![&of_piece, &mut of_row];
-        job.launch(&merge, &[batch, &plan.cut(), summaries, &job.formula.fields()])?;
+        job.launch(&merge, &[batch, &plan.chunking(), summaries, &job.formula.fields()])?;
 
         let Some(gradient) = self.gradient else { return Ok(()) };
         let finish = LIBRARY.kernel(format!("find_dlogits<{}, {formula}, {plan}>", job.dtype()));
-        self.launch(&plan.launch(finish)?, &[&plan.cut(), args![&of_row], gradient])
+        self.launch(&plan.launch(finish)?, &[&plan.chunking(), args![&of_row], gradient])
     }
 
     /// A pack of dlogits begins wherever one of the logits does.
-    fn layout(&self) -> Layout<'_> {
-        Layout::new(self.job.device.card(), self.products, None, None)
+    fn planner(&self) -> RowPlanner<'_> {
+        RowPlanner::of_rows(self.job.device.card(), self.products, None, None)
     }
 
     fn launch(&self, launch: &Launch, rest: &[&[Arg]]) -> Result<()> {

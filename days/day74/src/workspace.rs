@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use day73::padded::Padded;
 use kernel_days::{
     DType::{F16, F32},
     Result, require,
 };
+use ops::padded::Padded;
 
-use crate::{f16_range, job::Job, pass::Logits};
+use crate::{f16_range, job::Job, logits::Logits};
 
 /// The most that the fused loss takes. Its chunks cost only a read of the weight each.
 const FUSED_LOSS_BYTES: usize = 60 << 20;

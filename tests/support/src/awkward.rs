@@ -1,9 +1,7 @@
 //! The test that the days' ladders share.
 
-use kernel_days::{
-    Device,
-    course::{BEST, Day},
-};
+use course::{BEST, Day};
+use kernel_days::Device;
 
 /// No step fails an awkward case, and `best` takes them all. Every step that the card can run must
 /// pass more than `too_few`, so that none gets by on skipping.

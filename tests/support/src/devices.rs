@@ -5,8 +5,9 @@ use std::sync::Arc;
 use kernel_days::{
     Device,
     cudarc::driver::{CudaContext, CudaStream},
-    device::{Card, sim::Settings},
+    device::Card,
 };
+use sim::Settings;
 
 /// How often `best` must give the same bits.
 pub const REPEATS: usize = 100;

@@ -1,12 +1,12 @@
 //! How the days plant a bug in a real kernel.
 
-use std::{fs, path::Path};
+use std::fs;
 
-use kernel_days::Device;
+use kernel_days::{Device, device::KernelFile};
 
 /// Has `device` run `file` with `right` changed to `wrong`.
-pub fn plant(device: &mut Device, file: &str, right: &str, wrong: &str) {
-    let source = fs::read_to_string(Path::new("../../kernels").join(file)).unwrap();
+pub fn plant(device: &mut Device, file: KernelFile, right: &str, wrong: &str) {
+    let source = file.plain_text().unwrap();
     assert!(source.contains(right), "{file} no longer has {right}");
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("edited.cu");

@@ -1,10 +1,8 @@
 //! What only a card can show. Run with `cargo test -p day61 -- --ignored`.
 
+use course::{BEST, Case};
 use day61::DAY;
-use kernel_days::{
-    DType, Device,
-    course::{BEST, Case},
-};
+use kernel_days::{DType, Device};
 
 #[test]
 #[ignore = "needs a GPU with 20 GiB"]

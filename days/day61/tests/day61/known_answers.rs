@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use kernel_days::{DType::F32, Device, HostTensor, args, device::Kernel};
+use kernel_days::{COMMON, DType::F32, Device, HostTensor, args};
 
 use crate::softmax;
 
@@ -34,11 +34,11 @@ fn small_rows() {
 fn the_classic_mistakes_show_on_negative_rows() {
     let mut device = Device::from_env().unwrap();
     let file = Path::new("../../kernels/day61/mistakes/zero_and_epsilon.cu");
-    device.substitute("mistakes.cu", file).unwrap();
+    device.substitute(COMMON.file("mistakes.cu"), file).unwrap();
     let mistaken = |row: &[f32]| -> Vec<f64> {
         let x = device.upload(&HostTensor::new(F32, &[row.len()], row).unwrap()).unwrap();
         let mut y = device.empty(F32, &[row.len()]).unwrap();
-        let launch = Kernel::new("mistakes.cu", "softmax<f32>").on(1, 1);
+        let launch = COMMON.file("mistakes.cu").kernel("softmax<f32>").on(1, 1);
         device.launch(&launch, args![&x, &mut y, 1i64, row.len() as i64]).unwrap();
         device.download(&y).unwrap().values().map(|y| (y * 100.0).round() / 100.0).collect()
     };

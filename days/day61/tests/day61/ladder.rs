@@ -2,13 +2,11 @@
 
 use std::collections::HashSet;
 
+use course::{BEST, Case, Verdict};
 use day61::DAY;
-use kernel_days::{
-    DType, Device,
-    course::{BEST, Case, Verdict},
-    device::sim::Settings,
-};
+use kernel_days::{DType, Device};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
+use sim::Settings;
 
 #[test]
 fn every_step_passes_every_awkward_case() {

@@ -1,10 +1,8 @@
 //! What only a card can show. Run with `cargo test -p day62 -- --ignored`.
 
+use course::{BEST, Case};
 use day62::{DAY, Softmax};
-use kernel_days::{
-    DType, Device,
-    course::{BEST, Case},
-};
+use kernel_days::{DType, Device};
 use test_support::{REPEATS, own_stream};
 
 #[test]

@@ -1,10 +1,8 @@
 //! Every step against the reference, with the simulator's detection on when there is no GPU.
 
+use course::{BEST, Case};
 use day62::DAY;
-use kernel_days::{
-    DType, Device,
-    course::{BEST, Case},
-};
+use kernel_days::{DType, Device};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use test_support::{assert_ladder_holds, oldest_card, simulator_of};
 

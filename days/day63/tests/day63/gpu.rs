@@ -1,10 +1,8 @@
 //! What only a card can show. Run with `cargo test -p day63 -- --ignored`.
 
+use course::{BEST, Case};
 use day63::{DAY, Gradients, GroupNorm};
-use kernel_days::{
-    DType, Device, HostTensor,
-    course::{BEST, Case},
-};
+use kernel_days::{DType, Device, HostTensor};
 use test_support::{REPEATS, own_stream};
 
 #[test]

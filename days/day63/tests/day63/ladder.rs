@@ -1,12 +1,10 @@
 //! Every step against the reference, with the simulator's detection on when there is no GPU.
 
+use course::{BEST, Case, Step, Verdict};
 use day63::DAY;
-use kernel_days::{
-    DType, Device,
-    course::{BEST, Case, Step, Verdict},
-    device::sim::Settings,
-};
+use kernel_days::{DType, Device};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
+use sim::Settings;
 use test_support::{assert_ladder_holds, oldest_card, simulator_of};
 
 const FORMS: [&str; 4] = ["", "--silu", "--layout nhwc", "--layout nhwc --silu"];

@@ -1,11 +1,8 @@
 //! What only a card can show. Run with `cargo test -p day71 -- --ignored`.
 
+use course::{BEST, Case, IGNORED_ROWS};
 use day71::{DAY, Jsd};
-use kernel_days::{
-    DType, Device,
-    course::{BEST, Case},
-    loss::IGNORED_ROWS,
-};
+use kernel_days::{DType, Device};
 use test_support::{REPEATS, own_stream};
 
 #[test]

@@ -1,11 +1,8 @@
 //! Every step against the reference, with the simulator's detection on when there is no GPU.
 
+use course::{BEST, Case, DLOSS, IGNORED_ROWS, Verdict};
 use day71::DAY;
-use kernel_days::{
-    DType, Device,
-    course::{BEST, Case, Verdict},
-    loss::{DLOSS, IGNORED_ROWS},
-};
+use kernel_days::{DType, Device};
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use test_support::{assert_ladder_holds, oldest_card, simulator_of};
 

@@ -1,11 +1,8 @@
 //! What only a card can show. Run with `cargo test -p day72 -- --ignored`.
 
+use course::{BEST, Case, IGNORED_ROWS};
 use day72::{CrossEntropy, DAY};
-use kernel_days::{
-    DType, Device,
-    course::{BEST, Case},
-    loss::IGNORED_ROWS,
-};
+use kernel_days::{DType, Device};
 use test_support::{REPEATS, assert_close, own_stream, upload_labels, values};
 
 #[test]

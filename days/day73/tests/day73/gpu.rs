@@ -1,8 +1,9 @@
 //! What only a card can show. Run with `cargo test -p day73 -- --ignored`.
 
+use course::BEST;
 use day73::DAY;
 use half::bf16;
-use kernel_days::{Device, course::BEST};
+use kernel_days::Device;
 use test_support::{REPEATS, own_stream};
 
 use crate::matmul;

@@ -1,11 +1,8 @@
 //! Every step against the reference, with the simulator's detection on when there is no GPU.
 
+use course::{BEST, Case, Verdict};
 use day73::DAY;
-use kernel_days::{
-    DType, Device,
-    course::{BEST, Case, Verdict},
-    device::Card,
-};
+use kernel_days::{DType, Device, device::Card};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use test_support::{assert_ladder_holds, simulator_of};
 

@@ -5,7 +5,8 @@ mod gpu;
 mod ladder;
 mod planted_bugs;
 
-use kernel_days::{DType, Device, course::Case, device::Card};
+use course::Case;
+use kernel_days::{DType, Device, device::Card};
 use test_support::simulator_of;
 
 fn matmul(shape: [usize; 3]) -> Case {

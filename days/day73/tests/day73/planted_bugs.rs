@@ -1,7 +1,7 @@
 //! The simulator catches a wait that is missing from the real pipelines.
 
+use course::Verdict;
 use day73::DAY;
-use kernel_days::course::Verdict;
 use test_support::plant;
 
 use crate::{matmul, small_hopper};
@@ -9,7 +9,7 @@ use crate::{matmul, small_hopper};
 /// What the checker says of a step once `right` is changed to `wrong` in its file.
 fn complaint(step: &str, right: &str, wrong: &str) -> String {
     let mut device = small_hopper();
-    plant(&mut device, &format!("day73/{step}.cu"), right, wrong);
+    plant(&mut device, DAY.step(step).unwrap().file().unwrap(), right, wrong);
     match DAY.check(&device, DAY.step(step).unwrap(), &matmul([16, 512, 384])).unwrap() {
         Verdict::Failed { reason, .. } => reason,
         other => panic!("without {right}: {other:?}"),

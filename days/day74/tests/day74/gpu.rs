@@ -1,10 +1,10 @@
 //! What only a card can show. Run with `cargo test -p day74 -- --ignored`.
 
+use course::{BEST, Case};
 use day74::DAY;
 use kernel_days::{
     DType::{Bf16, F16},
     Device,
-    course::{BEST, Case},
 };
 use test_support::{REPEATS, own_stream};
 

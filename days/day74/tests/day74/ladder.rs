@@ -1,14 +1,14 @@
 //! Every step against the reference, with the simulator's detection on when there is no GPU.
 
+use course::{Case, DLOSS, IGNORED_ROWS, Verdict};
 use day74::DAY;
 use kernel_days::{
     DType::{self, Bf16},
     Device,
-    course::{Case, Verdict},
-    device::{Card, sim::Settings},
-    loss::{DLOSS, IGNORED_ROWS},
+    device::Card,
 };
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
+use sim::Settings;
 use test_support::{assert_ladder_holds, oldest_card, plant, simulator_of};
 
 use crate::without_cublas;
@@ -91,7 +91,7 @@ fn the_allowance_for_rounding_hides_no_real_mistake() {
         [(".max != level;", ".max > level;"), ("= scale * factor;", "= 1.05f * scale * factor;")]
     {
         let mut device = Device::simulator().unwrap();
-        plant(&mut device, "day74/06_exponentials.cu", right, wrong);
+        plant(&mut device, DAY.folder.file("06_exponentials.cu"), right, wrong);
         let verdict = DAY.check(&device, DAY.step("6").unwrap(), &case).unwrap();
         assert!(matches!(verdict, Verdict::Failed { error: Some(_), .. }), "{wrong}: {verdict:?}");
     }
@@ -130,7 +130,8 @@ fn the_checker_refuses_rounded_logits_and_gradients_that_underflow() {
     ] {
         let (mut device, step) = (Device::simulator().unwrap(), DAY.step(step).unwrap());
         assert_passes(&device, step.name, &case);
-        let file = if right == BIAS { "day74/02_library.cu" } else { step.file };
+        let file =
+            if right == BIAS { DAY.folder.file("02_library.cu") } else { step.file().unwrap() };
         plant(&mut device, file, right, wrong);
         let verdict = DAY.check(&device, step, &case).unwrap();
         assert!(matches!(verdict, Verdict::Failed { error: Some(_), .. }), "{wrong}: {verdict:?}");

@@ -8,10 +8,8 @@ mod ladder;
 mod precision;
 mod workspace;
 
-use kernel_days::{
-    Device,
-    device::{Card, sim::Settings},
-};
+use kernel_days::{Device, device::Card};
+use sim::Settings;
 use test_support::oldest_card;
 
 /// The chosen device, and a card on which `best` has neither cuBLAS nor Hopper's kernels.

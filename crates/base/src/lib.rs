@@ -1,0 +1,28 @@
+//! What Kernel Days' runtime and its simulator both speak of: GPUs, kernels and their files,
+//! launches, faults and errors. Its users get what they need of it through `kernel-days`.
+#![allow(missing_docs, reason = "it is public only for the crates above it")]
+
+pub mod cache;
+mod card;
+#[cfg(feature = "cudarc")]
+mod driver_error;
+mod error;
+mod fault;
+mod folder;
+mod includes;
+mod launch;
+mod packed;
+mod source;
+
+pub use card::{Card, Feature, WARP};
+pub use error::{Error, Result, if_unsupported, unsupported};
+pub use fault::{Fault, FaultKind};
+pub use folder::{Folder, KernelFile};
+pub use include_dir;
+pub use includes::Includes;
+pub use launch::{Dim3, Kernel, Launch};
+pub use packed::Packed;
+pub use source::Source;
+
+/// Every byte of new memory. It reads as NaN in all three float types.
+pub const POISON: u8 = 0xff;

@@ -1,0 +1,41 @@
+//! What a day says of itself, and the checks that it gets in return.
+
+mod apply;
+mod budget;
+mod case;
+mod checker;
+mod comparison;
+mod day;
+mod exercise;
+mod extra;
+mod inputs;
+mod labels;
+mod ladder;
+mod limit;
+mod operator;
+mod places;
+mod reads;
+mod rehearsal;
+mod sample;
+mod step;
+mod tensors;
+mod trial;
+mod weakness;
+
+pub use case::{Case, Suite, Sweep};
+pub use checker::{Expected, LOG_SLACK, Reference, UNDERFLOW};
+pub use day::Day;
+pub use exercise::Exercise;
+pub use extra::Extra;
+pub use inputs::{MASKED_ENDS, PEAKS, Spec};
+pub use labels::{DLOSS, IGNORED_ROWS, RowWeights};
+pub use ladder::{Ladder, LadderStep};
+pub use limit::Limit;
+pub use operator::Operator;
+pub use places::Places;
+pub use sample::{Observed, Sample};
+pub use step::{BEST, Step};
+pub use tensors::Tensors;
+pub use trial::Trial;
+pub use trial::Verdict;
+pub use weakness::{Evidence, Leeway, Miss};

@@ -1,0 +1,179 @@
+//! The rules for how many blocks and threads share a row, and for when it is cut into chunks.
+
+use kernel_days::{DType, Rows, device::Card};
+
+use super::{
+    group::{Load, REGISTER_VECTORS, ThreadGroup},
+    plan::RowPlan,
+};
+use crate::alignment::Alignment;
+
+/// A block, unless its part of a row is very large.
+const THREADS: usize = 256;
+/// A block's part of a long row. Three such blocks fit on an H100's multiprocessor, so that some
+/// are always loading while others store.
+pub const PART_BYTES: usize = 80 << 10;
+
+/// Some tensors' rows, as far as a [`RowPlan`] depends on them.
+#[derive(Clone, Copy, Debug)]
+pub struct RowPlanner<'a> {
+    card: &'a Card,
+    rows: usize,
+    columns: usize,
+    /// A whole row, of all the inputs.
+    row: Load,
+    n: usize,
+    is_peeled: bool,
+}
+
+impl<'a> RowPlanner<'a> {
+    /// For so many `inputs` of one shape and type, which are read in vectors of `n` elements.
+    pub fn new(
+        card: &'a Card,
+        [rows, columns]: [usize; 2],
+        dtype: DType,
+        inputs: usize,
+        n: usize,
+    ) -> Self {
+        let row = Load { vectors: columns / n, vector_bytes: n * dtype.size(), inputs };
+        Self { card, rows, columns, row, n, is_peeled: !columns.is_multiple_of(n) }
+    }
+
+    /// For the tensors that are read and the one that is written, in the widest vectors that they
+    /// allow.
+    pub fn of_rows(
+        card: &'a Card,
+        first: &Rows,
+        second: Option<&Rows>,
+        output: Option<&Rows>,
+    ) -> Self {
+        let others: Vec<_> = second.into_iter().chain(output).collect();
+        let (alignment, inputs) = (Alignment::of_rows(first, &others), 1 + second.iter().len());
+        let ((rows, columns), n) = (first.shape().rows_and_columns(), alignment.ragged_pack());
+        let planner = Self::new(card, [rows, columns], first.dtype(), inputs, n);
+        Self { is_peeled: alignment.even_pack(columns) < n, ..planner }
+    }
+
+    // ANCHOR: team
+    /// The size of a row's cluster. Its blocks wait for each other, so do without one while two
+    /// rows fit on a multiprocessor.
+    pub fn blocks(&self) -> usize {
+        let bytes = self.row.bytes();
+        let is_light = bytes <= self.card.bytes_when_two_fit();
+        self.card.cluster_for(
+            self.rows,
+            bytes,
+            if is_light { 1 } else { bytes.div_ceil(PART_BYTES) },
+        )
+    }
+
+    /// Enough to keep the row in registers. In a short row, a lane for every two vectors, and no
+    /// fewer than the two that it takes to fill a sector.
+    fn threads(&self, blocks: usize) -> usize {
+        let Load { vectors, inputs, .. } = self.row;
+        let threads = (vectors * inputs).div_ceil(blocks * REGISTER_VECTORS);
+        let threads = threads.max(vectors.div_ceil(2).min(16)).max(vectors.min(2));
+        threads.next_power_of_two().min(most_threads(self.row.bytes() / blocks))
+    }
+    // ANCHOR_END: team
+
+    /// The same where combining the threads' partial results takes as long as several vectors do,
+    /// so each gets 8 to 20. But a short row still needs a few lanes, and a small job all the
+    /// threads that it can get.
+    pub fn few_threads(&self, blocks: usize) -> usize {
+        let vectors = self.row.vectors.div_ceil(blocks);
+        let spare = 1024 * self.card.multiprocessors / (self.rows * blocks);
+        let threads = vectors.div_ceil(16).max(vectors.div_ceil(2).min(16.max(spare / 2)));
+        threads.next_power_of_two().min(most_threads(vectors * self.row.vector_bytes))
+    }
+
+    /// A thread group for each row, of fewer threads if that gives none more than `vectors_each`.
+    pub fn whole_rows(self, vectors_each: usize) -> RowPlan<'a> {
+        self.in_clusters(self.blocks(), vectors_each)
+    }
+
+    /// The same with [`Self::few_threads`].
+    pub fn whole_rows_by_few(self) -> RowPlan<'a> {
+        let blocks = self.blocks();
+        self.plan(ThreadGroup::new(self.few_threads(blocks), blocks, self.row), 1, self.columns)
+    }
+
+    /// The same for a kernel that prefetches. Its clusters start so quickly that two blocks beat
+    /// one large one, unless memory is too quick to hide their waiting for each other.
+    pub fn prefetched_rows(self, vectors_each: usize) -> RowPlan<'a> {
+        if self.card.has_quick_memory() {
+            return self.whole_rows(vectors_each);
+        }
+        let bytes = self.row.bytes();
+        self.in_clusters(
+            self.card.cluster_for(self.rows, bytes, bytes.div_ceil(PART_BYTES)),
+            vectors_each,
+        )
+    }
+
+    /// Rows in chunks that give a block's threads up to `vectors_each`. A short row stays whole.
+    pub fn in_chunks(self, vectors_each: usize) -> RowPlan<'a> {
+        let vectors_each = self.affordable(vectors_each);
+        // Of one length, give or take a cache line, so that the last is not nearly empty.
+        let chunks = self.columns.div_ceil(THREADS * vectors_each * self.n).max(1);
+        let length = self.columns.div_ceil(chunks).max(1).next_multiple_of(8 * self.n);
+        let chunk = Load { vectors: self.row.vectors.min(length / self.n), ..self.row };
+        let threads =
+            if chunks > 1 { THREADS } else { self.threads_for(chunk.vectors, vectors_each) };
+        self.plan(ThreadGroup::new(threads.min(THREADS), 1, chunk), chunks, length)
+    }
+
+    /// Rows in chunks that exactly fill a block's registers.
+    pub fn in_register_chunks(self) -> RowPlan<'a> {
+        let chunk = Load { vectors: THREADS * REGISTER_VECTORS / self.row.inputs, ..self.row };
+        let length = chunk.vectors * self.n;
+        self.plan(ThreadGroup::new(THREADS, 1, chunk), self.columns.div_ceil(length), length)
+    }
+
+    fn in_clusters(self, blocks: usize, vectors_each: usize) -> RowPlan<'a> {
+        let wanted = self.threads_for(self.row.vectors.div_ceil(blocks), vectors_each);
+        self.plan(
+            ThreadGroup::new(self.threads(blocks).min(wanted), blocks, self.row),
+            1,
+            self.columns,
+        )
+    }
+
+    fn plan(self, group: ThreadGroup, chunks: usize, chunk_length: usize) -> RowPlan<'a> {
+        let Self { card, rows, columns, n, is_peeled, .. } = self;
+        RowPlan { card, rows, columns, n, is_peeled, group, chunks, chunk_length }
+    }
+
+    /// Each thread pays for finding its row and for combining, so it wants many vectors. But a
+    /// small job needs threads more.
+    fn affordable(&self, vectors_each: usize) -> usize {
+        let to_fill_the_card = self.rows * self.row.vectors / (1024 * self.card.multiprocessors);
+        vectors_each.min(to_fill_the_card.next_power_of_two().max(2))
+    }
+
+    /// A short run still gets enough lanes to fill a sector or two.
+    fn threads_for(&self, vectors: usize, vectors_each: usize) -> usize {
+        let least = vectors.div_ceil(2).min(4).max(vectors.min(2));
+        vectors.div_ceil(self.affordable(vectors_each)).max(least).next_power_of_two()
+    }
+}
+
+/// In a block that holds so many bytes.
+fn most_threads(bytes: usize) -> usize {
+    if bytes <= PART_BYTES { THREADS } else { 2 * THREADS }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn gpt2s_row_takes_two_blocks_on_an_h100_and_one_on_an_h200() {
+        let threads = |name| {
+            let card = Card::named(name).unwrap();
+            let plan = RowPlanner::new(&card, [8192, 50_257], DType::Bf16, 1, 8).prefetched_rows(4);
+            plan.group.to_string()
+        };
+        assert!(threads("H100").contains("<256, 2>") && threads("H200").contains("<512, 1>"));
+    }
+}

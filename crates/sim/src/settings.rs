@@ -1,0 +1,70 @@
+//! How a simulator is set up.
+
+use std::{env, ffi::OsString};
+
+use base::{Card, Error, Result};
+
+const LIMIT_VARIABLE: &str = "KERNEL_DAYS_SIM_LIMIT";
+const OPERATIONS_PER_ELEMENT: usize = 256;
+const DEFAULT_LIMIT: usize = 1 << 24;
+
+/// How a simulator is set up. Start from [`Settings::from_env`] and change what you need.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// Whose limits and features it has.
+    pub card: Card,
+    /// Shuffles the order of blocks and warps. Without it they run in order.
+    pub schedule_seed: Option<u64>,
+    /// Whether to keep a [`Trace`](crate::Trace) of each launch.
+    pub trace: bool,
+    /// The C++ compiler. By default `CXX`, or g++, or clang++.
+    pub compiler: Option<OsString>,
+    /// The most elements in a tensor, and the most threads in a launch.
+    pub limit: usize,
+    /// Whether it stands in for cuBLAS too, as it does by default.
+    pub has_cublas: bool,
+}
+
+impl Settings {
+    /// What `KERNEL_DAYS_CARD` and `KERNEL_DAYS_SIM_LIMIT` say. By default it is an H100.
+    pub fn from_env() -> Result<Self> {
+        let limit = match env::var(LIMIT_VARIABLE).as_deref() {
+            Err(_) | Ok("") => DEFAULT_LIMIT,
+            Ok(text) => text.parse().map_err(|_| {
+                Error::Input(format!("{LIMIT_VARIABLE} is '{text}', which is not a whole number"))
+            })?,
+        };
+        Ok(Self {
+            card: Card::from_env()?.unwrap_or_else(Card::h100),
+            schedule_seed: None,
+            trace: false,
+            compiler: None,
+            limit,
+            has_cublas: true,
+        })
+    }
+
+    /// Refuses a job with `count` of `what`, if that is too many.
+    pub fn admit(&self, count: usize, what: &str) -> Result<()> {
+        if count <= self.limit {
+            return Ok(());
+        }
+        Err(Error::Setup(format!(
+            "{count} {what} are too many for the simulator, whose limit is {}: use a smaller \
+             shape, or set {LIMIT_VARIABLE}={count}",
+            self.limit
+        )))
+    }
+
+    /// The same for a job's products, which can take hours though their tensors are small.
+    pub fn admit_operations(&self, operations: usize) -> Result<()> {
+        let needed = operations.div_ceil(OPERATIONS_PER_ELEMENT);
+        if needed <= self.limit {
+            return Ok(());
+        }
+        Err(Error::Setup(format!(
+            "{operations} multiplications and additions are too many for the simulator: use a \
+             smaller shape, or set {LIMIT_VARIABLE}={needed}"
+        )))
+    }
+}

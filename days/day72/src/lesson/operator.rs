@@ -1,0 +1,84 @@
+//! Cross-entropy as the course's command line, checker and benchmarks call it.
+
+use course::{Case, Evidence, Leeway, Miss, Operator, Reference, Spec, Step, Tensors};
+use kernel_days::{DType, Device, Result};
+
+use super::{cases, flags::Flags, ladder::LADDER, reference, weakness};
+use crate::cross_entropy::Logits;
+
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true)]
+pub(crate) struct Options {
+    #[command(flatten)]
+    loss: Flags,
+    /// Leave out the gradient
+    #[arg(long)]
+    loss_only: bool,
+    /// Write the gradient over the logits, on the device
+    #[arg(long, conflicts_with = "loss_only")]
+    in_place: bool,
+}
+
+impl Operator for Options {
+    fn inputs(&self, case: &Case) -> Result<Vec<Spec>> {
+        let logits = Spec::logits("logits", case);
+        let masked = if case.has(cases::MASKS) { 0.1 } else { 0.0 };
+        let dloss = Spec::dloss(case, self.loss.reduction);
+        let labels = Spec::labels(case, self.loss.ignore_index);
+        Ok([logits.holes(masked, f64::NEG_INFINITY), labels].into_iter().chain(dloss).collect())
+    }
+
+    fn outputs(&self, inputs: &Tensors) -> Result<Vec<Spec>> {
+        let (logits, options) = (inputs.get("logits")?, self.loss.cross_entropy(inputs));
+        options.formula.require_valid()?;
+        options.weights.require_for(logits.shape())?;
+        let loss = Spec::new("loss", DType::F32, options.weights.loss_shape(logits.shape()));
+        let dlogits = Spec::new("dlogits", logits.dtype(), logits.shape());
+        let dlogits = if self.in_place { dlogits.overwrites("logits") } else { dlogits };
+        Ok(if self.loss_only { vec![loss] } else { vec![loss, dlogits] })
+    }
+
+    fn run(
+        &self,
+        device: &Device,
+        step: &Step,
+        inputs: &Tensors,
+        outputs: &mut Tensors,
+    ) -> Result<()> {
+        let (logits, labels) = (inputs.get("logits")?.into(), inputs.get("labels")?);
+        let options = self.loss.cross_entropy(inputs);
+        if self.loss_only {
+            let [loss] = outputs.get_mut(["loss"])?;
+            return options.run(
+                LADDER.launch_of(step)?,
+                device,
+                Logits::Alone(logits),
+                labels,
+                loss,
+            );
+        }
+        let [loss, dlogits] = outputs.get_mut(["loss", "dlogits"])?;
+        let logits = match self.in_place {
+            true => Logits::InPlace(dlogits.into()),
+            false => Logits::WithGradient(logits, dlogits.into()),
+        };
+        options.run(LADDER.launch_of(step)?, device, logits, labels, loss)
+    }
+
+    fn reference(&self, inputs: &Tensors, reference: &mut Reference) -> Result<()> {
+        let (options, logits) = (self.loss.cross_entropy(inputs), inputs.get("logits")?);
+        reference::expect(&options, logits, !self.loss_only, reference)
+    }
+
+    fn describe(&self, case: Case) -> Case {
+        match (self.loss_only, self.in_place) {
+            (true, _) => cases::loss_only(case),
+            (_, true) => case.form("--in-place"),
+            _ => case,
+        }
+    }
+
+    fn leeway(&self, miss: Miss, evidence: &Evidence) -> Result<Leeway> {
+        weakness::leeway(&self.loss.cross_entropy(evidence.inputs), miss, evidence)
+    }
+}

@@ -1,0 +1,72 @@
+//! The operator's API, and which step `best` takes.
+
+use kernel_days::{
+    DType::F32,
+    Device, Matrix, Result,
+    device::{
+        Feature::{TensorCores, WarpGroups},
+        Product,
+    },
+    if_unsupported,
+};
+use ops::padded::Padded;
+
+use crate::{tiled::Tiled, untiled};
+
+pub(crate) type Launcher = fn(&Device, Product) -> Result<()>;
+
+/// Writes c = a·bᵀ, where `a` is [m, k], `b` is [n, k] and `c` is [m, n].
+///
+/// `a` and `b` are both f32, f16 or bf16, and `c` has that type or f32. Sums are in f32. Each is a
+/// tensor, some of its [columns](kernel_days::Tensor::columns), or the
+/// [transpose](Matrix::transposed) of either.
+///
+/// On a GPU a call only queues the work, and once warm it does not allocate device memory.
+pub fn matmul<'t>(
+    device: &Device,
+    a: impl Into<Matrix<'t>>,
+    b: impl Into<Matrix<'t>>,
+    c: impl Into<Matrix<'t>>,
+) -> Result<()> {
+    matmul_with(best, device, Product::new(a.into(), b.into(), c.into())?)
+}
+
+pub(crate) fn matmul_with(launch: Launcher, device: &Device, product: Product) -> Result<()> {
+    if product.c.rows() * product.c.columns() == 0 { Ok(()) } else { launch(device, product) }
+}
+
+// ANCHOR: best
+pub(crate) fn best(device: &Device, mut product: Product) -> Result<()> {
+    if is_few_long_sums(device, &product) {
+        return untiled::coalesced(device, product);
+    }
+    let Product { a, b, .. } = &product;
+    let is_ready = a.has_whole_packs_of(8) && b.has_whole_packs_of(8);
+    if is_ready || a.dtype() == F32 || !device.card().has(TensorCores) {
+        return whole_or_sliced(Tiled::new(device, product));
+    }
+    // The tensor cores need whole packs, and a copy costs little beside the product.
+    let k = a.columns().next_multiple_of(8);
+    let pad = |operand: &Matrix| Padded::copy_of(device, operand, [operand.rows(), k]);
+    let (a, b) = (pad(a)?, pad(b)?);
+    let product = Product::new(a.matrix()?, b.matrix()?, product.c.view_mut())?;
+    whole_or_sliced(Tiled::new(device, product))
+}
+
+fn whole_or_sliced(mut product: Tiled) -> Result<()> {
+    if !product.plan().gains_by_slices() {
+        return product.fastest();
+    }
+    product.slices().or_else(if_unsupported(|| product.fastest()))
+}
+// ANCHOR_END: best
+
+/// Without step 9, one block would go all along k with a tile that is nearly empty. Step 2 gives
+/// each element a warp.
+fn is_few_long_sums(device: &Device, product: &Product) -> bool {
+    let (Product { a, b, c, scale, adds, .. }, [m, n, k]) = (product, product.sizes());
+    let is_plain = scale.is_none() && !adds && c.dtype() == a.dtype();
+    let can_slice = a.dtype() != F32 && device.card().has(WarpGroups);
+    let suits = m * n <= 256 && (1024..=1 << 28).contains(&k);
+    suits && !can_slice && is_plain && [a, b, c].into_iter().all(Matrix::is_dense)
+}

@@ -1,0 +1,20 @@
+//! Which step a job gets.
+
+use kernel_days::{Result, if_unsupported};
+
+use crate::{
+    fused::Engine,
+    job::{Job, Outputs},
+    schedules,
+};
+
+/// With no outputs, it gives the loss alone.
+pub(crate) type Launcher = fn(&Job, Option<&mut Outputs>) -> Result<()>;
+
+// ANCHOR: best
+/// Fusing gives up cuBLAS for the first product, and only Hopper's kernel is meant to match it.
+pub(crate) fn best(job: &Job, mut outputs: Option<&mut Outputs>) -> Result<()> {
+    schedules::fused(job, &[Engine::WarpGroups], outputs.as_deref_mut())
+        .or_else(if_unsupported(|| schedules::live_tokens(job, outputs)))
+}
+// ANCHOR_END: best

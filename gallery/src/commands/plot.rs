@@ -1,0 +1,121 @@
+//! `gallery plot`: writes everything in the book that comes from a measurement or from the code.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use course::{
+    Day,
+    cli::Outcome,
+    figures::{counts, table::plain},
+    files::write_atomically,
+    measure::results::{REFERENCE_CARD, Results, slug},
+    report::Report,
+    say, tell,
+};
+use itertools::Itertools;
+use kernel_days::{Device, Error, Result, require};
+
+use crate::{
+    checkout::{checkout, entries, results_files},
+    days::DAYS,
+    figures::{Page, anchored, book, cards, glance::glance, lessons, times, traced},
+};
+
+#[derive(clap::Args)]
+pub(super) struct Options {
+    /// The folder to write to [default: the checkout's book/generated]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+pub(super) fn run(options: &Options) -> Result<Outcome> {
+    let book = checkout("plot")?.join("book");
+    let out = options.out.clone().unwrap_or_else(|| book.join("generated"));
+    let chapters = entries(&book)?.into_iter().filter(|it| it.extension() == Some("md".as_ref()));
+    let chapters = chapters.map(|path| fs::read_to_string(&path).map_err(Error::io(&path)));
+    let chapters: String = chapters.collect::<Result<_>>()?;
+
+    let (mut front_page, mut by_card) = (String::new(), BTreeMap::<String, String>::new());
+    for day in DAYS {
+        let (reference, others) = results_of(day, &book.join("results"))?;
+        let mut pages = simulated_pages(day, reference.as_ref())?;
+        pages.extend(traced::pages(day, &book.join("pictures.toml"))?);
+        pages.push(("diffs.md".into(), lessons::diffs(day)?));
+        pages.push(("exercises.md".into(), lessons::exercises(day)?));
+        if let Some(reference) = &reference {
+            front_page.extend(glance(day, reference));
+            pages.push(("times.md".into(), times::tables(day, reference, &others)));
+            pages.push(("numbers.md".into(), times::quoted(day, reference, &chapters)));
+        }
+        for results in reference.iter().chain(&others) {
+            let (folder, mut plots) = (slug(&results.gpu), book::pages(day, results)?);
+            if let Some(reference) = reference.as_ref().filter(|it| it.gpu != results.gpu) {
+                plots.push(cards::beside(day, reference, results)?);
+                let notes = cards::differences(day, reference, results);
+                *by_card.entry(results.gpu.clone()).or_default() +=
+                    &cards::section(day, results, &notes, &folder, &plots);
+                for note in notes {
+                    say!("{} on the {}: {note}", day.name, results.gpu);
+                }
+            }
+            pages.extend(plots.into_iter().map(|(name, text)| (format!("{folder}/{name}"), text)));
+        }
+        write(&out.join(day.name), pages)?;
+    }
+    let cards = by_card.iter().map(|(card, text)| format!("## {}\n\n{text}", plain(card))).join("");
+    write(&out, vec![("glance.md".into(), front_page), ("cards.md".into(), cards)])?;
+    Ok(Outcome::Passed)
+}
+
+/// A day's results on the card that the chapters speak of, and on any others.
+fn results_of(day: &Day, folder: &Path) -> Result<(Option<Results>, Vec<Results>)> {
+    let mut cards = BTreeMap::new();
+    for path in results_files(day, folder)? {
+        let (mut results, path) = (Results::read(&path)?, path.display());
+        if !results.review(day)? {
+            tell!("note: {path}: {}", results.needs_nvrtc());
+        }
+        if let Some(caveat) = results.caveat() {
+            tell!("warning: {path}: {caveat}");
+        }
+        let card = slug(&results.gpu);
+        require!(!cards.contains_key(&card), "{path} is a second file for one card: move either");
+        cards.insert(card, results);
+    }
+    Ok((cards.remove(&slug(REFERENCE_CARD)), cards.into_values().collect()))
+}
+
+/// What the ladder prints with no GPU; each step's counts beside those of the step before; and all
+/// their counts on the backward pass.
+fn simulated_pages(day: &Day, reference: Option<&Results>) -> Result<Vec<Page>> {
+    let (device, suite) = (Device::simulator()?, (day.suite)());
+    let run = |case| Report::new(day, &day.trial(&device, case)?, &day.steps().collect_vec());
+    let tallies = |report: &Report| {
+        report.steps.iter().filter_map(|step| Some((step.step, step.counts?))).collect_vec()
+    };
+    let mut report = run(&suite.small)?.for_the_book();
+    if let Some(results) = reference {
+        report.add_recorded_times(day, &suite.small, results);
+    }
+    let mut text = anchored("case", &suite.small.to_string());
+    let forward = tallies(&report);
+    for (index, (name, _)) in forward.iter().enumerate() {
+        let with_previous = &forward[index.saturating_sub(1)..=index];
+        text += &anchored(name, &counts::table(with_previous.iter().copied()).markdown());
+    }
+    if let Some(case) = &suite.small_backward() {
+        text += &anchored("backward", &counts::table(tallies(&run(case)?)).markdown());
+    }
+    Ok(vec![("ladder.txt".into(), report.to_string()), ("counts.md".into(), text)])
+}
+
+fn write(folder: &Path, pages: Vec<Page>) -> Result<()> {
+    for (name, text) in &pages {
+        write_atomically(&folder.join(name), (text.trim_end().to_owned() + "\n").as_bytes())?;
+    }
+    say!("Wrote {} files in {}", pages.len(), folder.display());
+    Ok(())
+}

@@ -1,0 +1,4 @@
+//! Brings a GPU's results files up to date.
+
+mod peers;
+pub(crate) mod recorder;

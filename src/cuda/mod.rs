@@ -1,0 +1,32 @@
+//! A GPU, through cudarc and NVRTC. Every library is loaded at run time.
+#![allow(unsafe_code)]
+
+mod backend;
+mod capture;
+mod clusters;
+mod cublas;
+mod deferred;
+mod driver;
+mod function;
+mod gpu;
+mod lent;
+pub mod libraries;
+mod memory;
+mod nvrtc;
+mod parameters;
+mod products;
+mod properties;
+mod resource;
+mod scratch;
+mod spares;
+mod stopwatch;
+mod stream;
+
+pub(crate) use driver::has_no_gpu;
+pub use driver::{driver_name, open_stream};
+pub use gpu::Gpu;
+pub use nvrtc::{Cubin, Nvrtc};
+pub use properties::describe;
+pub(crate) use resource::Access;
+pub use spares::Allocator;
+pub use stopwatch::Stopwatch;
