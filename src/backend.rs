@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use base::{Card, KernelFile, Launch, Result, Source};
+use base::{Gpu, KernelFile, Launch, Result, Source};
 
 use crate::tensor::{Arg, DType, Memory, Place, Product};
 
@@ -42,11 +42,11 @@ pub(crate) trait Backend: Any + Send + Sync {
     /// `source` is asked for only if the kernel has yet to be compiled.
     fn launch(
         &self,
-        card: &Card,
+        gpu: &Gpu,
         launch: &Launch,
         args: &[Arg],
         source: &dyn Fn() -> Result<Source>,
     ) -> Result<()>;
 
-    fn multiply(&self, card: &Card, product: &Product) -> Result<()>;
+    fn multiply(&self, gpu: &Gpu, product: &Product) -> Result<()>;
 }

@@ -1,11 +1,11 @@
-//! A device that holds nothing and runs nothing. It only lists what a card would be asked to do.
+//! A device that holds nothing and runs nothing. It only lists what a GPU would be asked to do.
 
 use std::{
     mem,
     sync::{Mutex, PoisonError},
 };
 
-use base::{Card, Kernel, KernelFile, Launch, Result, Source};
+use base::{Gpu, Kernel, KernelFile, Launch, Result, Source};
 
 use crate::{
     backend::Backend,
@@ -80,7 +80,7 @@ impl Backend for Rehearsal {
 
     fn launch(
         &self,
-        _: &Card,
+        _: &Gpu,
         launch: &Launch,
         args: &[Arg],
         _: &dyn Fn() -> Result<Source>,
@@ -95,7 +95,7 @@ impl Backend for Rehearsal {
         self.note(words, Some(kernel.clone()))
     }
 
-    fn multiply(&self, _: &Card, Product { a, b, c, scale, adds }: &Product) -> Result<()> {
+    fn multiply(&self, _: &Gpu, Product { a, b, c, scale, adds }: &Product) -> Result<()> {
         let describe = |matrix: &Matrix| {
             let (dtype, start) = (matrix.dtype(), matrix.span.address() % ALIGNMENT);
             let (shape, stride) = (matrix.shape(), matrix.stride);

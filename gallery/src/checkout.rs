@@ -15,9 +15,9 @@ pub(crate) fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     entries.map(|paths: Vec<_>| paths.into_iter().sorted().collect()).map_err(Error::io(folder))
 }
 
-/// The day's file in each card's folder below `folder`.
+/// The day's file in each GPU's folder below `folder`.
 pub(crate) fn results_files(day: &Day, folder: &Path) -> Result<Vec<PathBuf>> {
-    let files = entries(folder)?.into_iter().map(|card| card.join(format!("{}.json", day.name)));
+    let files = entries(folder)?.into_iter().map(|gpu| gpu.join(format!("{}.json", day.name)));
     Ok(files.filter(|path| path.is_file()).collect())
 }
 

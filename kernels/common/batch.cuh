@@ -1,7 +1,7 @@
 // What the losses share: rows that may lie apart, labels that say which of them count, and the
 // launches that come before and after a loss's own. Day 71 explains it in step 1.
 #pragma once
-#include "merge.cuh"
+#include "reduce.cuh"
 
 // ANCHOR: rows
 // Rows that begin `stride` elements apart. An output that is not wanted has no `first`.
@@ -67,8 +67,8 @@ template <int THREADS, int EACH>
 __global__ void __launch_bounds__(THREADS) add_up(const float* terms, float* sums, i64 count) {
     const i64 first = blockIdx.x * i64(THREADS * EACH), end = min(count, first + THREADS * EACH);
     const auto term = [=](i64 i) { return Sum{terms[i]}; };
-    const Sum mine = merge_every<EACH, Sum>(THREADS, first + threadIdx.x, end, term);
-    const Sum whole = block_merge_once<THREADS>(mine);
+    const Sum mine = combine_every<EACH, Sum>(THREADS, first + threadIdx.x, end, term);
+    const Sum whole = block_reduce_once<THREADS>(mine);
     if (threadIdx.x == 0) sums[blockIdx.x] = whole.value;
 }
 // ANCHOR_END: add_up
@@ -89,7 +89,7 @@ __global__ void __launch_bounds__(THREADS)
         count.value += 1;
         if (mine[k] < 0 || mine[k] >= classes) atomicMin(first_bad_row, u64(first + k * THREADS));
     }
-    count = block_merge_once<THREADS>(count);
+    count = block_reduce_once<THREADS>(count);
     if (threadIdx.x == 0) sums[blockIdx.x] = count.value;
 }
 // ANCHOR_END: count

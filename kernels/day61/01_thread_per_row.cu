@@ -1,4 +1,4 @@
-// Step 1: the loops that you would write for a CPU, with the outer one left to the card.
+// Step 1: the loops that you would write for a CPU, with the outer one left to the GPU.
 // A thread owns one row, and goes over it three times.
 // Traffic: three reads and one write, with each lane of a warp in a row of its own.
 #include "../common/types.cuh"

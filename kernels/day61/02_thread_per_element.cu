@@ -5,7 +5,7 @@
 #include "../common/types.cuh"
 
 // ANCHOR: atomic_max
-// The card has no atomic maximum for floats, but it can swap a word's bits if they are still the
+// The GPU has no atomic maximum for floats, but it can swap a word's bits if they are still the
 // ones that we saw. Volatile makes the first look a real load, however others change the word.
 __device__ void atomic_max(float* max, float value) {
     u32* bits = reinterpret_cast<u32*>(max);

@@ -1,7 +1,7 @@
 // Step 3: let a warp agree on one value first, so that only its first lane makes an atomic.
 // A thread owns one element, as in step 2. A block is a whole number of warps.
 // Traffic: three reads and one write, and a thirty-second of the atomics.
-#include "../common/atomic.cuh"
+#include "../day61/atomic.cuh"
 
 // ANCHOR: warp
 // Lane 0 gets the answer. Every lane of the warp must make the call.

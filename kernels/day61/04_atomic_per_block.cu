@@ -1,7 +1,7 @@
 // Step 4: let a whole block agree on one value, so that only its first thread makes an atomic.
 // Agreeing takes time, so a thread brings more to it: it owns every `stride`-th element of the row.
 // Traffic: three reads and one write, and two atomics a block.
-#include "../common/atomic.cuh"
+#include "../day61/atomic.cuh"
 
 // ANCHOR: block
 // Thread 0 gets the answer. Every thread of the block must make the call.
@@ -58,8 +58,8 @@ __global__ void add_up(const T* x, const float* max, float* sum, i64 columns) {
 template <typename T>
 __global__ void divide(const T* x, const float* max, const float* sum, T* y, i64 columns) {
     const i64 row = blockIdx.x;
-    const float row_max = max[row], share = 1 / sum[row];
+    const float row_max = max[row], partition = 1 / sum[row];
     for_my_columns(x + row * columns, columns, [&](i64 column, float x) {
-        y[row * columns + column] = T(expf(x - row_max) * share);
+        y[row * columns + column] = T(expf(x - row_max) * partition);
     });
 }

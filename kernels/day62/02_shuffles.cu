@@ -11,11 +11,11 @@ __global__ void softmax(const T* x, T* y, i64 columns) {
 
     float max = -INFINITY;
     for (i64 i = threadIdx.x; i < columns; i += THREADS) max = fmaxf(max, float(x[i]));
-    max = block_merge_once<THREADS>(Max{max}).value;
+    max = block_reduce_once<THREADS>(Max{max}).value;
 
     float sum = 0;
     for (i64 i = threadIdx.x; i < columns; i += THREADS) sum += expf(float(x[i]) - max);
-    sum = block_merge_once<THREADS>(Sum{sum}).value;
+    sum = block_reduce_once<THREADS>(Sum{sum}).value;
 
     for (i64 i = threadIdx.x; i < columns; i += THREADS)
         y[i] = T(LOG ? (float(x[i]) - max) - logf(sum) : expf(float(x[i]) - max) / sum);
@@ -28,7 +28,7 @@ __global__ void softmax_backward(const T* y, const T* dy, T* dx, i64 columns) {
 
     float total = 0;
     for (i64 i = first; i < end; i += THREADS) total += term<LOG>(float(y[i]), float(dy[i]));
-    total = block_merge_once<THREADS>(Sum{total}).value;
+    total = block_reduce_once<THREADS>(Sum{total}).value;
 
     for (i64 i = first; i < end; i += THREADS)
         dx[i] = T(gradient<LOG>(float(y[i]), float(dy[i]), total));

@@ -8,18 +8,18 @@
 template <typename Pass, int THREADS>
 __global__ void softmax(Pass pass, i64 columns) {
     const i64 first = blockIdx.x * columns + threadIdx.x, end = (blockIdx.x + 1) * columns;
-    Pack<1> element[Pass::INPUTS];
+    Vec<1> element[Pass::INPUTS];
 
-    auto mine = Pass::Summary::empty();
+    auto mine = Pass::Partial::empty();
     for (i64 i = first; i < end; i += THREADS) {
-        load_packs(element, pass.inputs, i);
-        mine = Pass::absorb(mine, element);
+        load_vecs(element, pass.inputs, i);
+        mine = Pass::accumulate(mine, element);
     }
-    const auto whole = block_merge_once<THREADS>(mine);
+    const auto whole = block_reduce_once<THREADS>(mine);
 
     for (i64 i = first; i < end; i += THREADS) {
-        load_packs(element, pass.inputs, i);
-        store_pack(pass.output + i, Pass::finish(whole, element));
+        load_vecs(element, pass.inputs, i);
+        store_vec(pass.output + i, Pass::finish(whole, element));
     }
 }
 // ANCHOR_END: kernel

@@ -5,28 +5,28 @@
 #include "../common/softmax.cuh"
 
 // ANCHOR: team
-template <typename Pass, int LANES, int PACKS, int N>
+template <typename Pass, int LANES, int VECS, int N>
 __global__ void softmax(Pass pass, i64 rows, int columns) {
     constexpr int STRIDE = LANES * N;
     const i64 row = (u64(blockIdx.x) * blockDim.x + threadIdx.x) / LANES;
-    const int member = threadIdx.x % LANES;
-    const i64 first = row * columns + member * N;
+    const int rank = threadIdx.x % LANES;
+    const i64 first = row * columns + rank * N;
     // A team past the last row owns nothing. A lane with no pack stays, for its team reads it.
-    const auto owns = [=](int k) { return row < rows && member * N + k * STRIDE < columns; };
+    const auto owns = [=](int k) { return row < rows && rank * N + k * STRIDE < columns; };
     // ANCHOR_END: team
 
-    Pack<N> held[PACKS][Pass::INPUTS];
+    Vec<N> fragment[VECS][Pass::INPUTS];
 #pragma unroll
-    for (int k = 0; k < PACKS; ++k)
-        if (owns(k)) load_packs(held[k], pass.inputs, first + k * STRIDE);
+    for (int k = 0; k < VECS; ++k)
+        if (owns(k)) load_vecs(fragment[k], pass.inputs, first + k * STRIDE);
 
-    auto mine = Pass::Summary::empty();
+    auto mine = Pass::Partial::empty();
 #pragma unroll
-    for (int k = 0; k < PACKS; ++k)
-        if (owns(k)) mine = Pass::absorb(mine, held[k]);
-    const auto whole = warp_merge<LANES>(mine);
+    for (int k = 0; k < VECS; ++k)
+        if (owns(k)) mine = Pass::accumulate(mine, fragment[k]);
+    const auto whole = warp_reduce<LANES>(mine);
 
 #pragma unroll
-    for (int k = 0; k < PACKS; ++k)
-        if (owns(k)) store_pack(pass.output + first + k * STRIDE, Pass::finish(whole, held[k]));
+    for (int k = 0; k < VECS; ++k)
+        if (owns(k)) store_vec(pass.output + first + k * STRIDE, Pass::finish(whole, fragment[k]));
 }

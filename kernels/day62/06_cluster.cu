@@ -1,41 +1,41 @@
 // Step 6: give a long row to a cluster of BLOCKS blocks, which pool their registers.
-// The team is now all the threads of the cluster, and its member m owns packs m, m + TEAM, ... The
-// blocks write their summaries into each other's shared memory.
-// Traffic: one read of each input and one write, for rows up to eight times as long as step 4 took.
+// The team is now all the threads of the cluster, and its member m owns packs m, m + GROUP_SIZE,
+// ... The blocks write their summaries into each other's shared memory. Traffic: one read of each
+// input and one write, for rows up to eight times as long as step 4 took.
 #include "../common/softmax.cuh"
 
 // ANCHOR: team
-template <typename Pass, int THREADS, int BLOCKS, int PACKS, int N>
+template <typename Pass, int THREADS, int BLOCKS, int VECS, int N>
 __global__ void __launch_bounds__(THREADS) softmax(Pass pass, int columns) {
-    constexpr int TEAM = THREADS * BLOCKS, STRIDE = TEAM * N;
+    constexpr int GROUP_SIZE = THREADS * BLOCKS, STRIDE = GROUP_SIZE * N;
     const i64 row = blockIdx.x / BLOCKS;
-    const int rank = blockIdx.x % BLOCKS, member = rank * THREADS + threadIdx.x;
-    const i64 first = row * columns + member * N;
-    const auto owns = [=](int k) { return member * N + k * STRIDE < columns; };
+    const int rank = blockIdx.x % BLOCKS, thread_rank = rank * THREADS + threadIdx.x;
+    const i64 first = row * columns + thread_rank * N;
+    const auto owns = [=](int k) { return thread_rank * N + k * STRIDE < columns; };
     // ANCHOR_END: team
 
-    Pack<N> held[PACKS][Pass::INPUTS];
+    Vec<N> fragment[VECS][Pass::INPUTS];
 #pragma unroll
-    for (int k = 0; k < PACKS; ++k)
-        if (owns(k)) load_packs(held[k], pass.inputs, first + k * STRIDE);
+    for (int k = 0; k < VECS; ++k)
+        if (owns(k)) load_vecs(fragment[k], pass.inputs, first + k * STRIDE);
 
-    auto mine = Pass::Summary::empty();
+    auto mine = Pass::Partial::empty();
 #pragma unroll
-    for (int k = 0; k < PACKS; ++k)
-        if (owns(k)) mine = Pass::absorb(mine, held[k]);
+    for (int k = 0; k < VECS; ++k)
+        if (owns(k)) mine = Pass::accumulate(mine, fragment[k]);
 
     // ANCHOR: exchange
     // Thread t posts this block's summary to block t. Had the blocks fetched them instead, none
     // could return until all the others had fetched.
-    __shared__ typename Pass::Summary of_block[BLOCKS];
-    mine = block_merge_once<THREADS>(mine);
+    __shared__ typename Pass::Partial of_block[BLOCKS];
+    mine = block_reduce_once<THREADS>(mine);
     wait_for_cluster_start();  // a block that has not begun has no shared memory yet
     if (threadIdx.x < BLOCKS) *in_block(&of_block[rank], threadIdx.x) = mine;
     cluster_sync();  // every block's entry has arrived
-    const auto whole = warp_merge<BLOCKS>(of_block[threadIdx.x % BLOCKS]);
+    const auto whole = warp_reduce<BLOCKS>(of_block[threadIdx.x % BLOCKS]);
     // ANCHOR_END: exchange
 
 #pragma unroll
-    for (int k = 0; k < PACKS; ++k)
-        if (owns(k)) store_pack(pass.output + first + k * STRIDE, Pass::finish(whole, held[k]));
+    for (int k = 0; k < VECS; ++k)
+        if (owns(k)) store_vec(pass.output + first + k * STRIDE, Pass::finish(whole, fragment[k]));
 }

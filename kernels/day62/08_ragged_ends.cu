@@ -2,27 +2,28 @@
 // The aligned body of a row is shared out as in step 7. The loose elements before and after it are
 // dealt out singly. All the tensors must lie equally far past a pack's boundary.
 // Traffic: one read of each input and one write.
-#include "../common/held.cuh"
+#include "../common/fragment.cuh"
 #include "../common/softmax.cuh"
-#include "../common/team.cuh"
+#include "../common/thread_group.cuh"
 
-template <typename Pass, typename Team, int IN_REGISTERS, bool STASH, int N>
-__global__ void __launch_bounds__(Team::BLOCK, Team::BLOCKS_TO_FIT)
+template <typename Pass, typename ThreadGroup, int IN_REGISTERS, bool STAGED, int N>
+__global__ void __launch_bounds__(ThreadGroup::BLOCK, ThreadGroup::BLOCKS_TO_FIT)
     softmax(Pass pass, i64 rows, int columns) {
-    const i64 start = Team::number() * columns;
-    const int length = Team::number() < rows ? columns : 0;
+    const i64 start = ThreadGroup::number() * columns;
+    const int length = ThreadGroup::number() < rows ? columns : 0;
     // ANCHOR: share
-    const auto share = ragged_share<N, Team::SIZE>(Team::member(), length, pass.output + start);
+    const auto partition =
+        peeled_partition<N, ThreadGroup::SIZE>(ThreadGroup::rank(), length, pass.output + start);
     // ANCHOR_END: share
 
-    const auto held = hold<IN_REGISTERS, STASH>(pass.inputs, start, share);
-    Team::assemble();
+    const auto fragment = load_fragment<IN_REGISTERS, STAGED>(pass.inputs, start, partition);
+    ThreadGroup::assemble();
 
-    auto mine = Pass::Summary::empty();
-    held.for_each([&](int, const auto& packs) { mine = Pass::absorb(mine, packs); });
-    const auto whole = Team::merge_once(mine);
+    auto mine = Pass::Partial::empty();
+    fragment.for_each([&](int, const auto& vecs) { mine = Pass::accumulate(mine, vecs); });
+    const auto whole = ThreadGroup::reduce_once(mine);
 
-    held.for_each([&](int i, const auto& packs) {
-        store_pack(pass.output + start + i, Pass::finish(whole, packs));
+    fragment.for_each([&](int i, const auto& vecs) {
+        store_vec(pass.output + start + i, Pass::finish(whole, vecs));
     });
 }

@@ -7,9 +7,9 @@
 template <int N, typename T>
 __device__ void copy_run(T* to, const T* from, int length) {
     using Bits = typename Word<N * sizeof(T)>::Type;
-    const int packs = length / N, tail = packs * N + threadIdx.x;
+    const int vecs = length / N, tail = vecs * N + threadIdx.x;
 #pragma unroll 4
-    for (int i = threadIdx.x; i < packs; i += blockDim.x)
+    for (int i = threadIdx.x; i < vecs; i += blockDim.x)
         reinterpret_cast<Bits*>(to)[i] = reinterpret_cast<const Bits*>(from)[i];
     if (tail < length) to[tail] = from[tail];
 }
@@ -22,24 +22,24 @@ __global__ void softmax(Pass pass, i64 rows, int columns, int block_rows) {
     const i64 first_row = blockIdx.x * i64(block_rows), start = first_row * columns;
     const int length = min(i64(block_rows), rows - first_row) * columns;
 
-    extern __shared__ uint4 run_packs[];
+    extern __shared__ uint4 run_vecs[];
     T* runs[Pass::INPUTS];
     for (int t = 0; t < Pass::INPUTS; ++t) {
-        runs[t] = reinterpret_cast<T*>(run_packs) + t * block_rows * columns;
+        runs[t] = reinterpret_cast<T*>(run_vecs) + t * block_rows * columns;
         copy_run<N>(runs[t], pass.inputs[t] + start, length);
     }
     __syncthreads();  // my rows, which others copied, have arrived
 
     for (int row = threadIdx.x * columns; row < length; row += blockDim.x * columns) {
-        Pack<1> element[Pass::INPUTS];
-        auto whole = Pass::Summary::empty();
+        Vec<1> element[Pass::INPUTS];
+        auto whole = Pass::Partial::empty();
         for (int i = row; i < row + columns; ++i) {
-            load_packs(element, runs, i);
-            whole = Pass::absorb(whole, element);
+            load_vecs(element, runs, i);
+            whole = Pass::accumulate(whole, element);
         }
         for (int i = row; i < row + columns; ++i) {
-            load_packs(element, runs, i);
-            store_pack(runs[0] + i, Pass::finish(whole, element));
+            load_vecs(element, runs, i);
+            store_vec(runs[0] + i, Pass::finish(whole, element));
         }
     }
     __syncthreads();  // my packs, which others computed, are ready

@@ -8,13 +8,13 @@ constexpr int THREADS = 256;
 
 // ANCHOR: merge
 // Of some set of values. All zeros stands for the empty set.
-struct Moments {
+struct Welford {
     float count, mean, variance;
 };
 
 // The moments of two sets taken together (Chan, Golub and LeVeque). The variance is each set's own,
 // plus what the gap between their means adds. No term is negative, so nothing cancels.
-__device__ Moments merge(Moments a, Moments b) {
+__device__ Welford combine(Welford a, Welford b) {
     const float count = a.count + b.count;
     const float each = 1.0f / fmaxf(count, 1.0f);
     const float share_a = a.count * each, share_b = b.count * each;
@@ -27,11 +27,11 @@ __device__ Moments merge(Moments a, Moments b) {
 // ANCHOR: warp
 // A shuffle reads another lane's register. Five halvings leave the warp's moments in lane 0, and
 // a last round of shuffles hands them to every lane.
-__device__ Moments warp_merge(Moments mine) {
+__device__ Welford warp_reduce(Welford mine) {
     for (int offset = WARP / 2; offset > 0; offset /= 2)
-        mine = merge(mine, {__shfl_down_sync(ALL_LANES, mine.count, offset),
-                            __shfl_down_sync(ALL_LANES, mine.mean, offset),
-                            __shfl_down_sync(ALL_LANES, mine.variance, offset)});
+        mine = combine(mine, {__shfl_down_sync(ALL_LANES, mine.count, offset),
+                              __shfl_down_sync(ALL_LANES, mine.mean, offset),
+                              __shfl_down_sync(ALL_LANES, mine.variance, offset)});
     return {__shfl_sync(ALL_LANES, mine.count, 0), __shfl_sync(ALL_LANES, mine.mean, 0),
             __shfl_sync(ALL_LANES, mine.variance, 0)};
 }
@@ -46,16 +46,16 @@ __global__ void group_norm(const T* __restrict__ x, const W* __restrict__ weight
     y += blockIdx.x * size;
 
     // ANCHOR: block
-    Moments mine{};
-    for (i64 i = threadIdx.x; i < size; i += THREADS) mine = merge(mine, {1, float(x[i]), 0});
+    Welford mine{};
+    for (i64 i = threadIdx.x; i < size; i += THREADS) mine = combine(mine, {1, float(x[i]), 0});
 
-    __shared__ Moments of_warp[THREADS / WARP];
+    __shared__ Welford of_warp[THREADS / WARP];
     const int lane = threadIdx.x % WARP;
-    mine = warp_merge(mine);
+    mine = warp_reduce(mine);
     if (lane == 0) of_warp[threadIdx.x / WARP] = mine;
     __syncthreads();  // every warp's entry is written
     // Each warp merges the entries for itself, which saves a second barrier.
-    const Moments group = warp_merge(lane < THREADS / WARP ? of_warp[lane] : Moments{});
+    const Welford group = warp_reduce(lane < THREADS / WARP ? of_warp[lane] : Welford{});
     // ANCHOR_END: block
 
     // A variance that has overflowed would give 0, and a y that looks right. Times 0 it gives NaN.

@@ -2,7 +2,7 @@
 // A thread owns packs of N neighbouring elements. The host picks an N that divides the pixels, so a
 // pack lies in one channel and needs one merge, one weight and one bias.
 // Traffic: two reads and one write, a pack at a time.
-#include "../common/channels.cuh"
+#include "../day63/channels.cuh"
 
 template <typename T, typename W, int THREADS, int N>
 __global__ void __launch_bounds__(THREADS)
@@ -16,16 +16,16 @@ __global__ void __launch_bounds__(THREADS)
     y += blockIdx.x * size;
 
     // ANCHOR: passes
-    Moments mine{};
+    Welford mine{};
 #pragma unroll 4
-    for (i64 i = start; i < size; i += STRIDE) mine = merge(mine, moments_of(load_pack<N>(x + i)));
+    for (i64 i = start; i < size; i += STRIDE) mine = combine(mine, welford_of(load_vec<N>(x + i)));
 
-    const Normaliser normalise(block_merge_once<THREADS>(mine), eps, weight, bias,
+    const Normaliser normalise(block_reduce_once<THREADS>(mine), eps, weight, bias,
                                blockIdx.x % groups * channels);
     Cursor<i64> at(start, STRIDE, pixels);
 #pragma unroll 4
     for (i64 i = start; i < size; i += STRIDE, at.advance())
-        store_pack(y + i, normalise(load_pack<N>(x + i), at.channel));
+        store_vec(y + i, normalise(load_vec<N>(x + i), at.channel));
     // ANCHOR_END: passes
 
     if (threadIdx.x == 0) {

@@ -2,35 +2,35 @@
 // A thread owns the same packs as in step 3, and reads back only what it copied itself. The group
 // must fit in one block's shared memory.
 // Traffic: one read and one write, which is the floor.
-#include "../common/channels.cuh"
+#include "../day63/channels.cuh"
 
 template <typename T, typename W, int THREADS>
 __global__ void __launch_bounds__(THREADS)
     group_norm(const T* __restrict__ x, const W* __restrict__ weight, const W* __restrict__ bias,
                T* __restrict__ y, float* mean, float* rstd, int groups, i64 channels, i64 pixels,
                float eps) {
-    constexpr int N = FULL_PACK<T>, STRIDE = THREADS * N;
+    constexpr int N = MAX_VEC<T>, STRIDE = THREADS * N;
     const int size = channels * pixels;
     const int start = threadIdx.x * N;
     x += blockIdx.x * i64(size);
     y += blockIdx.x * i64(size);
 
     // ANCHOR: stash
-    extern __shared__ uint4 stash_packs[];
-    T* stash = reinterpret_cast<T*>(stash_packs);
+    extern __shared__ uint4 staged_vecs[];
+    T* staged = reinterpret_cast<T*>(staged_vecs);
     // Every copy is under way before the thread waits for the first.
-    for (int i = start; i < size; i += STRIDE) copy_pack_async(stash + i, x + i);
+    for (int i = start; i < size; i += STRIDE) copy_vec_async(staged + i, x + i);
     Cursor<u32> at(start, STRIDE, pixels);
     wait_for_copies();
 
-    Moments mine{};
+    Welford mine{};
     for (int i = start; i < size; i += STRIDE)
-        mine = merge(mine, moments_of(load_pack<N>(stash + i)));
+        mine = combine(mine, welford_of(load_vec<N>(staged + i)));
 
-    const Normaliser normalise(block_merge_once<THREADS>(mine), eps, weight, bias,
+    const Normaliser normalise(block_reduce_once<THREADS>(mine), eps, weight, bias,
                                blockIdx.x % groups * channels);
     for (int i = start; i < size; i += STRIDE, at.advance())
-        store_pack(y + i, normalise(load_pack<N>(stash + i), at.channel));
+        store_vec(y + i, normalise(load_vec<N>(staged + i), at.channel));
     // ANCHOR_END: stash
 
     if (threadIdx.x == 0) {

@@ -1,39 +1,39 @@
-// Step 6: hold part of the group in registers, so that more blocks fit on a multiprocessor.
-// This is day 62's team, share and `Held`: member m owns packs m, m + TEAM, ... Its first four stay
-// in registers, and only the rest take shared memory. A small group gets a few lanes of a warp.
-// Traffic: one read and one write.
-#include "../common/channels.cuh"
-#include "../common/held.cuh"
-#include "../common/team.cuh"
+// Step 6: hold part of the group in registers, so that more blocks fit on an SM.
+// This is day 62's team, share and `Fragment`: member m owns packs m, m + GROUP_SIZE, ... Its first
+// four stay in registers, and only the rest take shared memory. A small group gets a few lanes of a
+// warp. Traffic: one read and one write.
+#include "../common/fragment.cuh"
+#include "../common/thread_group.cuh"
+#include "../day63/channels.cuh"
 
 // ANCHOR: kernel
-template <typename T, typename W, typename Team, int IN_REGISTERS, bool STASH>
-__global__ void __launch_bounds__(Team::BLOCK, Team::BLOCKS_TO_FIT)
+template <typename T, typename W, typename ThreadGroup, int IN_REGISTERS, bool STAGED>
+__global__ void __launch_bounds__(ThreadGroup::BLOCK, ThreadGroup::BLOCKS_TO_FIT)
     group_norm(const T* __restrict__ x, const W* __restrict__ weight, const W* __restrict__ bias,
                T* __restrict__ y, float* mean, float* rstd, int groups, i64 channels, i64 pixels,
                float eps, u32 all_groups) {
-    const u32 group = Team::number();
+    const u32 group = ThreadGroup::number();
     const int size = group < all_groups ? channels * pixels : 0;
     const i64 start = group * i64(size);
-    const auto share = even_share<FULL_PACK<T>, Team::SIZE>(Team::member(), size);
+    const auto partition = even_partition<MAX_VEC<T>, ThreadGroup::SIZE>(ThreadGroup::rank(), size);
 
     const T* inputs[] = {x};
-    const auto held = hold<IN_REGISTERS, STASH>(inputs, start, share);
-    Cursor<u32> at(share.first, share.stride, pixels);
-    Team::assemble();
+    const auto fragment = load_fragment<IN_REGISTERS, STAGED>(inputs, start, partition);
+    Cursor<u32> at(partition.first, partition.stride, pixels);
+    ThreadGroup::assemble();
 
-    Moments mine{};
-    held.for_each([&](int, const auto& packs) { mine = merge(mine, moments_of(packs[0])); });
+    Welford mine{};
+    fragment.for_each([&](int, const auto& vecs) { mine = combine(mine, welford_of(vecs[0])); });
 
-    const Normaliser normalise(Team::merge_once(mine), eps, weight, bias,
+    const Normaliser normalise(ThreadGroup::reduce_once(mine), eps, weight, bias,
                                group % groups * channels);
-    held.for_each([&](int i, const auto& packs) {
-        store_pack(y + start + i, normalise(packs[0], at.channel));
+    fragment.for_each([&](int i, const auto& vecs) {
+        store_vec(y + start + i, normalise(vecs[0], at.channel));
         at.advance();
     });
     // ANCHOR_END: kernel
 
-    if (Team::member() == 0 && group < all_groups) {
+    if (ThreadGroup::rank() == 0 && group < all_groups) {
         mean[group] = normalise.mean;
         rstd[group] = normalise.rstd;
     }

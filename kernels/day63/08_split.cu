@@ -1,18 +1,18 @@
-// Step 8: split a huge group over the whole card, and let launches be the barriers.
+// Step 8: split a huge group over the whole GPU, and let launches be the barriers.
 // A block owns a tile, and a thread keeps to one channel of it. The first launch summarises each
 // tile's channels, the second merges them into groups, and the third reads the tiles again.
-// Traffic: two reads and one write, for any shape on any card.
-#include "../common/moments.cuh"
-#include "../common/tile.cuh"
+// Traffic: two reads and one write, for any shape on any GPU.
+#include "../day63/tile.cuh"
+#include "../day63/welford.cuh"
 
 // ANCHOR: layout
 // A column is one channel. Its pixels are a run, which its lanes share as they shared a row on
 // day 62.
-template <typename Tiling, bool RAGGED>
+template <typename Tiling, bool PEELS>
 struct ChannelsFirst : Tiling {
     using Tiling::CHANNELS, Tiling::LANES, Tiling::N;
     static constexpr int WIDTH = 1;              // channels in a column
-    static constexpr int THREADS_TO_FIT = 1024;  // on a multiprocessor, with 64 registers each
+    static constexpr int THREADS_TO_FIT = 1024;  // on an SM, with 64 registers each
     // For later steps: how a tile that is held goes through L2, and how many to look ahead.
     static constexpr Cache READ_ONCE = Cache::EvictFirst;
     static constexpr int TILES_AHEAD = 0;
@@ -26,11 +26,11 @@ struct ChannelsFirst : Tiling {
     }
 
     template <typename T>
-    __device__ static auto share(int length, const T* start) {
-        if constexpr (RAGGED) {
-            return ragged_share<N, LANES>(lane(), length, start);
+    __device__ static auto partition(int length, const T* start) {
+        if constexpr (PEELS) {
+            return peeled_partition<N, LANES>(lane(), length, start);
         } else {
-            return even_share<N, LANES>(lane(), length);
+            return even_partition<N, LANES>(lane(), length);
         }
     }
 };
@@ -51,7 +51,7 @@ __device__ float parameter(const W* values, i64 channel, float if_absent) {
 // ANCHOR: forward
 template <typename T, typename W, typename Activation>
 struct Forward {
-    using Summary = Moments;
+    using Partial = Welford;
     const T* inputs[1];  // x
     const W *weight, *bias;
     T* output;  // y
@@ -67,32 +67,32 @@ struct Forward {
 
     // Item i of a pack is in the thread's channel i % WIDTH.
     template <int WIDTH, int N>
-    __device__ static void absorb(Moments (&mine)[WIDTH], const Channel (&)[WIDTH],
-                                  const Pack<N> (&packs)[1]) {
-        const auto& [x] = packs;
+    __device__ static void accumulate(Welford (&mine)[WIDTH], const Channel (&)[WIDTH],
+                                      const Vec<N> (&vecs)[1]) {
+        const auto& [x] = vecs;
         if constexpr (WIDTH == 1) {
-            mine[0] = merge(mine[0], moments_of(x));
+            mine[0] = combine(mine[0], welford_of(x));
         } else {
             add_one_to_each(mine, x);
         }
     }
 
     // What a channel adds to its group's summary, and what is kept of that.
-    __device__ Moments weigh(Moments of_channel, i64) const { return of_channel; }
-    __device__ void save(Moments whole, i64 group) const {
+    __device__ Welford weigh(Welford of_channel, i64) const { return of_channel; }
+    __device__ void save(Welford whole, i64 group) const {
         mean[group] = whole.mean;
         rstd[group] = whole.rstd(eps);
     }
 
-    __device__ void close(Channel& channel, Moments whole, float) const {
+    __device__ void close(Channel& channel, Welford whole, float) const {
         channel.mean = whole.mean;
         channel.scale *= whole.rstd(eps);
     }
 
     template <int WIDTH, int N>
-    __device__ static Pack<N> finish(const Channel (&channels)[WIDTH], const Pack<N> (&packs)[1]) {
-        const auto& [x] = packs;
-        Pack<N> y;
+    __device__ static Vec<N> finish(const Channel (&channels)[WIDTH], const Vec<N> (&vecs)[1]) {
+        const auto& [x] = vecs;
+        Vec<N> y;
         for (int i = 0; i < N; ++i) {
             const auto [mean, scale, shift] = channels[i % WIDTH];
             y.item[i] = Activation::value((x.item[i] - mean) * scale + shift);
@@ -106,39 +106,39 @@ struct Forward {
 // A band's blocks take its chunks in turn, so that there are few summaries to merge.
 template <typename Pass, typename Layout, typename Me = Worker<Pass, Layout>>
 __global__ void __launch_bounds__(Me::THREADS, Me::BLOCKS_TO_FIT)
-    summarise(Pass pass, Cut cut, typename Pass::Summary* of_tile) {
-    const int first = blockIdx.x % cut.blocks;
-    Me me(pass, cut, blockIdx.x / cut.blocks);
+    summarise(Pass pass, Chunking chunking, typename Pass::Partial* of_tile) {
+    const int first = blockIdx.x % chunking.blocks;
+    Me me(pass, chunking, blockIdx.x / chunking.blocks);
     me.open();
-    for (i64 chunk = first; chunk * cut.length < cut.pixels; chunk += cut.blocks)
-        me.absorb(me.load(chunk));
-    me.post(me.merge_lanes(), of_tile, first);
+    for (i64 chunk = first; chunk * chunking.length < chunking.pixels; chunk += chunking.blocks)
+        me.accumulate(me.load(chunk));
+    me.post(me.reduce_lanes(), of_tile, first);
 }
 
 // A block for each group.
 template <typename Pass, typename Layout, int THREADS = 256>
-__global__ void merge_tiles(Pass pass, Cut cut, const typename Pass::Summary* of_tile,
-                            typename Pass::Summary* of_group) {
+__global__ void merge_tiles(Pass pass, Chunking chunking, const typename Pass::Partial* of_tile,
+                            typename Pass::Partial* of_group) {
     constexpr i64 GROUP_CHANNELS = Layout::GROUP_CHANNELS;
     const i64 sample = blockIdx.x / Layout::GROUPS, group = blockIdx.x % Layout::GROUPS;
     const auto entry = [&](i64 k) {
-        const i64 row = sample * cut.blocks + k / GROUP_CHANNELS;
+        const i64 row = sample * chunking.blocks + k / GROUP_CHANNELS;
         const i64 channel = group * GROUP_CHANNELS + k % GROUP_CHANNELS;
         return pass.weigh(of_tile[row * Layout::CHANNELS + channel], channel);
     };
-    const auto mine = block_merge_once<THREADS>(merge_every<4, typename Pass::Summary, i64>(
-        THREADS, threadIdx.x, cut.blocks * GROUP_CHANNELS, entry));
+    const auto mine = block_reduce_once<THREADS>(combine_every<4, typename Pass::Partial, i64>(
+        THREADS, threadIdx.x, chunking.blocks * GROUP_CHANNELS, entry));
     if (threadIdx.x == 0) pass.save(of_group[blockIdx.x] = mine, blockIdx.x);
 }
 
 // A block for each tile. They go backwards, because the last to be read are still in the L2 cache.
 template <typename Pass, typename Layout, typename Me = Worker<Pass, Layout>>
 __global__ void __launch_bounds__(Me::THREADS, Me::BLOCKS_TO_FIT)
-    finish(Pass pass, Cut cut, const typename Pass::Summary* of_group) {
+    finish(Pass pass, Chunking chunking, const typename Pass::Partial* of_group) {
     const u32 tile = gridDim.x - 1 - blockIdx.x;
-    Me me(pass, cut, tile / cut.blocks);
-    const auto held = me.template load<Cache::EvictFirst>(tile % cut.blocks);
+    Me me(pass, chunking, tile / chunking.blocks);
+    const auto fragment = me.template load<Cache::EvictFirst>(tile % chunking.blocks);
     me.open();
-    me.finish(held, of_group + me.first_group());
+    me.finish(fragment, of_group + me.first_group());
 }
 // ANCHOR_END: kernels

@@ -1,4 +1,4 @@
-// Step 10: hold a huge group in the registers and shared memory of the whole card.
+// Step 10: hold a huge group in the registers and shared memory of the whole GPU.
 // A block keeps its tile while it waits for the rest of the band, so all the blocks must be running
 // at once. The host asks for a cooperative launch, which promises that or fails.
 // Traffic: one read and one write.
@@ -8,17 +8,17 @@
 // The grid has at least as many blocks as a band has chunks, so no block waits for itself.
 template <typename Pass, typename Layout, typename Me = Worker<Pass, Layout>>
 __global__ void __launch_bounds__(Me::THREADS, Me::BLOCKS_TO_FIT)
-    whole_card(Pass pass, Cut cut, Board<typename Pass::Summary> board, int tiles) {
+    whole_card(Pass pass, Chunking chunking, Board<typename Pass::Partial> board, int tiles) {
     for (u32 tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
-        const u32 band = tile / cut.blocks, chunk = tile % cut.blocks;
-        Me me(pass, cut, band);
-        const auto held = me.template load<Layout::READ_ONCE>(chunk);
+        const u32 channel_tile = tile / chunking.blocks, chunk = tile % chunking.blocks;
+        Me me(pass, chunking, channel_tile);
+        const auto fragment = me.template load<Layout::READ_ONCE>(chunk);
         me.open();
-        me.absorb(held);
-        board.announce(me, band, chunk);
+        me.accumulate(fragment);
+        board.announce(me, channel_tile, chunk);
         // Memory would stand idle during the wait. More than half would not last in the cache.
         if (tile + gridDim.x < tiles) me.template prefetch<2>(tile + gridDim.x);
-        board.finish(me, held, band, chunk);
+        board.finish(me, fragment, channel_tile, chunk);
     }
 }
 // ANCHOR_END: kernel

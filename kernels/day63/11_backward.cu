@@ -10,13 +10,13 @@ struct Sums {
     float dz, dz_normal;
     __device__ static Sums empty() { return {0, 0}; }
 };
-__device__ Sums merge(Sums a, Sums b) {
+__device__ Sums combine(Sums a, Sums b) {
     return {a.dz + b.dz, a.dz_normal + b.dz_normal};
 }
 
 template <typename T, typename W, typename Activation>
 struct Backward {
-    using Summary = Sums;
+    using Partial = Sums;
     const T* inputs[2];  // x and dy
     const W *weight, *bias;
     T* output;  // dx
@@ -37,13 +37,13 @@ struct Backward {
     }
 
     template <int WIDTH, int N>
-    __device__ static void absorb(Sums (&mine)[WIDTH], const Channel (&channels)[WIDTH],
-                                  const Pack<N> (&packs)[2]) {
-        const auto& [x, dy] = packs;
+    __device__ static void accumulate(Sums (&mine)[WIDTH], const Channel (&channels)[WIDTH],
+                                      const Vec<N> (&vecs)[2]) {
+        const auto& [x, dy] = vecs;
         for (int i = 0; i < N; ++i) {
             const Channel& channel = channels[i % WIDTH];
             const float normal = channel.normal(x.item[i]), dz = channel.dz(normal, dy.item[i]);
-            mine[i % WIDTH] = merge(mine[i % WIDTH], {dz, dz * normal});
+            mine[i % WIDTH] = combine(mine[i % WIDTH], {dz, dz * normal});
         }
     }
 
@@ -58,9 +58,9 @@ struct Backward {
     }
 
     template <int WIDTH, int N>
-    __device__ static Pack<N> finish(const Channel (&channels)[WIDTH], const Pack<N> (&packs)[2]) {
-        const auto& [x, dy] = packs;
-        Pack<N> dx;
+    __device__ static Vec<N> finish(const Channel (&channels)[WIDTH], const Vec<N> (&vecs)[2]) {
+        const auto& [x, dy] = vecs;
+        Vec<N> dx;
         for (int i = 0; i < N; ++i) {
             const Channel& channel = channels[i % WIDTH];
             const float normal = channel.normal(x.item[i]), dz = channel.dz(normal, dy.item[i]);
@@ -76,29 +76,29 @@ struct Backward {
 // A cluster for each band, with a block for each of its BLOCKS chunks. `of_tile` may be null.
 template <typename Pass, typename Layout, int BLOCKS, typename Me = Worker<Pass, Layout>>
 __global__ void __launch_bounds__(Me::THREADS, Me::BLOCKS_TO_FIT)
-    on_chip(Pass pass, Cut cut, typename Pass::Summary* of_tile) {
-    constexpr int GROUPS = Me::BAND_GROUPS;
+    on_chip(Pass pass, Chunking chunking, typename Pass::Partial* of_tile) {
+    constexpr int GROUPS = Me::TILE_GROUPS;
     const int rank = blockIdx.x % BLOCKS;
-    Me me(pass, cut, blockIdx.x / BLOCKS);
-    const auto held = me.load(rank);
+    Me me(pass, chunking, blockIdx.x / BLOCKS);
+    const auto fragment = me.load(rank);
     me.open();
     if constexpr (BLOCKS > 1) wait_for_cluster_start();
     const u32 ahead = blockIdx.x + Layout::TILES_AHEAD;
     if (Layout::TILES_AHEAD > 0 && ahead < gridDim.x) me.template prefetch<1>(ahead);
 
-    me.absorb(held);
-    const auto* of_channel = me.merge_lanes();
-    auto* of_group = me.merge_channels(of_channel);
+    me.accumulate(fragment);
+    const auto* of_channel = me.reduce_lanes();
+    auto* of_group = me.reduce_channels(of_channel);
     if constexpr (BLOCKS > 1) {
-        __shared__ typename Pass::Summary of_block[GROUPS][BLOCKS];
+        __shared__ typename Pass::Partial of_block[GROUPS][BLOCKS];
         for (int k = threadIdx.x; k < GROUPS * BLOCKS; k += Me::THREADS)
             *in_block(&of_block[k / BLOCKS][rank], k % BLOCKS) = of_group[k / BLOCKS];
         cluster_sync();  // every block's entries have arrived
-        merge_many_once<Me::THREADS, GROUPS>(of_group, BLOCKS,
-                                             [](int g, int block) { return of_block[g][block]; });
+        reduce_many_once<Me::THREADS, GROUPS>(of_group, BLOCKS,
+                                              [](int g, int block) { return of_block[g][block]; });
     }
 
-    me.finish(held, of_group);
+    me.finish(fragment, of_group);
     if (of_tile) me.post(of_channel, of_tile, rank);
     if (rank == 0) me.save(of_group);
 }
@@ -112,7 +112,8 @@ __global__ void parameter_gradients(const Sums* of_tile, float* dweight, float* 
     const i64 channel = (i64(blockIdx.x) * THREADS + threadIdx.x) / WARP;
     if (channel >= channels) return;  // the whole warp does, so no shuffle reads it
     const auto entry = [=](i64 row) { return of_tile[row * channels + channel]; };
-    const Sums mine = warp_merge(merge_every<16, Sums, i64>(WARP, threadIdx.x % WARP, rows, entry));
+    const Sums mine =
+        warp_reduce(combine_every<16, Sums, i64>(WARP, threadIdx.x % WARP, rows, entry));
     if (threadIdx.x % WARP == 0 && dweight) dweight[channel] = mine.dz_normal;
     if (threadIdx.x % WARP == 0 && dbias) dbias[channel] = mine.dz;
 }

@@ -7,8 +7,8 @@
 // ANCHOR: layout
 template <typename Tiling>
 struct ChannelsLast : Tiling {
-    using Tiling::BAND, Tiling::CHANNELS, Tiling::LANES, Tiling::N;
-    static constexpr int WIDTH = N, COLUMNS = BAND / N;
+    using Tiling::TILE_CHANNELS, Tiling::CHANNELS, Tiling::LANES, Tiling::N;
+    static constexpr int WIDTH = N, COLUMNS = TILE_CHANNELS / N;
     static constexpr int THREADS_TO_FIT = 512;  // for N channels' numbers take many registers
     // Bands side by side share cache lines. Those should stay, and are best fetched in order.
     static constexpr Cache READ_ONCE = Cache::WriteBack;
@@ -24,12 +24,12 @@ struct ChannelsLast : Tiling {
         return (sample * pixels + pixel) * CHANNELS + channel;
     }
 
-    __device__ static auto share(int length, const void*) {
+    __device__ static auto partition(int length, const void*) {
         // Places are quicker in 32 bits, which is enough unless the channels are beyond counting.
         if constexpr (CHANNELS < 1 << 14) {
-            return Share<N>{lane() * int(CHANNELS), LANES * CHANNELS, length * int(CHANNELS)};
+            return Partition<N>{lane() * int(CHANNELS), LANES * CHANNELS, length * int(CHANNELS)};
         } else {
-            return Share<N, 0, i64>{lane() * CHANNELS, LANES * CHANNELS, length * CHANNELS};
+            return Partition<N, 0, i64>{lane() * CHANNELS, LANES * CHANNELS, length * CHANNELS};
         }
     }
 };

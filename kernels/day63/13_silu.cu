@@ -6,7 +6,7 @@
 // ANCHOR: silu
 struct Silu {
     // Far below 0 the divisor is infinite, and the answer rightly 0.
-    __device__ static float sigmoid(float z) { return quick_reciprocal(1 + quick_exp(-z)); }
+    __device__ static float sigmoid(float z) { return fast_reciprocal(1 + fast_exp(-z)); }
 
     __device__ static float value(float z) { return z * sigmoid(z); }
     __device__ static float slope(float z) {

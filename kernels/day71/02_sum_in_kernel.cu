@@ -17,7 +17,7 @@ __global__ void row_by_row(Rows<const T> student, Rows<const T> teacher, Rows<T>
         loss.value += terms.loss;
         dstudent[row.number][i] = T(row.is_live ? row.scale * terms.gradient : row.filler);
     }
-    loss = block_merge_once<BLOCK>(loss);
+    loss = block_reduce_once<BLOCK>(loss);
     if (threadIdx.x == 0) batch.report(row, row.number, loss.value);
 }
 // ANCHOR_END: kernel

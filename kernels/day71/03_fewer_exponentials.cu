@@ -2,8 +2,8 @@
 // No element needs another, so rows are cut into pieces. A team owns a piece, and shares it out as
 // on day 62.
 // Traffic: one read of each input and one write.
-#include "../common/holder.cuh"
-#include "../common/logarithm.cuh"
+#include "../common/row_loader.cuh"
+#include "../day71/logarithm.cuh"
 
 // One element's part of the loss, and the gradient by its log q.
 struct Terms {
@@ -24,7 +24,7 @@ __device__ inline float kl_term(float from, float log_from, float log_to) {
 // beta = 0: KL(p || q).
 struct ForwardKl {
     __device__ static Terms terms(float log_q, float log_p, float) {
-        const float p = quick_exp(log_p);
+        const float p = fast_exp(log_p);
         return {kl_term(p, log_p, log_q), -p};
     }
 };
@@ -32,18 +32,18 @@ struct ForwardKl {
 // beta = 1: KL(q || p).
 struct ReverseKl {
     __device__ static Terms terms(float log_q, float log_p, float) {
-        const float q = quick_exp(log_q), loss = kl_term(q, log_q, log_p);
+        const float q = fast_exp(log_q), loss = kl_term(q, log_q, log_p);
         return {loss, loss + q};
     }
 };
 // ANCHOR_END: ends
 
 // ANCHOR: formula
-struct QuickMixture {
+struct FastMixture {
     __device__ static Terms terms(float log_q, float log_p, float beta) {
-        const float q = quick_exp(log_q), p = quick_exp(log_p);
+        const float q = fast_exp(log_q), p = fast_exp(log_p);
         // If the mixture underflows, so have the probabilities that its log is weighed by.
-        const float log_m = quick_log(fmaxf(beta * p + (1 - beta) * q, 1.2e-38f));
+        const float log_m = fast_log(fmaxf(beta * p + (1 - beta) * q, 1.2e-38f));
         const float gradient = (1 - beta) * weigh(q, log_q - log_m);
         return {beta * weigh(p, log_p - log_m) + gradient, gradient};
     }
@@ -52,25 +52,25 @@ struct QuickMixture {
 
 // ANCHOR: kernel
 // `batch.losses` has one for each piece.
-template <typename T, typename Formula, typename Holder>
-__global__ void __launch_bounds__(Holder::BLOCK, Holder::BLOCKS_TO_FIT)
-    in_pieces(Rows<const T> student, Rows<const T> teacher, Rows<T> dstudent, Batch batch, Cut cut,
-              float beta) {
-    const Piece piece = cut.piece(batch, Holder::number());
-    const auto held = Holder::load(piece, student, teacher);
+template <typename T, typename Formula, typename RowLoader>
+__global__ void __launch_bounds__(RowLoader::BLOCK, RowLoader::BLOCKS_TO_FIT)
+    in_pieces(Rows<const T> student, Rows<const T> teacher, Rows<T> dstudent, Batch batch,
+              Chunking chunking, float beta) {
+    const RowChunk chunk = chunking.chunk(batch, RowLoader::number());
+    const auto fragment = RowLoader::load(chunk, student, teacher);
 
     Sum loss = Sum::empty();
-    Holder::store(piece, dstudent, held, [&](int, const auto& packs) {
-        const auto& [log_q, log_p] = packs;
+    RowLoader::store(chunk, dstudent, fragment, [&](int, const auto& vecs) {
+        const auto& [log_q, log_p] = vecs;
         auto gradient = log_q;
         for (int i = 0; i < length_of(log_q); ++i) {
             const Terms terms = Formula::terms(log_q.item[i], log_p.item[i], beta);
             loss.value += terms.loss;
-            gradient.item[i] = piece.row.scale * terms.gradient;
+            gradient.item[i] = chunk.row.scale * terms.gradient;
         }
         return gradient;
     });
-    loss = Holder::merge_once(loss);
-    if (Holder::leads(piece)) batch.report(piece.row, Holder::number(), loss.value);
+    loss = RowLoader::reduce_once(loss);
+    if (RowLoader::leads(chunk)) batch.report(chunk.row, RowLoader::number(), loss.value);
 }
 // ANCHOR_END: kernel

@@ -21,7 +21,7 @@ struct Divergences {
 };
 
 // An element's mixture, with the larger of its two probabilities taken as 1. That brings the logs
-// near 0, where an f32 is finest. They are to base 2, as the card's instructions are.
+// near 0, where an f32 is finest. They are to base 2, as the GPU's instructions are.
 struct Mixture {
     bool teacher_is_larger;
     float smaller, m;
@@ -30,9 +30,9 @@ struct Mixture {
     __device__ Mixture(float log_p_over_q, float beta) : teacher_is_larger(log_p_over_q > 0) {
         // So far apart, the smaller is 0 anyway. This also takes care of infinities.
         const float gap = fminf(fabsf(log_p_over_q), 200);
-        smaller = quick_exp2(-gap);
+        smaller = fast_exp2(-gap);
         m = teacher_is_larger ? beta + (1 - beta) * smaller : beta * smaller + (1 - beta);
-        log_larger_over_m = -quick_log2(m);
+        log_larger_over_m = -fast_log2(m);
         log_smaller_over_m = log_larger_over_m - gap;
     }
 
@@ -54,7 +54,7 @@ struct Mixture {
 // ANCHOR: formula
 struct CloseMixture {
     __device__ static Terms terms(float log_q, float log_p, float beta) {
-        const float larger = quick_exp(max_or_nan(log_q, log_p));
+        const float larger = fast_exp(max_or_nan(log_q, log_p));
         const Mixture it((log_p - log_q) * LOG2_E, beta);
         const Divergences parts = it.excesses();
         const float q = it.teacher_is_larger ? it.smaller * larger : larger;

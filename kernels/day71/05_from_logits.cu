@@ -10,49 +10,51 @@
 struct Normaliser {
     float max, sum;
 
-    __device__ float sum_against(float new_max, float coldness) const {
-        return sum * quick_exp2((max - new_max) * coldness);
+    __device__ float sum_against(float new_max, float inverse_temperature) const {
+        return sum * fast_exp2((max - new_max) * inverse_temperature);
     }
 
     template <int N>
-    __device__ void absorb(const Pack<N>& logits, float coldness) {
+    __device__ void accumulate(const Vec<N>& logits, float inverse_temperature) {
         float new_max = max;
         for (float logit : logits.item) new_max = fmaxf(new_max, logit);
-        *this = {new_max, sum_against(new_max, coldness)};
-        for (float logit : logits.item) sum += quick_exp2((logit - max) * coldness);
+        *this = {new_max, sum_against(new_max, inverse_temperature)};
+        for (float logit : logits.item) sum += fast_exp2((logit - max) * inverse_temperature);
     }
 };
 // ANCHOR_END: normaliser
 
 struct Normalisers {
     Normaliser student, teacher;
-    float coldness;  // it travels with them, because a merge needs it
+    float inverse_temperature;  // it travels with them, because a merge needs it
     __device__ static Normalisers empty() { return {{LOWEST, 0}, {LOWEST, 0}, 0}; }
 };
 
-__device__ inline Normalisers merge(Normalisers a, Normalisers b) {
-    const float coldness = fmaxf(a.coldness, b.coldness);
+__device__ inline Normalisers combine(Normalisers a, Normalisers b) {
+    const float inverse_temperature = fmaxf(a.inverse_temperature, b.inverse_temperature);
     const auto both = [=](Normaliser x, Normaliser y) {
         const float max = fmaxf(x.max, y.max);
-        return Normaliser{max, x.sum_against(max, coldness) + y.sum_against(max, coldness)};
+        return Normaliser{max, x.sum_against(max, inverse_temperature) +
+                                   y.sum_against(max, inverse_temperature)};
     };
-    return {both(a.student, b.student), both(a.teacher, b.teacher), coldness};
+    return {both(a.student, b.student), both(a.teacher, b.teacher), inverse_temperature};
 }
 
 // ANCHOR: agree
 // A tree of those merges has four exponentials at every level. If the lanes agree on each maximum
-// first, they need two in all. The tiers of merge.cuh pick this up in place of their own.
+// first, they need two in all. The tiers of reduce.cuh pick this up in place of their own.
 template <int LANES = WARP>
-__device__ Normalisers warp_merge(Normalisers mine) {
+__device__ Normalisers warp_reduce(Normalisers mine) {
     const auto of_lanes = [=](Normaliser own) {
-        const float max = warp_merge<LANES>(Max{own.max}).value;
-        return Normaliser{max, warp_merge<LANES>(Sum{own.sum_against(max, mine.coldness)}).value};
+        const float max = warp_reduce<LANES>(Max{own.max}).value;
+        return Normaliser{
+            max, warp_reduce<LANES>(Sum{own.sum_against(max, mine.inverse_temperature)}).value};
     };
-    return {of_lanes(mine.student), of_lanes(mine.teacher), mine.coldness};
+    return {of_lanes(mine.student), of_lanes(mine.teacher), mine.inverse_temperature};
 }
 // ANCHOR_END: agree
 
-__device__ inline Divergences merge(Divergences a, Divergences b) {
+__device__ inline Divergences combine(Divergences a, Divergences b) {
     return {a.of_student + b.of_student, a.of_teacher + b.of_teacher};
 }
 
@@ -64,15 +66,15 @@ struct LogSoftmaxes {
     float unit, teacher_shift;
 
     __device__ explicit LogSoftmaxes(Normalisers row)
-        : row(row), unit(quick_reciprocal(row.student.sum)),
+        : row(row), unit(fast_reciprocal(row.student.sum)),
           teacher_shift(log2f(row.student.sum / row.teacher.sum)) {}
 
     // Both round once, so that equal rows have equal logs.
     __device__ float log_q(float logit) const {
-        return fmaf(logit - row.student.max, row.coldness, 0);
+        return fmaf(logit - row.student.max, row.inverse_temperature, 0);
     }
     __device__ float log_p(float logit) const {
-        return fmaf(logit - row.teacher.max, row.coldness, teacher_shift);
+        return fmaf(logit - row.teacher.max, row.inverse_temperature, teacher_shift);
     }
 };
 // ANCHOR_END: logs
@@ -83,16 +85,16 @@ struct LogSoftmaxes {
 // temperature.
 struct LogitsMixture {
     __device__ static float add(Divergences& sums, float log_q, float log_p, float beta) {
-        const float larger = quick_exp2(max_or_nan(log_q, log_p));
+        const float larger = fast_exp2(max_or_nan(log_q, log_p));
         const Mixture it(log_p - log_q, beta);
         const Divergences parts = it.excesses();
-        sums = merge(sums, {larger * parts.of_student, larger * parts.of_teacher});
+        sums = combine(sums, {larger * parts.of_student, larger * parts.of_teacher});
         return it.log_q_over_m();
     }
 
     __device__ static float note(float log_q, float log_p, float beta) {
         // Past this the ratio would overflow, but then q is as good as 0.
-        return -quick_log2(beta * quick_exp2(fminf(log_p - log_q, 127)) + (1 - beta));
+        return -fast_log2(beta * fast_exp2(fminf(log_p - log_q, 127)) + (1 - beta));
     }
 
     __device__ static float loss(Divergences row, float beta) {
@@ -109,9 +111,9 @@ struct LogitsMixture {
 
 // One element of KL(p || q).
 __device__ inline float divergence(float log_q, float log_p) {
-    const float x = fmaxf(log_p - log_q, -200), smaller = quick_exp2(-fabsf(x));
+    const float x = fmaxf(log_p - log_q, -200), smaller = fast_exp2(-fabsf(x));
     const float part = excess(x > 0 ? 1 : smaller, x > 0 ? smaller : 1, x);
-    return weigh(quick_exp2(max_or_nan(log_q, log_p)), part);
+    return weigh(fast_exp2(max_or_nan(log_q, log_p)), part);
 }
 
 struct LogitsForwardKl {
@@ -119,7 +121,7 @@ struct LogitsForwardKl {
         sums.of_teacher += divergence(log_q, log_p);
         return note(log_q, log_p, beta);
     }
-    __device__ static float note(float, float log_p, float) { return quick_exp2(log_p); }
+    __device__ static float note(float, float log_p, float) { return fast_exp2(log_p); }
     __device__ static float loss(Divergences row, float) { return row.of_teacher; }
     __device__ static float gradient(float q, float p, Divergences, float, float scale) {
         return scale * (q - p);
@@ -139,13 +141,13 @@ struct LogitsReverseKl {
     }
 };
 
-template <typename Held>
-__device__ Normalisers normalisers_of(const Held& held, float coldness) {
+template <typename Fragment>
+__device__ Normalisers normalisers_of(const Fragment& fragment, float inverse_temperature) {
     Normalisers mine = Normalisers::empty();
-    mine.coldness = coldness;
-    held.for_each([&](int, const auto& packs) {
-        mine.student.absorb(packs[0], coldness);
-        mine.teacher.absorb(packs[1], coldness);
+    mine.inverse_temperature = inverse_temperature;
+    fragment.for_each([&](int, const auto& vecs) {
+        mine.student.accumulate(vecs[0], inverse_temperature);
+        mine.teacher.accumulate(vecs[1], inverse_temperature);
     });
     return mine;
 }
@@ -159,9 +161,9 @@ struct OfLogits {
     Divergences sums = Divergences::empty();
 
     template <int N>
-    __device__ Pack<N> add(const Pack<N> (&packs)[2]) {
-        const auto& [student, teacher] = packs;
-        Pack<N> notes;
+    __device__ Vec<N> add(const Vec<N> (&vecs)[2]) {
+        const auto& [student, teacher] = vecs;
+        Vec<N> notes;
         for (int i = 0; i < N; ++i)
             notes.item[i] =
                 Formula::add(sums, logs.log_q(student.item[i]), logs.log_p(teacher.item[i]), beta);
@@ -174,19 +176,19 @@ struct OfLogits {
     }
 
     template <int N>
-    __device__ Pack<N> gradient(const Pack<N>& student, Pack<N> notes, Divergences row,
-                                float scale) const {
-        scale *= logs.unit * (logs.row.coldness * LN_2);
+    __device__ Vec<N> gradient(const Vec<N>& student, Vec<N> notes, Divergences row,
+                               float scale) const {
+        scale *= logs.unit * (logs.row.inverse_temperature * LN_2);
         for (int i = 0; i < N; ++i)
-            notes.item[i] = Formula::gradient(quick_exp2(logs.log_q(student.item[i])),
-                                              notes.item[i], row, beta, scale);
+            notes.item[i] = Formula::gradient(fast_exp2(logs.log_q(student.item[i])), notes.item[i],
+                                              row, beta, scale);
         return notes;
     }
 
     // For Holder::store, where only the gradient is wanted.
     __device__ auto gradients(Divergences row, float scale) const {
-        return [=](int, const auto& packs) {
-            const auto& [student, teacher] = packs;
+        return [=](int, const auto& vecs) {
+            const auto& [student, teacher] = vecs;
             auto notes = student;
             for (int i = 0; i < length_of(notes); ++i)
                 notes.item[i] =
@@ -199,21 +201,22 @@ struct OfLogits {
 
 // ANCHOR: kernel
 // `batch.losses` is [rows].
-template <typename T, typename Formula, typename Holder>
-__global__ void __launch_bounds__(Holder::BLOCK, Holder::BLOCKS_TO_FIT)
+template <typename T, typename Formula, typename RowLoader>
+__global__ void __launch_bounds__(RowLoader::BLOCK, RowLoader::BLOCKS_TO_FIT)
     from_logits(Rows<const T> student, Rows<const T> teacher, Rows<T> dstudent, Batch batch,
-                float beta, float coldness) {
-    const Piece piece = whole_row(batch, Holder::number());
-    const auto held = Holder::load(piece, student, teacher);
-    Holder::assemble();
+                float beta, float inverse_temperature) {
+    const RowChunk chunk = whole_row(batch, RowLoader::number());
+    const auto fragment = RowLoader::load(chunk, student, teacher);
+    RowLoader::assemble();
 
-    const LogSoftmaxes logs(Holder::merge_once(normalisers_of(held, coldness)));
+    const LogSoftmaxes logs(RowLoader::reduce_once(normalisers_of(fragment, inverse_temperature)));
     OfLogits<Formula> formula{logs, beta};
-    held.for_each([&](int, const auto& packs) { formula.add(packs); });
-    const Divergences whole = Holder::merge_once(formula.added());
+    fragment.for_each([&](int, const auto& vecs) { formula.add(vecs); });
+    const Divergences whole = RowLoader::reduce_once(formula.added());
 
-    if (Holder::leads(piece)) batch.report(piece.row, piece.row.number, Formula::loss(whole, beta));
+    if (RowLoader::leads(chunk))
+        batch.report(chunk.row, chunk.row.number, Formula::loss(whole, beta));
     if (dstudent.first)
-        Holder::store(piece, dstudent, held, formula.gradients(whole, piece.row.scale));
+        RowLoader::store(chunk, dstudent, fragment, formula.gradients(whole, chunk.row.scale));
 }
 // ANCHOR_END: kernel

@@ -11,41 +11,41 @@ constexpr float LARGE_ENOUGH = 0.04f;
 
 struct RoughMixture : LogitsMixture {
     __device__ static float add(Divergences& sums, float log_q, float log_p, float beta) {
-        const float larger = quick_exp2(max_or_nan(log_q, log_p));
+        const float larger = fast_exp2(max_or_nan(log_q, log_p));
         const Mixture it(log_p - log_q, beta);
         const Divergences parts =
             it.by_side(it.log_larger_over_m, it.smaller * it.log_smaller_over_m);
-        sums = merge(sums, {larger * parts.of_student, larger * parts.of_teacher});
+        sums = combine(sums, {larger * parts.of_student, larger * parts.of_teacher});
         return it.log_q_over_m();
     }
 };
 // ANCHOR_END: rough
 
 // ANCHOR: kernel
-template <typename T, typename Holder>
-__global__ void __launch_bounds__(Holder::BLOCK, Holder::BLOCKS_TO_FIT)
+template <typename T, typename RowLoader>
+__global__ void __launch_bounds__(RowLoader::BLOCK, RowLoader::BLOCKS_TO_FIT)
     careful_when_close(Rows<const T> student, Rows<const T> teacher, Rows<T> dstudent, Batch batch,
-                       float beta, float coldness) {
-    const Piece piece = whole_row(batch, Holder::number());
-    const auto held = Holder::load(piece, student, teacher);
-    Holder::assemble();
+                       float beta, float inverse_temperature) {
+    const RowChunk chunk = whole_row(batch, RowLoader::number());
+    const auto fragment = RowLoader::load(chunk, student, teacher);
+    RowLoader::assemble();
 
-    const LogSoftmaxes logs(Holder::merge_once(normalisers_of(held, coldness)));
+    const LogSoftmaxes logs(RowLoader::reduce_once(normalisers_of(fragment, inverse_temperature)));
     OfLogits<RoughMixture> rough{logs, beta};
-    held.for_each([&](int, const auto& packs) { rough.add(packs); });
-    const Divergences whole = Holder::merge_once(rough.added(LN_2));
+    fragment.for_each([&](int, const auto& vecs) { rough.add(vecs); });
+    const Divergences whole = RowLoader::reduce_once(rough.added(LN_2));
     float loss = RoughMixture::loss(whole, beta);
 
     // Teams that share a warp must take one branch, because of the merge in it.
     if (__any_sync(ALL_LANES, loss < LARGE_ENOUGH)) {
         OfLogits<LogitsMixture> careful{logs, beta};
-        Holder::store(piece, dstudent, held, [&](int, const auto& packs) {
-            return careful.gradient(packs[0], careful.add(packs), whole, piece.row.scale);
+        RowLoader::store(chunk, dstudent, fragment, [&](int, const auto& vecs) {
+            return careful.gradient(vecs[0], careful.add(vecs), whole, chunk.row.scale);
         });
-        loss = Holder::merge_once(Sum{LogitsMixture::loss(careful.added(), beta)}).value;
+        loss = RowLoader::reduce_once(Sum{LogitsMixture::loss(careful.added(), beta)}).value;
     } else if (dstudent.first) {
-        Holder::store(piece, dstudent, held, rough.gradients(whole, piece.row.scale));
+        RowLoader::store(chunk, dstudent, fragment, rough.gradients(whole, chunk.row.scale));
     }
-    if (Holder::leads(piece)) batch.report(piece.row, piece.row.number, loss);
+    if (RowLoader::leads(chunk)) batch.report(chunk.row, chunk.row.number, loss);
 }
 // ANCHOR_END: kernel

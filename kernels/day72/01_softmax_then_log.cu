@@ -15,10 +15,11 @@ __global__ void softmax(Rows<const T> logits, float* p, Batch batch) {
     const T* z = logits[row.number];
 
     Online whole = Online::empty();
-    for (i64 i = threadIdx.x; i < batch.columns; i += BLOCK) whole = merge(whole, {float(z[i]), 1});
-    whole = block_merge_once<BLOCK>(whole);
     for (i64 i = threadIdx.x; i < batch.columns; i += BLOCK)
-        p[row.number * batch.columns + i] = quick_exp(float(z[i]) - whole.max) / whole.sum;
+        whole = combine(whole, {float(z[i]), 1});
+    whole = block_reduce_once<BLOCK>(whole);
+    for (i64 i = threadIdx.x; i < batch.columns; i += BLOCK)
+        p[row.number * batch.columns + i] = fast_exp(float(z[i]) - whole.max) / whole.sum;
 }
 
 __global__ void pick_and_log(const float* p, Batch batch) {

@@ -12,8 +12,8 @@ __device__ Online find_loss(const T* z, const Row& row, const Batch& batch) {
     const i64 length = row.is_live ? batch.columns : 0;
     const float picked = row.is_live ? float(z[row.label]) : 0;
     Online whole = Online::empty();
-    for (i64 i = threadIdx.x; i < length; i += BLOCK) whole = merge(whole, {float(z[i]), 1});
-    whole = block_merge_once<BLOCK>(whole);
+    for (i64 i = threadIdx.x; i < length; i += BLOCK) whole = combine(whole, {float(z[i]), 1});
+    whole = block_reduce_once<BLOCK>(whole);
     // In this order: max + log(sum) would round the log away beside a large maximum.
     if (threadIdx.x == 0) batch.report(row, row.number, (whole.max - picked) + logf(whole.sum));
     return whole;
@@ -21,9 +21,9 @@ __device__ Online find_loss(const T* z, const Row& row, const Batch& batch) {
 
 template <typename T>
 __device__ void find_gradient(const T* z, T* dz, const Row& row, i64 columns, Online whole) {
-    const float share = 1 / whole.sum;
+    const float partition = 1 / whole.sum;
     for (i64 i = threadIdx.x; i < columns; i += BLOCK) {
-        const float p = row.is_live ? quick_exp(float(z[i]) - whole.max) * share : 0;
+        const float p = row.is_live ? fast_exp(float(z[i]) - whole.max) * partition : 0;
         dz[i] = T(row.is_live ? row.scale * (p - (i == row.label)) : row.filler);
     }
 }

@@ -1,7 +1,7 @@
 // Step 4: hold the row on chip between the loss and the gradient, in packs, with ragged ends.
 // A team owns a row, as on day 62. Whoever holds the label's logit keeps it out of the sum.
 // Traffic: one read and one write.
-#include "../common/holder.cuh"
+#include "../common/row_loader.cuh"
 #include "../common/softmax.cuh"
 
 // ANCHOR: tally
@@ -11,13 +11,13 @@ struct Tally {
     float max, others, picked;
     __device__ static Tally empty() { return {LOWEST, 0, 0}; }
 
-    __device__ float own() const { return quick_exp(picked - max); }
+    __device__ float own() const { return fast_exp(picked - max); }
     // If the label is the largest, own() is exactly 1, and `others` is not rounded against it.
     __device__ float log_sum() const { return log1pf(others + (own() - 1)); }
 };
 
-__device__ inline Tally merge(Tally a, Tally b) {
-    const Online both = merge(Online{a.max, a.others}, Online{b.max, b.others});
+__device__ inline Tally combine(Tally a, Tally b) {
+    const Online both = combine(Online{a.max, a.others}, Online{b.max, b.others});
     return {both.max, both.sum, a.picked + b.picked};
 }
 // ANCHOR_END: tally
@@ -25,15 +25,15 @@ __device__ inline Tally merge(Tally a, Tally b) {
 // Registers cannot be indexed at run time, so these two go through every item. With == in the
 // first, the compiler sees the index after all, and moves the pack to memory.
 template <int N>
-__device__ float item_at(const Pack<N>& pack, u32 place) {
+__device__ float item_at(const Vec<N>& vec, u32 place) {
     float found = 0;
-    for (int i = 0; i < N; ++i) found = i <= place ? pack.item[i] : found;
+    for (int i = 0; i < N; ++i) found = i <= place ? vec.item[i] : found;
     return found;
 }
 
 template <int N>
-__device__ void replace(Pack<N>& pack, u32 place, float value) {
-    for (int i = 0; i < N; ++i) pack.item[i] = i == place ? value : pack.item[i];
+__device__ void replace(Vec<N>& vec, u32 place, float value) {
+    for (int i = 0; i < N; ++i) vec.item[i] = i == place ? value : vec.item[i];
 }
 
 // ANCHOR: formula
@@ -45,20 +45,20 @@ struct Slope {
 // `label` counts from the start of the pack, and nearly always lies outside it. It is unsigned, so
 // that a place before the pack is a huge number, and one comparison tells.
 struct Plain {
-    using Summary = Tally;
+    using Partial = Tally;
 
     template <int N>
-    __device__ Tally absorb(Tally before, const Pack<N>& z, u32 label) const {
+    __device__ Tally accumulate(Tally before, const Vec<N>& z, u32 label) const {
         Tally after{before.max, 0, before.picked};
         for (float logit : z.item) after.max = fmaxf(after.max, logit);
-        Pack<N> powers;
-        for (int i = 0; i < N; ++i) powers.item[i] = quick_exp(z.item[i] - after.max);
+        Vec<N> powers;
+        for (int i = 0; i < N; ++i) powers.item[i] = fast_exp(z.item[i] - after.max);
         if (label < N) {
             after.picked = item_at(z, label);
             replace(powers, label, 0);
         }
         for (float power : powers.item) after.others += power;
-        after.others += before.others * quick_exp(before.max - after.max);
+        after.others += before.others * fast_exp(before.max - after.max);
         return after;
     }
 
@@ -66,15 +66,15 @@ struct Plain {
 
     __device__ Slope slope(Tally row, float scale) const {
         // The label's p - 1 is minus the others' probability, with nothing to cancel.
-        const float factor = scale * quick_reciprocal(row.others + row.own());
+        const float factor = scale * fast_reciprocal(row.others + row.own());
         return {row.max, factor, 0, -row.others * factor};
     }
 
     template <int N>
-    __device__ Pack<N> gradient(const Slope& slope, const Pack<N>& z, u32 label) const {
-        Pack<N> dz;
+    __device__ Vec<N> gradient(const Slope& slope, const Vec<N>& z, u32 label) const {
+        Vec<N> dz;
         for (int i = 0; i < N; ++i)
-            dz.item[i] = slope.factor * quick_exp(z.item[i] - slope.max) + slope.shift;
+            dz.item[i] = slope.factor * fast_exp(z.item[i] - slope.max) + slope.shift;
         if (label < N) replace(dz, label, slope.of_label);
         return dz;
     }
@@ -83,45 +83,46 @@ struct Plain {
 
 // ANCHOR: passes
 // The label's place in a piece, or a place before the piece if it is in another.
-__device__ inline int label_in(const Piece& piece) {
-    const i64 place = piece.row.label - piece.column;
-    return 0 <= place && place < piece.length ? int(place) : -1;
+__device__ inline int label_in(const RowChunk& chunk) {
+    const i64 place = chunk.row.label - chunk.column;
+    return 0 <= place && place < chunk.length ? int(place) : -1;
 }
 
-template <typename Formula, typename Held>
-__device__ auto summarise(const Formula& formula, const Piece& piece, const Held& held) {
-    const int label = label_in(piece);
-    auto mine = Formula::Summary::empty();
-    held.for_each([&](int i, const auto& z) { mine = formula.absorb(mine, z[0], label - i); });
+template <typename Formula, typename Fragment>
+__device__ auto summarise(const Formula& formula, const RowChunk& chunk, const Fragment& fragment) {
+    const int label = label_in(chunk);
+    auto mine = Formula::Partial::empty();
+    fragment.for_each(
+        [&](int i, const auto& z) { mine = formula.accumulate(mine, z[0], label - i); });
     return mine;
 }
 
-template <typename Formula, typename Summary>
-__device__ auto gradients(const Formula& formula, const Piece& piece, Summary whole) {
-    const int label = label_in(piece);
-    const Slope slope = formula.slope(whole, piece.row.scale);
+template <typename Formula, typename Partial>
+__device__ auto gradients(const Formula& formula, const RowChunk& chunk, Partial whole) {
+    const int label = label_in(chunk);
+    const Slope slope = formula.slope(whole, chunk.row.scale);
     return [=](int i, const auto& z) { return formula.gradient(slope, z[0], label - i); };
 }
 // ANCHOR_END: passes
 
 // ANCHOR: kernel
 // A thread writes only what it has itself read, so `dlogits` may be `logits`.
-template <typename Holder, typename T, typename Formula>
+template <typename RowLoader, typename T, typename Formula>
 __device__ void one_row(Rows<const T> logits, Rows<T> dlogits, const Batch& batch,
                         Formula formula) {
-    const Piece piece = whole_row(batch, Holder::number());
-    const auto held = Holder::load(piece, logits);
-    Holder::assemble();
-    if (dlogits.first) Holder::prefetch(batch, logits);
+    const RowChunk chunk = whole_row(batch, RowLoader::number());
+    const auto fragment = RowLoader::load(chunk, logits);
+    RowLoader::assemble();
+    if (dlogits.first) RowLoader::prefetch(batch, logits);
 
-    const auto whole = Holder::merge_once(summarise(formula, piece, held));
-    if (Holder::leads(piece)) batch.report(piece.row, piece.row.number, formula.loss(whole));
-    if (dlogits.first) Holder::store(piece, dlogits, held, gradients(formula, piece, whole));
+    const auto whole = RowLoader::reduce_once(summarise(formula, chunk, fragment));
+    if (RowLoader::leads(chunk)) batch.report(chunk.row, chunk.row.number, formula.loss(whole));
+    if (dlogits.first) RowLoader::store(chunk, dlogits, fragment, gradients(formula, chunk, whole));
 }
 
-template <typename T, typename Holder>
-__global__ void __launch_bounds__(Holder::BLOCK, Holder::BLOCKS_TO_FIT)
+template <typename T, typename RowLoader>
+__global__ void __launch_bounds__(RowLoader::BLOCK, RowLoader::BLOCKS_TO_FIT)
     on_chip(Rows<const T> logits, Rows<T> dlogits, Batch batch) {
-    one_row<Holder>(logits, dlogits, batch, Plain{});
+    one_row<RowLoader>(logits, dlogits, batch, Plain{});
 }
 // ANCHOR_END: kernel

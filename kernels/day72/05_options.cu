@@ -8,10 +8,10 @@ struct Options : Plain {
     float smoothing, softcap, z_loss;
 };
 
-template <typename T, typename Formula, typename Holder>
-__global__ void __launch_bounds__(Holder::BLOCK, Holder::BLOCKS_TO_FIT)
+template <typename T, typename Formula, typename RowLoader>
+__global__ void __launch_bounds__(RowLoader::BLOCK, RowLoader::BLOCKS_TO_FIT)
     with_options(Rows<const T> logits, Rows<T> dlogits, Batch batch, Formula formula) {
-    one_row<Holder>(logits, dlogits, batch, formula);
+    one_row<RowLoader>(logits, dlogits, batch, formula);
 }
 // ANCHOR_END: options
 
@@ -25,18 +25,18 @@ struct Spread : Tally {
     __device__ float below_from(float top) const { return count ? below + count * (top - max) : 0; }
 };
 
-__device__ inline Spread merge(Spread a, Spread b) {
-    const Tally both = merge(Tally(a), Tally(b));
+__device__ inline Spread combine(Spread a, Spread b) {
+    const Tally both = combine(Tally(a), Tally(b));
     return {both, a.count + b.count, a.below_from(both.max) + b.below_from(both.max)};
 }
 
 template <typename Inner>
 struct Smoothed : Inner {
-    using Summary = Spread;
+    using Partial = Spread;
 
     template <int N>
-    __device__ Spread absorb(Spread before, const Pack<N>& z, u32 label) const {
-        const Tally after = Inner::absorb(before, z, label);
+    __device__ Spread accumulate(Spread before, const Vec<N>& z, u32 label) const {
+        const Tally after = Inner::accumulate(before, z, label);
         float below = 0;
         for (float logit : z.item) below += after.max - logit;
         return {after, before.count + N, before.below_from(after.max) + below};
@@ -61,12 +61,12 @@ struct Smoothed : Inner {
 // It changes a few numbers a row, and nothing for each element.
 template <typename Inner>
 struct WithZLoss : Inner {
-    __device__ float loss(typename Inner::Summary row) const {
+    __device__ float loss(typename Inner::Partial row) const {
         const float lse = row.max + row.log_sum();
         return Inner::loss(row) + this->z_loss * lse * lse;
     }
 
-    __device__ Slope slope(typename Inner::Summary row, float scale) const {
+    __device__ Slope slope(typename Inner::Partial row, float scale) const {
         Slope slope = Inner::slope(row, scale);
         const float more = 2 * this->z_loss * (row.max + row.log_sum()) * slope.factor;
         slope.factor += more;
@@ -80,21 +80,21 @@ struct WithZLoss : Inner {
 template <typename Inner>
 struct Capped : Inner {
     __device__ float tanh_of(float logit) const {
-        return tanhf(logit * quick_reciprocal(this->softcap));
+        return tanhf(logit * fast_reciprocal(this->softcap));
     }
 
     template <int N>
-    __device__ auto absorb(typename Inner::Summary before, Pack<N> z, u32 label) const {
+    __device__ auto accumulate(typename Inner::Partial before, Vec<N> z, u32 label) const {
         for (float& logit : z.item) logit = this->softcap * tanh_of(logit);
-        return Inner::absorb(before, z, label);
+        return Inner::accumulate(before, z, label);
     }
 
     template <int N>
-    __device__ Pack<N> gradient(const Slope& slope, const Pack<N>& logits, u32 label) const {
-        Pack<N> tanh, z;
+    __device__ Vec<N> gradient(const Slope& slope, const Vec<N>& logits, u32 label) const {
+        Vec<N> tanh, z;
         for (int i = 0; i < N; ++i) tanh.item[i] = tanh_of(logits.item[i]);
         for (int i = 0; i < N; ++i) z.item[i] = this->softcap * tanh.item[i];
-        Pack<N> dz = Inner::gradient(slope, z, label);
+        Vec<N> dz = Inner::gradient(slope, z, label);
         for (int i = 0; i < N; ++i) dz.item[i] *= 1 - tanh.item[i] * tanh.item[i];
         return dz;
     }

@@ -5,32 +5,36 @@
 #include "../day72/05_options.cu"
 
 // ANCHOR: kernels
-template <typename T, typename Formula, typename Holder>
-__global__ void summarise_pieces(Rows<const T> logits, Batch batch, Cut cut,
-                                 typename Formula::Summary* of_piece, Formula formula) {
-    const Piece piece = cut.piece(batch, Holder::number());
-    const auto mine = Holder::merge_once(summarise(formula, piece, Holder::load(piece, logits)));
-    if (Holder::leads(piece)) of_piece[Holder::number()] = mine;
+template <typename T, typename Formula, typename RowLoader>
+__global__ void summarise_pieces(Rows<const T> logits, Batch batch, Chunking chunking,
+                                 typename Formula::Partial* of_chunk, Formula formula) {
+    const RowChunk chunk = chunking.chunk(batch, RowLoader::number());
+    const auto mine =
+        RowLoader::reduce_once(summarise(formula, chunk, RowLoader::load(chunk, logits)));
+    if (RowLoader::leads(chunk)) of_chunk[RowLoader::number()] = mine;
 }
 
-template <typename Formula, int THREADS, typename Summary = typename Formula::Summary>
-__global__ void find_losses(Batch batch, Cut cut, const Summary* of_piece, Summary* summaries,
-                            Formula formula) {
+template <typename Formula, int THREADS, typename Partial = typename Formula::Partial>
+__global__ void find_losses(Batch batch, Chunking chunking, const Partial* of_chunk,
+                            Partial* partials, Formula formula) {
     const Row row = batch.row(blockIdx.x);
-    const auto entry = [&](i64 k) { return of_piece[row.number * cut.pieces + k]; };
-    const Summary mine = merge_every<4, Summary>(THREADS, i64(threadIdx.x), cut.pieces, entry);
-    const Summary whole = block_merge_once<THREADS>(mine);
+    const auto entry = [&](i64 k) { return of_chunk[row.number * chunking.chunks + k]; };
+    const Partial mine =
+        combine_every<4, Partial>(THREADS, i64(threadIdx.x), chunking.chunks, entry);
+    const Partial whole = block_reduce_once<THREADS>(mine);
     if (threadIdx.x == 0) {
-        summaries[row.number] = whole;
+        partials[row.number] = whole;
         batch.report(row, row.number, formula.loss(whole));
     }
 }
 
-template <typename T, typename Formula, typename Holder>
-__global__ void find_gradients(Rows<const T> logits, Rows<T> dlogits, Batch batch, Cut cut,
-                               const typename Formula::Summary* summaries, Formula formula) {
-    const Piece piece = cut.piece(batch, Holder::number());
-    const auto held = Holder::load(piece, logits);
-    Holder::store(piece, dlogits, held, gradients(formula, piece, of_row(summaries, piece.row)));
+template <typename T, typename Formula, typename RowLoader>
+__global__ void find_gradients(Rows<const T> logits, Rows<T> dlogits, Batch batch,
+                               Chunking chunking, const typename Formula::Partial* partials,
+                               Formula formula) {
+    const RowChunk chunk = chunking.chunk(batch, RowLoader::number());
+    const auto fragment = RowLoader::load(chunk, logits);
+    RowLoader::store(chunk, dlogits, fragment,
+                     gradients(formula, chunk, of_row(partials, chunk.row)));
 }
 // ANCHOR_END: kernels

@@ -1,7 +1,7 @@
 // Step 4: give each thread 8x8 sums, so that 16 reads of shared memory feed 64 multiplications.
 // A block owns a 128x128 tile of c. It asks for the next slabs of a and b before it uses these.
 // Traffic: two reads for every 128 multiplications.
-#include "../common/product.cuh"
+#include "../day73/product.cuh"
 
 namespace register_tiles {
 
@@ -10,53 +10,54 @@ constexpr int TILE = 128, DEPTH = 8, THREADS = 256;
 // ANCHOR: slab
 // 128 rows of an operand by 8 along k. It is kept with k outermost, so that a thread's neighbouring
 // rows are one pack. The padding spreads the writes over the banks.
-struct alignas(16) Slab {
+struct alignas(16) SharedTile {
     float at[DEPTH][TILE + 4];
 };
 
 // A thread's share of each slab in turn, on its way from global memory, in packs of N.
 template <typename Operand, int N>
-struct SlabShare {
-    static constexpr int PACKS = TILE * DEPTH / THREADS / N;
+struct TileFragment {
+    static constexpr int VECS = TILE * DEPTH / THREADS / N;
     Operand rest;  // from this thread's first element of the next slab on
     int rows;
-    Pack<N> packs[PACKS];
+    Vec<N> vecs[VECS];
 
     // Neighbouring threads take neighbouring addresses, whichever way the operand lies.
     __device__ static int row(u32 e) { return Operand::TRANSPOSED ? e % TILE : e / DEPTH; }
     __device__ static int depth(u32 e) { return Operand::TRANSPOSED ? e / TILE : e % DEPTH; }
-    __device__ static u32 first_of(int pack) { return (pack * THREADS + threadIdx.x) * N; }
+    __device__ static u32 first_of(int vec) { return (vec * THREADS + threadIdx.x) * N; }
 
-    __device__ SlabShare(Operand whole, i64 top, i64 height)
+    __device__ TileFragment(Operand whole, i64 top, i64 height)
         : rest{whole.at(top + row(first_of(0)), depth(first_of(0))), whole.stride},
           rows(min(height - top, i64(TILE))) {}
 
     __device__ void load(i64 k_left) {
-        for (int p = 0; p < PACKS; ++p) {
+        for (int p = 0; p < VECS; ++p) {
             const auto* from = rest.at(row(p * THREADS * N), depth(p * THREADS * N));
             const bool exists = row(first_of(p)) < rows && depth(first_of(p)) < k_left;
-            packs[p] = exists ? load_pack<N>(from) : Pack<N>{};
+            vecs[p] = exists ? load_vec<N>(from) : Vec<N>{};
         }
         rest.first = rest.at(0, DEPTH);
     }
 
-    __device__ void store(Slab& slab) const {
-        for (int p = 0; p < PACKS; ++p)
+    __device__ void store(SharedTile& shared_tile) const {
+        for (int p = 0; p < VECS; ++p)
             for (int e = 0; e < N; ++e)
-                slab.at[depth(first_of(p) + e)][row(first_of(p) + e)] = packs[p].item[e];
+                shared_tile.at[depth(first_of(p) + e)][row(first_of(p) + e)] = vecs[p].item[e];
     }
 };
 // ANCHOR_END: slab
 
 // ANCHOR: multiply
 // Eight neighbouring rows, and two runs of four columns. Sixteen lanes share those rows.
-using Sums = Patch<8, 1, 8, 4, 16>;
+using Sums = ThreadTile<8, 1, 8, 4, 16>;
 
-__device__ inline void multiply(const Slab& a, const Slab& b, int top, int left, Sums& c) {
+__device__ inline void multiply(const SharedTile& a, const SharedTile& b, int top, int left,
+                                Sums& c) {
 #pragma unroll
     for (int k = 0; k < DEPTH; ++k) {
-        const Pack<4> of_a[] = {load_pack<4>(&a.at[k][top]), load_pack<4>(&a.at[k][top + 4])};
-        const Pack<4> of_b[] = {load_pack<4>(&b.at[k][left]), load_pack<4>(&b.at[k][left + 64])};
+        const Vec<4> of_a[] = {load_vec<4>(&a.at[k][top]), load_vec<4>(&a.at[k][top + 4])};
+        const Vec<4> of_b[] = {load_vec<4>(&b.at[k][left]), load_vec<4>(&b.at[k][left + 64])};
         for (int i = 0; i < 8; ++i)
             for (int j = 0; j < 8; ++j)
                 c.sums[i].item[j] += of_a[i / 4].item[i % 4] * of_b[j / 4].item[j % 4];
@@ -68,13 +69,13 @@ __device__ inline void multiply(const Slab& a, const Slab& b, int top, int left,
 template <typename A, typename B, typename Out, typename Epilogue, int N>
 __global__ void __launch_bounds__(THREADS, 2)
     product(A a, B b, Output<Out> c, Sizes size, Epilogue epilogue) {
-    __shared__ Slab of_a[2], of_b[2];
+    __shared__ SharedTile of_a[2], of_b[2];
     const auto tile = TileOrder<TILE, TILE>(size).corner(blockIdx.x);
     const int top = threadIdx.x / 16 * 8, left = threadIdx.x % 16 * 4;
-    Sums patch{tile.top + top, tile.left + left};
+    Sums thread_tile{tile.top + top, tile.left + left};
 
-    SlabShare<A, N> next_of_a(a, tile.top, size.m);
-    SlabShare<B, N> next_of_b(b, tile.left, size.n);
+    TileFragment<A, N> next_of_a(a, tile.top, size.m);
+    TileFragment<B, N> next_of_b(b, tile.left, size.n);
     next_of_a.load(size.k), next_of_b.load(size.k);
     // Two slabs take turns, so the last round's may still be in use while these are written.
     int turn = 0;
@@ -82,10 +83,10 @@ __global__ void __launch_bounds__(THREADS, 2)
         next_of_a.store(of_a[turn]), next_of_b.store(of_b[turn]);
         __syncthreads();  // these slabs are written, and the other two are read
         next_of_a.load(k_left - DEPTH), next_of_b.load(k_left - DEPTH);
-        multiply(of_a[turn], of_b[turn], top, left, patch);
+        multiply(of_a[turn], of_b[turn], top, left, thread_tile);
     }
-    epilogue(patch, size);
-    if constexpr (Epilogue::STORES) c.store(patch, size);
+    epilogue(thread_tile, size);
+    if constexpr (Epilogue::STORES) c.store(thread_tile, size);
 }
 // ANCHOR_END: kernel
 

@@ -1,9 +1,9 @@
-// Step 6: let the card's copy engine fetch whole boxes, and multiply straight from shared memory.
+// Step 6: let the GPU's copy engine fetch whole boxes, and multiply straight from shared memory.
 // A block owns a 128x256 tile of c. One thread produces stages, and two warp groups consume them,
 // each for 64 of the rows.
 // Traffic: three reads for every 256 multiplications. Rows of a and b must begin on a pack.
-#include "../common/product.cuh"
-#include "../common/wgmma.cuh"
+#include "../day73/product.cuh"
+#include "../day73/wgmma.cuh"
 
 namespace warp_groups {
 
@@ -35,23 +35,23 @@ struct Alone {
 // ANCHOR_END: ring
 
 // One thread's way round the ring.
-template <typename A, typename B, int WIDTH, typename Team>
+template <typename A, typename B, int WIDTH, typename Cluster>
 struct Pipeline {
-    using Sums = Patch<2, 8, WIDTH / 4, 2, 4>;
+    using Sums = ThreadTile<2, 8, WIDTH / 4, 2, 4>;
     Ring<WIDTH>& ring;
     int rounds, stage = 0;
-    u32 lap = 0;
+    u32 phase = 0;
 
     __device__ Pipeline(Ring<WIDTH>& ring, i64 k) : ring(ring), rounds((k + DEPTH - 1) / DEPTH) {
         if (threadIdx.x < Ring<WIDTH>::STAGES) {
             ring.full[threadIdx.x].init(1);
-            ring.empty[threadIdx.x].init(Team::BLOCKS * CONSUMERS / WARP);
+            ring.empty[threadIdx.x].init(Cluster::BLOCKS * CONSUMERS / WARP);
         }
-        Team::sync();  // the barriers exist
+        Cluster::sync();  // the barriers exist
     }
 
     __device__ void advance() {
-        if (++stage == Ring<WIDTH>::STAGES) stage = 0, ++lap;
+        if (++stage == Ring<WIDTH>::STAGES) stage = 0, ++phase;
     }
 
     template <typename Operand>
@@ -61,16 +61,16 @@ struct Pipeline {
 
     // ANCHOR: produce
     __device__ void produce(const TensorMap& a, const TensorMap& b, int top, int left, int k = 0) {
-        const int rank = blockIdx.x % Team::BLOCKS;
+        const int rank = blockIdx.x % Cluster::BLOCKS;
         for (int round = 0; round < rounds; ++round, k += DEPTH, advance()) {
             auto& to = ring.stages[stage];
             Barrier& full = ring.full[stage];
-            ring.empty[stage].wait_for(lap - 1);
+            ring.empty[stage].wait_for(phase - 1);
             full.arrive_and_expect(sizeof to);
             for (int i = 0; i < HEIGHT / 64; ++i)
                 load_box(&to.a[i], a, place<A>(top + 64 * i, k), full);
-            for (int i = rank; i < WIDTH / 64; i += Team::BLOCKS)
-                Team::load_b(&to.b[i], b, place<B>(left + 64 * i, k), full);
+            for (int i = rank; i < WIDTH / 64; i += Cluster::BLOCKS)
+                Cluster::load_b(&to.b[i], b, place<B>(left + 64 * i, k), full);
         }
     }
     // ANCHOR_END: produce
@@ -84,21 +84,21 @@ struct Pipeline {
         int previous = 0;
         for (int round = 0; round < rounds; ++round, previous = stage, advance()) {
             const auto& from = ring.stages[stage];
-            ring.full[stage].wait_for(lap);
+            ring.full[stage].wait_for(phase);
             begin_products();
-            for (int slice = 0; slice < DEPTH / 16; ++slice) {
-                const u64 a = describe<A::TRANSPOSED>(&from.a[warp / 4], slice);
-                const u64 b = describe<B::TRANSPOSED>(from.b, slice);
+            for (int k_step = 0; k_step < DEPTH / 16; ++k_step) {
+                const u64 a = describe<A::TRANSPOSED>(&from.a[warp / 4], k_step);
+                const u64 b = describe<B::TRANSPOSED>(from.b, k_step);
                 wgmma<IS_BF16<typename A::Element>, A::TRANSPOSED, B::TRANSPOSED>(
-                    c.sums[0].item, c.sums[1].item, a, b, round > 0 || slice > 0);
+                    c.sums[0].item, c.sums[1].item, a, b, round > 0 || k_step > 0);
             }
             commit_products();
             // This round's products stay under way, so the tensor cores never run dry.
             wait_for_products_but_one();
-            if (round > 0) Team::release(ring.empty[previous]);
+            if (round > 0) Cluster::release(ring.empty[previous]);
         }
         wait_for_products(c.sums[0].item, c.sums[1].item);
-        Team::release(ring.empty[previous]);
+        Cluster::release(ring.empty[previous]);
         return c;
     }
     // ANCHOR_END: consume

@@ -11,8 +11,8 @@ struct Outbox {
     Swizzled<16> boxes[2];
 
     template <typename Out, typename Sums>
-    __device__ void send(const Sums& patch, const TensorMap& c, bool adds, int& sent) {
-        constexpr int IN_PACK = FULL_PACK<Out>, PER_BOX = 8 * IN_PACK / Sums::LANES;
+    __device__ void send(const Sums& thread_tile, const TensorMap& c, bool adds, int& sent) {
+        constexpr int IN_VEC = MAX_VEC<Out>, PER_BOX = 8 * IN_VEC / Sums::LANES;
         const int lane = threadIdx.x % WARP;
 #pragma unroll
         for (int first = 0; first < Sums::COLUMNS; first += PER_BOX) {
@@ -22,13 +22,13 @@ struct Outbox {
             for (int i = 0; i < 2; ++i)
                 for (int j = 0; j < PER_BOX; j += 2) {
                     const int column = Sums::offset(j) + lane % 4 * 2;
-                    Out* pack = reinterpret_cast<Out*>(&box.at(8 * i + lane / 4, column / IN_PACK));
-                    const float* pair = &patch.sums[i].item[first + j];
-                    store_pack(pack + column % IN_PACK, Pack<2>{pair[0], pair[1]});
+                    Out* vec = reinterpret_cast<Out*>(&box.at(8 * i + lane / 4, column / IN_VEC));
+                    const float* pair = &thread_tile.sums[i].item[first + j];
+                    store_vec(vec + column % IN_VEC, Vec<2>{pair[0], pair[1]});
                 }
             publish_writes();
             __syncwarp();  // and filled
-            const Place place{int(patch.column(first)), int(patch.top)};
+            const Place place{int(thread_tile.column(first)), int(thread_tile.top)};
             if (lane == 0) adds ? add_box(&box, c, place) : store_box(&box, c, place);
         }
     }
@@ -43,7 +43,7 @@ struct Shared {
 
 // ANCHOR: kernel
 // The copy engine stores c if it is BOXED, for which its rows must be whole packs.
-template <typename A, typename B, typename Out, typename Epilogue, int WIDTH, typename Team,
+template <typename A, typename B, typename Out, typename Epilogue, int WIDTH, typename Cluster,
           bool BOXED>
 __global__ void __launch_bounds__(THREADS, 1)
     persistent(const __grid_constant__ TensorMap a, const __grid_constant__ TensorMap b,
@@ -51,13 +51,13 @@ __global__ void __launch_bounds__(THREADS, 1)
                Epilogue epilogue) {
     extern __shared__ Box memory[];
     auto& shared = *reinterpret_cast<Shared<WIDTH>*>(memory);
-    Pipeline<A, B, WIDTH, Team> pipeline(shared.ring, size.k);
-    const TileOrder<Team::BLOCKS * HEIGHT, WIDTH> order(size);
+    Pipeline<A, B, WIDTH, Cluster> pipeline(shared.ring, size.k);
+    const TileOrder<Cluster::BLOCKS * HEIGHT, WIDTH> order(size);
     const auto for_each_tile = [&](auto work) {
-        const u32 team = blockIdx.x / Team::BLOCKS, teams = gridDim.x / Team::BLOCKS;
-        for (u32 tile = team; tile < order.count(); tile += teams) {
+        const u32 cluster = blockIdx.x / Cluster::BLOCKS, clusters = gridDim.x / Cluster::BLOCKS;
+        for (u32 tile = cluster; tile < order.count(); tile += clusters) {
             const auto corner = order.corner(tile);
-            work(corner.top + blockIdx.x % Team::BLOCKS * HEIGHT, corner.left);
+            work(corner.top + blockIdx.x % Cluster::BLOCKS * HEIGHT, corner.left);
         }
     };
 
@@ -72,14 +72,14 @@ __global__ void __launch_bounds__(THREADS, 1)
         Outbox& outbox = shared.outboxes[threadIdx.x / WARP];
         int sent = 0;
         for_each_tile([&](i64 top, i64 left) {
-            auto patch = pipeline.consume(top, left);
-            epilogue(patch, size);
-            if constexpr (BOXED) outbox.send<Out>(patch, boxes_of_c, c.adds, sent);
-            if constexpr (!BOXED && Epilogue::STORES) c.store(patch, size);
+            auto thread_tile = pipeline.consume(top, left);
+            epilogue(thread_tile, size);
+            if constexpr (BOXED) outbox.send<Out>(thread_tile, boxes_of_c, c.adds, sent);
+            if constexpr (!BOXED && Epilogue::STORES) c.store(thread_tile, size);
         });
         wait_for_boxes_but<0>();
     }
-    Team::sync();  // no block leaves while another may still arrive at its barriers
+    Cluster::sync();  // no block leaves while another may still arrive at its barriers
 }
 // ANCHOR_END: kernel
 

@@ -7,7 +7,7 @@
 namespace warp_groups {
 
 // ANCHOR: pair
-struct Pair {
+struct Multicast {
     static constexpr int BLOCKS = 2;
     __device__ static void sync() { cluster_sync(); }
 

@@ -1,4 +1,4 @@
-// Step 9: when c has too few tiles to fill the card, cut k into slices.
+// Step 9: when c has too few tiles to fill the GPU, cut k into slices.
 // A block owns one slice of one tile, as in step 6, and leaves its sums in f32. Then a thread owns
 // an element of c, and adds up its slices in order.
 // Traffic: as in step 6, and each slice's sums are written and read once.
@@ -26,7 +26,7 @@ __global__ void add_slices(const float* parts, int count, Out* c, i64 stride, in
     if (index >= m * n) return;
     float sum = 0;
 #pragma unroll 8
-    for (int slice = 0; slice < count; ++slice) sum += parts[slice * m * n + index];
+    for (int split = 0; split < count; ++split) sum += parts[split * m * n + index];
     c[index / n * stride + index % n] = Out(sum);
 }
 // ANCHOR_END: kernels

@@ -1,8 +1,8 @@
 // Step 1: the definition. Find every logit, take day 72's loss of them, and apply the chain rule.
 // A thread owns one element of whatever is written, but for the loss, where a block owns a token.
 // Traffic: two reads for every multiplication, and all the logits in f32.
-#include "../common/product.cuh"
 #include "../day72/05_options.cu"
+#include "../day73/product.cuh"
 
 constexpr int BLOCK = 256;
 
@@ -31,15 +31,15 @@ template <typename Formula>
 __global__ void cross_entropy(float* logits, Batch batch, Formula formula) {
     const Row row = batch.row(blockIdx.x);
     float* z = logits + row.number * batch.columns;
-    auto mine = Formula::Summary::empty();
+    auto mine = Formula::Partial::empty();
     for (i64 i = threadIdx.x; i < batch.columns; i += BLOCK)
-        mine = formula.absorb(mine, Pack<1>{z[i]}, row.label - i);
-    const auto whole = block_merge_once<BLOCK>(mine);
+        mine = formula.accumulate(mine, Vec<1>{z[i]}, row.label - i);
+    const auto whole = block_reduce_once<BLOCK>(mine);
     if (threadIdx.x == 0) batch.report(row, row.number, formula.loss(whole));
 
     const Slope slope = formula.slope(whole, row.scale);
     for (i64 i = threadIdx.x; i < batch.columns; i += BLOCK)
-        z[i] = row.is_live ? formula.gradient(slope, Pack<1>{z[i]}, row.label - i).item[0] : 0;
+        z[i] = row.is_live ? formula.gradient(slope, Vec<1>{z[i]}, row.label - i).item[0] : 0;
 }
 // ANCHOR_END: logits
 

@@ -31,18 +31,18 @@ __global__ void report_losses(Batch batch, Tokens tokens, const float* losses) {
 // ANCHOR_END: rows
 
 // Adds the bias, if there is one, to the products that a thread holds as it goes over them.
-template <typename Held>
+template <typename Fragment>
 struct Biased {
-    const Held& products;
+    const Fragment& products;
     const float* bias;
 
-    __device__ Biased(const Held& products, const float* bias, const Piece& piece)
-        : products(products), bias(bias ? bias + piece.column : nullptr) {}
+    __device__ Biased(const Fragment& products, const float* bias, const RowChunk& chunk)
+        : products(products), bias(bias ? bias + chunk.column : nullptr) {}
 
     template <typename Visit>
     __device__ void for_each(Visit visit) const {
-        products.for_each([&](int i, const auto& packs) {
-            auto logits = packs[0];
+        products.for_each([&](int i, const auto& vecs) {
+            auto logits = vecs[0];
             if (bias)
                 for (int e = 0; e < length_of(logits); ++e) logits.item[e] += bias[i + e];
             visit(i, &logits);
@@ -56,55 +56,58 @@ constexpr float F16_TOP = 32768;
 
 // Writes a piece of dlogits. If there is an `owed`, the row is scaled to fill the range of f16, and
 // `owed` gets what it must still be multiplied by.
-template <typename Holder, typename T, typename Formula, typename Logits, typename Summary>
-__device__ void store_gradient(const Formula& formula, Piece piece, const Logits& logits,
-                               Summary whole, Rows<T> dlogits, float* owed) {
+template <typename RowLoader, typename T, typename Formula, typename Logits, typename Partial>
+__device__ void store_gradient(const Formula& formula, RowChunk chunk, const Logits& logits,
+                               Partial whole, Rows<T> dlogits, float* owed) {
     if (owed) {
         const Slope slope = formula.slope(whole, 1);
         const float others = fabsf(slope.factor) * fminf(whole.others, 1) + fabsf(slope.shift);
         const float unit = fmaxf(fmaxf(others, fabsf(slope.of_label)), 1e-30f) / F16_TOP;
-        if (Holder::leads(piece) && piece.column == 0)
-            owed[piece.row.number] = piece.row.is_live ? piece.row.scale * unit : 0;
-        piece.row.scale = quick_reciprocal(unit);
+        if (RowLoader::leads(chunk) && chunk.column == 0)
+            owed[chunk.row.number] = chunk.row.is_live ? chunk.row.scale * unit : 0;
+        chunk.row.scale = fast_reciprocal(unit);
     }
-    Holder::store(piece, dlogits, logits, gradients(formula, piece, whole));
+    RowLoader::store(chunk, dlogits, logits, gradients(formula, chunk, whole));
 }
 // ANCHOR_END: range
 
 // ANCHOR: loss
 // Day 72's kernel, but that it reads f32 and writes T.
-template <typename T, typename Formula, typename Holder>
-__global__ void __launch_bounds__(Holder::BLOCK, Holder::BLOCKS_TO_FIT)
+template <typename T, typename Formula, typename RowLoader>
+__global__ void __launch_bounds__(RowLoader::BLOCK, RowLoader::BLOCKS_TO_FIT)
     loss_of_rows(Rows<const float> products, const float* bias, Batch batch, Formula formula,
                  Rows<T> dlogits, float* owed) {
-    const Piece piece = whole_row(batch, Holder::number());
-    const auto held = Holder::load(piece, products);
-    Holder::assemble();
-    if (dlogits.first) Holder::prefetch(batch, products);
+    const RowChunk chunk = whole_row(batch, RowLoader::number());
+    const auto fragment = RowLoader::load(chunk, products);
+    RowLoader::assemble();
+    if (dlogits.first) RowLoader::prefetch(batch, products);
 
-    const Biased logits(held, bias, piece);
-    const auto whole = Holder::merge_once(summarise(formula, piece, logits));
-    if (Holder::leads(piece)) batch.report(piece.row, piece.row.number, formula.loss(whole));
-    if (dlogits.first) store_gradient<Holder>(formula, piece, logits, whole, dlogits, owed);
+    const Biased logits(fragment, bias, chunk);
+    const auto whole = RowLoader::reduce_once(summarise(formula, chunk, logits));
+    if (RowLoader::leads(chunk)) batch.report(chunk.row, chunk.row.number, formula.loss(whole));
+    if (dlogits.first) store_gradient<RowLoader>(formula, chunk, logits, whole, dlogits, owed);
 }
 // ANCHOR_END: loss
 
 // The same for rows that do not fit on chip. Day 72's `find_losses` comes between these two.
-template <typename Formula, typename Holder>
+template <typename Formula, typename RowLoader>
 __global__ void summarise_logits(Rows<const float> products, const float* bias, Batch batch,
-                                 Formula formula, Cut cut, typename Formula::Summary* of_piece) {
-    const Piece piece = cut.piece(batch, Holder::number());
-    const auto held = Holder::load(piece, products);
-    const auto mine = Holder::merge_once(summarise(formula, piece, Biased(held, bias, piece)));
-    if (Holder::leads(piece)) of_piece[Holder::number()] = mine;
+                                 Formula formula, Chunking chunking,
+                                 typename Formula::Partial* of_chunk) {
+    const RowChunk chunk = chunking.chunk(batch, RowLoader::number());
+    const auto fragment = RowLoader::load(chunk, products);
+    const auto mine =
+        RowLoader::reduce_once(summarise(formula, chunk, Biased(fragment, bias, chunk)));
+    if (RowLoader::leads(chunk)) of_chunk[RowLoader::number()] = mine;
 }
 
-template <typename T, typename Formula, typename Holder>
+template <typename T, typename Formula, typename RowLoader>
 __global__ void find_dlogits(Rows<const float> products, const float* bias, Batch batch,
-                             Formula formula, Cut cut, const typename Formula::Summary* summaries,
-                             Rows<T> dlogits, float* owed) {
-    const Piece piece = cut.piece(batch, Holder::number());
-    const auto held = Holder::load(piece, products);
-    const Biased logits(held, bias, piece);
-    store_gradient<Holder>(formula, piece, logits, of_row(summaries, piece.row), dlogits, owed);
+                             Formula formula, Chunking chunking,
+                             const typename Formula::Partial* partials, Rows<T> dlogits,
+                             float* owed) {
+    const RowChunk chunk = chunking.chunk(batch, RowLoader::number());
+    const auto fragment = RowLoader::load(chunk, products);
+    const Biased logits(fragment, bias, chunk);
+    store_gradient<RowLoader>(formula, chunk, logits, of_row(partials, chunk.row), dlogits, owed);
 }

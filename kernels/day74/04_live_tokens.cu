@@ -39,9 +39,9 @@ __global__ void __launch_bounds__(THREADS) list_live(Batch batch, int* tokens, i
 template <int N, typename T>
 __device__ void move_row(const T* from, T* to, i64 columns, float factor = 1) {
     for (i64 i = threadIdx.x * N; i < columns; i += BLOCK * N) {
-        Pack<N> pack = load_pack<N>(from + i);
-        for (float& item : pack.item) item *= factor;
-        store_pack(to + i, pack);
+        Vec<N> vec = load_vec<N>(from + i);
+        for (float& item : vec.item) item *= factor;
+        store_vec(to + i, vec);
     }
 }
 

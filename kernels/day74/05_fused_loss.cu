@@ -18,71 +18,75 @@ struct Strips {
     // Adds the bias, and calls work(row, logits, label, columns) for each row of the patch. `label`
     // counts within `logits`, and the classes end `columns` past their first. The first lane of a
     // strip keeps the note that comes back.
-    template <typename Patch, typename Work>
-    __device__ void for_each_row(Patch& patch, Sizes size, Work work) const {
-        const int columns = min(size.n - patch.left, i64(Patch::STRIP));
-        int of_row[Patch::ROWS];  // all are asked for before any is used, so the thread waits once
-        for (int i = 0; i < Patch::ROWS; ++i)
-            of_row[i] = patch.row(i) < size.m ? labels[patch.row(i)] : -1;
-        if (bias) add_bias(patch, columns);
+    template <typename ThreadTile, typename Work>
+    __device__ void for_each_row(ThreadTile& thread_tile, Sizes size, Work work) const {
+        const int columns = min(size.n - thread_tile.left, i64(ThreadTile::STRIP));
+        int of_row[ThreadTile::ROWS];  // all are asked for before any is used, so the thread waits
+                                       // once
+        for (int i = 0; i < ThreadTile::ROWS; ++i)
+            of_row[i] = thread_tile.row(i) < size.m ? labels[thread_tile.row(i)] : -1;
+        if (bias) add_bias(thread_tile, columns);
 #pragma unroll
-        for (int i = 0; i < Patch::ROWS; ++i) {
-            const i64 row = patch.row(i);
-            const Note note = work(row, patch.sums[i], patch.index_of(of_row[i]), columns);
-            if (row < size.m && columns > 0 && patch.left % Patch::STRIP == 0)
-                notes[row][patch.left / Patch::STRIP] = note;
+        for (int i = 0; i < ThreadTile::ROWS; ++i) {
+            const i64 row = thread_tile.row(i);
+            const Note note =
+                work(row, thread_tile.sums[i], thread_tile.index_of(of_row[i]), columns);
+            if (row < size.m && columns > 0 && thread_tile.left % ThreadTile::STRIP == 0)
+                notes[row][thread_tile.left / ThreadTile::STRIP] = note;
         }
     }
 
-    template <typename Patch>
-    __device__ void add_bias(Patch& patch, int columns) const {
+    template <typename ThreadTile>
+    __device__ void add_bias(ThreadTile& thread_tile, int columns) const {
 #pragma unroll
-        for (int j = 0; j < Patch::COLUMNS; ++j) {
-            const float more = Patch::offset(j) < columns ? bias[patch.column(j)] : 0;
-            for (auto& row : patch.sums) row.item[j] += more;
+        for (int j = 0; j < ThreadTile::COLUMNS; ++j) {
+            const float more = ThreadTile::offset(j) < columns ? bias[thread_tile.column(j)] : 0;
+            for (auto& row : thread_tile.sums) row.item[j] += more;
         }
     }
 };
 // ANCHOR_END: strip
 
 // ANCHOR: epilogue
-template <typename Formula, typename Summary = typename Formula::Summary>
-struct Summarise {
+template <typename Formula, typename Partial = typename Formula::Partial>
+struct ReduceStrips {
     static constexpr bool STORES = false;
     Formula formula;
-    Strips<Summary> strips;
+    Strips<Partial> strips;
 
-    template <typename Patch>
-    __device__ void operator()(Patch& patch, Sizes size) const {
-        strips.for_each_row(patch, size, [&](i64, const auto& logits, u32 label, int columns) {
-            Summary mine = Summary::empty();
-            if (Patch::offset(Patch::COLUMNS - 1) < columns) {
-                // The formula works on a copy, and the registers have room only for a small one.
-                constexpr int PART = Patch::COLUMNS < 16 ? Patch::COLUMNS : 16;
+    template <typename ThreadTile>
+    __device__ void operator()(ThreadTile& thread_tile, Sizes size) const {
+        strips.for_each_row(
+            thread_tile, size, [&](i64, const auto& logits, u32 label, int columns) {
+                Partial mine = Partial::empty();
+                if (ThreadTile::offset(ThreadTile::COLUMNS - 1) < columns) {
+                    // The formula works on a copy, and the registers have room only for a small
+                    // one.
+                    constexpr int PART = ThreadTile::COLUMNS < 16 ? ThreadTile::COLUMNS : 16;
 #pragma unroll
-                for (int j = 0; j < Patch::COLUMNS; j += PART) {
-                    Pack<PART> part;
-                    for (int e = 0; e < PART; ++e) part.item[e] = logits.item[j + e];
-                    mine = formula.absorb(mine, part, label - j);
+                    for (int j = 0; j < ThreadTile::COLUMNS; j += PART) {
+                        Vec<PART> part;
+                        for (int e = 0; e < PART; ++e) part.item[e] = logits.item[j + e];
+                        mine = formula.accumulate(mine, part, label - j);
+                    }
+                } else {  // the classes end in this strip
+#pragma unroll
+                    for (int j = 0; j < ThreadTile::COLUMNS; ++j)
+                        if (ThreadTile::offset(j) < columns)
+                            mine = formula.accumulate(mine, Vec<1>{logits.item[j]}, label - j);
                 }
-            } else {  // the classes end in this strip
-#pragma unroll
-                for (int j = 0; j < Patch::COLUMNS; ++j)
-                    if (Patch::offset(j) < columns)
-                        mine = formula.absorb(mine, Pack<1>{logits.item[j]}, label - j);
-            }
-            return warp_merge<Patch::LANES>(mine);
-        });
+                return warp_reduce<ThreadTile::LANES>(mine);
+            });
     }
 };
 // ANCHOR_END: epilogue
 
 // ANCHOR: merge
-template <typename Formula, typename Summary = typename Formula::Summary>
-__global__ void merge_strips(Rows<const Summary> notes, float* losses, Formula formula) {
+template <typename Formula, typename Partial = typename Formula::Partial>
+__global__ void merge_strips(Rows<const Partial> notes, float* losses, Formula formula) {
     const auto note = [&](i64 strip) { return notes[blockIdx.x][strip]; };
-    const Summary mine = merge_every<4, Summary>(WARP, i64(threadIdx.x), notes.stride, note);
-    const Summary whole = warp_merge(mine);
+    const Partial mine = combine_every<4, Partial>(WARP, i64(threadIdx.x), notes.stride, note);
+    const Partial whole = warp_reduce(mine);
     if (threadIdx.x == 0) losses[blockIdx.x] = formula.loss(whole);
 }
 // ANCHOR_END: merge

@@ -26,33 +26,33 @@ struct Exponentiate {
     Strips<Online> strips;
     float* picked;  // each row's logit for its label
 
-    template <typename Patch>
-    __device__ void operator()(Patch& patch, Sizes size) const {
-        strips.for_each_row(patch, size, [&](i64 row, auto& z, u32 label, int columns) {
-            if (label < Patch::COLUMNS) picked[row] = item_at(z, label);
+    template <typename ThreadTile>
+    __device__ void operator()(ThreadTile& thread_tile, Sizes size) const {
+        strips.for_each_row(thread_tile, size, [&](i64 row, auto& z, u32 label, int columns) {
+            if (label < ThreadTile::COLUMNS) picked[row] = item_at(z, label);
             // Under an `if`, results go back to their own registers. There are too few for a copy.
             if constexpr (IS_CAPPED<Formula>)
                 if (row < size.m) cap(z);
-            if (Patch::offset(Patch::COLUMNS - 1) >= columns)
-                for (int j = 0; j < Patch::COLUMNS; ++j)
-                    z.item[j] = Patch::offset(j) < columns ? z.item[j] : -INFINITY;
+            if (ThreadTile::offset(ThreadTile::COLUMNS - 1) >= columns)
+                for (int j = 0; j < ThreadTile::COLUMNS; ++j)
+                    z.item[j] = ThreadTile::offset(j) < columns ? z.item[j] : -INFINITY;
 
             Max mine{LOWEST};
-            for (float logit : z.item) mine = merge(mine, {logit});
-            const float level = level_for(warp_merge<Patch::LANES>(mine).value);
-            if (label < Patch::COLUMNS) replace(z, label, -INFINITY);
+            for (float logit : z.item) mine = combine(mine, {logit});
+            const float level = level_for(warp_reduce<ThreadTile::LANES>(mine).value);
+            if (label < ThreadTile::COLUMNS) replace(z, label, -INFINITY);
             const Sum sum{row < size.m ? exponentiate(z, level) : 0};
-            return Online{level, warp_merge<Patch::LANES>(sum).value};
+            return Online{level, warp_reduce<ThreadTile::LANES>(sum).value};
         });
     }
 
     // Returns the exponentials' sum. Under a cap, what it leaves is times the cap's slope.
     template <int N>
-    __device__ float exponentiate(Pack<N>& z, float level) const {
+    __device__ float exponentiate(Vec<N>& z, float level) const {
         float sum = 0;
 #pragma unroll
         for (float& item : z.item) {
-            const float power = quick_exp(item - level);
+            const float power = fast_exp(item - level);
             sum += power;
             item = IS_CAPPED<Formula> ? power * slope_of_cap(item) : power;
         }
@@ -60,13 +60,13 @@ struct Exponentiate {
     }
 
     template <int N>
-    __device__ void cap(Pack<N>& z) const {
+    __device__ void cap(Vec<N>& z) const {
 #pragma unroll
         for (float& logit : z.item) logit = formula.softcap * formula.tanh_of(logit);
     }
 
     __device__ float slope_of_cap(float capped) const {
-        const float tanh = capped * quick_reciprocal(formula.softcap);
+        const float tanh = capped * fast_reciprocal(formula.softcap);
         return fmaxf(1 - tanh * tanh, 0);  // also for the -inf past the last class
     }
 };
@@ -81,7 +81,7 @@ __device__ void mend(T* powers, i64 classes, const Online* notes, float level) {
         const bool is_lower = first + lane < strips && notes[first + lane].max != level;
         for (u32 left = __ballot_sync(ALL_LANES, is_lower); left; left &= left - 1) {
             const i64 strip = first + __ffs(left) - 1, end = min((strip + 1) * STRIP, classes);
-            const float factor = quick_exp(notes[strip].max - level);
+            const float factor = fast_exp(notes[strip].max - level);
             for (i64 i = strip * STRIP + lane; i < end; i += WARP)
                 powers[i] = T(float(powers[i]) * factor);
         }
@@ -103,21 +103,21 @@ __global__ void finish_rows(Rows<T> powers, i64 classes, Rows<const Online> note
     const float scale = factors[row];
     const int label = labels[row];
     const auto note = [&](i64 strip) { return notes[row][strip]; };
-    const Online mine = merge_every<2, Online>(BLOCK, i64(threadIdx.x), notes.stride, note);
-    const auto [level, sum] = block_merge_once<BLOCK>(mine);
+    const Online mine = combine_every<2, Online>(BLOCK, i64(threadIdx.x), notes.stride, note);
+    const auto [level, sum] = block_reduce_once<BLOCK>(mine);
     mend<STRIP>(powers[row], classes, notes[row], level);
 
     __shared__ float factor, of_label;
     if (threadIdx.x == 0) {
         // Day 72's formula wants a maximum near the true one, and the log of the sum is such.
         const float top = level + logf(fmaxf(sum, 1e-20f));
-        const Pack<1> logit{picked[row]};
-        const Tally whole = formula.absorb({top, sum * quick_exp(level - top), 0}, logit, 0);
+        const Vec<1> logit{picked[row]};
+        const Tally whole = formula.accumulate({top, sum * fast_exp(level - top), 0}, logit, 0);
         losses[row] = formula.loss(whole);
 
         // A z-loss can make the factor exactly 0, and the label's element is divided by it.
         const Slope slope = formula.slope(whole, 1);
-        factor = (slope.factor == 0 ? 1e-9f : slope.factor) * quick_exp(level - slope.max);
+        factor = (slope.factor == 0 ? 1e-9f : slope.factor) * fast_exp(level - slope.max);
         of_label = formula.gradient(slope, logit, 0).item[0];
     }
     __syncthreads();  // both are written, and the label's place has been mended

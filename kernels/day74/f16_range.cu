@@ -8,16 +8,16 @@
 __global__ void find_sizes(Rows<const f16> x, i64 columns, const float* owed, float* sizes) {
     Max mine{1};
     for (i64 i = threadIdx.x; i < columns; i += BLOCK)
-        mine = merge(mine, {fabsf(float(x[blockIdx.x][i]))});
-    const float largest = block_merge_once<BLOCK>(mine).value;
+        mine = combine(mine, {fabsf(float(x[blockIdx.x][i]))});
+    const float largest = block_reduce_once<BLOCK>(mine).value;
     if (threadIdx.x == 0) sizes[blockIdx.x] = largest * fabsf(owed[blockIdx.x]);
 }
 
 // What a 1 will stand for in that x. The product multiplies its sums by it. There is one block.
 __global__ void find_unit(const float* sizes, i64 rows, float* unit) {
     Max mine{0};
-    for (i64 row = threadIdx.x; row < rows; row += BLOCK) mine = merge(mine, {sizes[row]});
-    const float largest = block_merge_once<BLOCK>(mine).value;
+    for (i64 row = threadIdx.x; row < rows; row += BLOCK) mine = combine(mine, {sizes[row]});
+    const float largest = block_reduce_once<BLOCK>(mine).value;
     if (threadIdx.x == 0) *unit = fmaxf(largest / F16_TOP, 2e-38f);
 }
 

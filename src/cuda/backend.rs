@@ -1,16 +1,16 @@
 //! A GPU as a device's backend.
 
-use base::{Card, KernelFile, Launch, Result, Source};
+use base::{Gpu, KernelFile, Launch, Result, Source};
 
-use super::gpu::Gpu;
+use super::queue::Cuda;
 use crate::{
     backend::Backend,
     tensor::{Arg, DType, Memory, Place, Product},
 };
 
-impl Backend for Gpu {
+impl Backend for Cuda {
     fn place(&self) -> Place {
-        Place::Gpu(self.ordinal())
+        Place::Cuda(self.ordinal())
     }
 
     fn allocate(
@@ -54,15 +54,15 @@ impl Backend for Gpu {
 
     fn launch(
         &self,
-        card: &Card,
+        gpu: &Gpu,
         launch: &Launch,
         args: &[Arg],
         source: &dyn Fn() -> Result<Source>,
     ) -> Result<()> {
-        self.launch(card, launch, args, source)
+        self.launch(gpu, launch, args, source)
     }
 
-    fn multiply(&self, card: &Card, product: &Product) -> Result<()> {
-        self.multiply(card, product)
+    fn multiply(&self, gpu: &Gpu, product: &Product) -> Result<()> {
+        self.multiply(gpu, product)
     }
 }

@@ -1,4 +1,5 @@
-//! A stream that is being captured runs nothing. It records a graph, which may run at any time later.
+//! A stream that is being captured runs nothing. It records a graph, which may run at any time
+//! later.
 
 use std::{
     any::Any,

@@ -1,4 +1,4 @@
-//! How large a cluster a card takes. That depends on how its SMs are grouped, and on whether it is a
+//! How large a cluster a GPU takes. That depends on how its SMs are grouped, and on whether it is a
 //! MIG slice, so only the driver knows.
 
 use std::{ffi::CStr, ptr};
@@ -58,7 +58,7 @@ fn ask(shared_bytes: usize) -> Result<usize, DriverError> {
         let asked = result::module::get_function(module, c"empty".into()).and_then(|kernel| {
             let set = |name, value| result::function::set_function_attribute(kernel, name, value);
             set(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes as i32)?;
-            // A card that refuses this still has the portable sizes.
+            // A GPU that refuses this still has the portable sizes.
             let _ = set(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
             sys::cuOccupancyMaxPotentialClusterSize(&mut blocks, kernel, &config).result()
         });

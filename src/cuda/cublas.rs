@@ -1,7 +1,7 @@
 //! Matrix products by cuBLAS.
 //!
-//! The types are cudarc's, but its loader does not find the copy that pip installs, and panics if it
-//! finds none. So we load the library ourselves.
+//! The types are cudarc's, but its loader does not find the copy that pip installs, and panics if
+//! it finds none. So we load the library ourselves.
 
 use std::{
     ffi::{c_int, c_void},

@@ -1,8 +1,8 @@
-//! A compiled kernel, loaded on the card.
+//! A compiled kernel, loaded on the GPU.
 
 use std::{ffi::c_void, ops::Range, ptr, sync::Arc};
 
-use base::{Card, Error, Fault, FaultKind, Launch, Packed, Result};
+use base::{Error, Fault, FaultKind, Gpu, Launch, Packed, Result};
 use cudarc::driver::{
     CudaContext, DriverError, result,
     sys::{self, CUfunction_attribute::*},
@@ -32,7 +32,7 @@ unsafe impl Send for Function {}
 unsafe impl Sync for Function {}
 
 impl Function {
-    pub(super) fn load(context: &Arc<CudaContext>, card: &Card, cubin: Cubin) -> Result<Self> {
+    pub(super) fn load(context: &Arc<CudaContext>, gpu: &Gpu, cubin: Cubin) -> Result<Self> {
         let symbol = cubin.symbol.to_string_lossy();
         let parameters = parameters::of(&cubin.code, &symbol).ok_or_else(|| {
             Error::Setup(format!("NVRTC's code does not list the parameters of {symbol}"))
@@ -55,9 +55,9 @@ impl Function {
             // More than 48 KiB of shared memory, or 8 blocks in a cluster, must be asked for.
             set(
                 CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                card.shared_bytes as i32 - static_bytes,
+                gpu.shared_bytes as i32 - static_bytes,
             )?;
-            if card.cluster_blocks > clusters::PORTABLE {
+            if gpu.cluster_blocks > clusters::PORTABLE {
                 set(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1)?;
             }
             Ok(Self {
@@ -70,13 +70,8 @@ impl Function {
         })
     }
 
-    pub(super) fn validate(
-        &self,
-        card: &Card,
-        launch: &Launch,
-        args: &Packed,
-    ) -> Result<(), Fault> {
-        launch.validate(card, self.static_bytes, self.most_threads)?;
+    pub(super) fn validate(&self, gpu: &Gpu, launch: &Launch, args: &Packed) -> Result<(), Fault> {
+        launch.validate(gpu, self.static_bytes, self.most_threads)?;
         let parameters = &self.parameters;
         // A parameter is one argument, or a struct that begins with one.
         let is_whole_arguments = |parameter: &Range<usize>| {

@@ -6,7 +6,7 @@ use base::Result;
 use cudarc::driver::{CudaStream, DevicePtr, DevicePtrMut, DriverError, SyncOnDrop};
 
 use super::{
-    gpu::Gpu,
+    queue::Cuda,
     resource::{Access, Resource},
     stream::Stream,
 };
@@ -22,7 +22,7 @@ struct Lent<'a> {
     _guard: SyncOnDrop<'a>,
 }
 
-impl Gpu {
+impl Cuda {
     pub(crate) fn borrow<'a, T>(&'a self, buffer: &'a impl DevicePtr<T>) -> Result<Memory<'a>> {
         self.lent(buffer.stream().clone(), buffer.device_ptr(&self.stream))
     }
@@ -54,7 +54,7 @@ impl Gpu {
         stream.note_progress()?;
         let resource = Resource::new(ours, Some(stream), None);
         let lent = Lent { resource, stream: &self.stream, unordered, _guard: guard };
-        let memory = Memory::at(Place::Gpu(ordinal), address);
+        let memory = Memory::at(Place::Cuda(ordinal), address);
         Ok(memory.with_record(Arc::new(lent.resource.clone())).on_loan(lent))
     }
 }

@@ -1,4 +1,4 @@
-//! Allocating, filling and copying a card's memory.
+//! Allocating, filling and copying a GPU's memory.
 
 use std::{ptr, sync::Arc};
 
@@ -12,13 +12,13 @@ use base::{Error, POISON, Result, require};
 use super::{
     capture::outside_graphs,
     deferred::drop_deferred,
-    gpu::Gpu,
+    queue::Cuda,
     resource::{Access, Buffer, Release, Resource},
     stream::Stream,
 };
 use crate::tensor::{Memory, Place};
 
-impl Gpu {
+impl Cuda {
     pub(crate) fn allocate(&self, bytes: usize, pattern: Option<&[u8]>) -> Result<Memory<'static>> {
         let Buffer { address, resource } = self.buffer(bytes, pattern)?;
         Ok(self.memory_at(address, Some(resource)))
@@ -29,7 +29,7 @@ impl Gpu {
         address: u64,
         resource: Option<Arc<Resource>>,
     ) -> Memory<'a> {
-        let memory = Memory::at(Place::Gpu(self.ordinal()), address);
+        let memory = Memory::at(Place::Cuda(self.ordinal()), address);
         resource.into_iter().fold(memory, |memory, it| memory.with_record(Arc::new(it)))
     }
 

@@ -1,4 +1,4 @@
-//! Compiles CUDA C++ to a card's machine code at run time.
+//! Compiles CUDA C++ to a GPU's machine code at run time.
 //!
 //! cudarc's own layer gives only PTX, which an older driver may refuse, and cannot name a template
 //! instantiation. So we call the library directly.
@@ -11,7 +11,7 @@ use std::{
     sync::OnceLock,
 };
 
-use base::{Card, Error, Result, Source, cache};
+use base::{Error, Gpu, Result, Source, cache};
 use libloading::Library;
 
 use super::{
@@ -71,20 +71,20 @@ impl Nvrtc {
         Ok(Self { library, _builtins: builtins, path, version, major, capabilities })
     }
 
-    /// The same, if it makes code that this card and its driver can run.
-    pub fn for_real(card: &Card) -> Result<&'static Self> {
+    /// The same, if it makes code that this GPU and its driver can run.
+    pub fn for_real(gpu: &Gpu) -> Result<&'static Self> {
         let nvrtc = Self::get()?;
         if nvrtc.major > driver_version()? / 1000 {
             return Err(nvrtc.unfit(format!("is newer than the {} driver", driver_name()?)));
         }
-        nvrtc.require_for(card).map(|()| nvrtc)
+        nvrtc.require_for(gpu).map(|()| nvrtc)
     }
 
-    fn require_for(&self, card: &Card) -> Result<()> {
-        if self.major >= 12 && self.capabilities.contains(&(card.capability as c_int)) {
+    fn require_for(&self, gpu: &Gpu) -> Result<()> {
+        if self.major >= 12 && self.capabilities.contains(&(gpu.capability as c_int)) {
             return Ok(());
         }
-        Err(self.unfit(format!("is too old for the {} (sm_{})", card.name, card.capability)))
+        Err(self.unfit(format!("is too old for the {} (sm_{})", gpu.name, gpu.capability)))
     }
 
     fn unfit(&self, problem: String) -> Error {
@@ -93,9 +93,9 @@ impl Nvrtc {
     }
 
     /// The instantiation `name` from `source`, through the disk cache if it is the course's own.
-    pub fn compile(&self, source: &Source, name: &str, card: &Card) -> Result<Cubin> {
-        self.require_for(card)?;
-        let architecture = format!("--gpu-architecture={}", card.architecture());
+    pub fn compile(&self, source: &Source, name: &str, gpu: &Gpu) -> Result<Cubin> {
+        self.require_for(gpu)?;
+        let architecture = format!("--gpu-architecture={}", gpu.architecture());
         // Without the last, NVRTC takes a lambda with an `auto` parameter for the host's.
         let options =
             [architecture.as_str(), "--std=c++17", "--generate-line-info", "-default-device"];
@@ -194,7 +194,7 @@ impl Nvrtc {
     }
 }
 
-/// Its machine code, or its PTX if it was compiled for no real card.
+/// Its machine code, or its PTX if it was compiled for no real GPU.
 ///
 /// # Safety
 /// `program` must be live, and compiled.

@@ -57,9 +57,10 @@ fn in_ptx(ptx: &str, symbol: &str) -> Option<Vec<Range<usize>>> {
 
 #[cfg(test)]
 mod tests {
-    use base::{Card, Source, cuda::Nvrtc};
+    use base::{Gpu, Source};
 
     use super::*;
+    use crate::cuda::Nvrtc;
 
     #[test]
     #[ignore = "needs NVRTC"]
@@ -71,11 +72,11 @@ mod tests {
                     __global__ void several(Map map, Rows rows, int count, float* out, float x) {}
                     __global__ void none() {}";
         std::fs::write(&path, text).unwrap();
-        let (source, cards) = (Source::read(&path).unwrap(), Card::generations());
-        let as_ptx = Card { stands_in: true, ..cards[1].clone() };
-        for card in cards[..3].iter().chain([&as_ptx]) {
+        let (source, gpus) = (Source::read(&path, &crate::COMMON).unwrap(), Gpu::generations());
+        let as_ptx = Gpu { stands_in: true, ..gpus[1].clone() };
+        for gpu in gpus[..3].iter().chain([&as_ptx]) {
             let places = |name| {
-                let cubin = Nvrtc::get().unwrap().compile(&source, name, card).unwrap();
+                let cubin = Nvrtc::get().unwrap().compile(&source, name, gpu).unwrap();
                 of(&cubin.code, cubin.symbol.to_str().unwrap()).unwrap()
             };
             assert_eq!(places("several"), [0..128, 128..152, 152..156, 160..168, 168..172]);

@@ -2,20 +2,20 @@
 
 use std::{ptr, sync::Arc};
 
-use base::{Card, Error, Result};
+use base::{Error, Gpu, Result};
 
 use super::{
     capture::{Capture, outside_graphs},
     cublas::Cublas,
     deferred::lock,
-    gpu::Gpu,
+    queue::Cuda,
     resource::Access,
     stream::is_per_thread,
 };
 use crate::tensor::Product;
 
-impl Gpu {
-    pub(crate) fn multiply(&self, card: &Card, product: &Product) -> Result<()> {
+impl Cuda {
+    pub(crate) fn multiply(&self, gpu: &Gpu, product: &Product) -> Result<()> {
         let mut shared = lock(&self.cublas.cublas);
         let cublas = match &mut *shared {
             Some(cublas) => cublas,
@@ -25,7 +25,7 @@ impl Gpu {
             })?),
         };
         // The sizes that cuBLAS's manual recommends.
-        let bytes = if card.capability >= 90 { 32 << 20 } else { 4 << 20 };
+        let bytes = if gpu.capability >= 90 { 32 << 20 } else { 4 << 20 };
         let workspace = if self.needs_workspace()? { Some(self.lend(bytes)?) } else { None };
         let Product { a, b, c, scale, .. } = product;
         let inputs = [&a.span, &b.span].into_iter().chain(*scale);

@@ -10,7 +10,7 @@ use base::Result;
 use super::{
     capture::{Capture, outside_graphs},
     deferred::{drop_deferred, lock},
-    gpu::Gpu,
+    queue::Cuda,
     resource::{Buffer, Resource},
     spares::{Allocator, GraphsSpare, Scratch, take},
 };
@@ -19,7 +19,7 @@ use crate::tensor::Memory;
 /// Hands its memory back when it is dropped. It can be lent again at once, since the next
 /// borrower's work comes after this one's.
 struct Loan<'a> {
-    gpu: &'a Gpu,
+    cuda: &'a Cuda,
     /// The bytes that count towards the peak.
     counted: usize,
     lender: Lender,
@@ -30,7 +30,7 @@ enum Lender {
     Caller { address: u64 },
 }
 
-impl Gpu {
+impl Cuda {
     pub(crate) fn set_allocator(&mut self, allocator: Arc<dyn Allocator>) {
         self.scratch =
             Scratch { allocator: Some(AssertUnwindSafe(allocator)), ..Default::default() };
@@ -67,7 +67,7 @@ impl Gpu {
             (buffer.address, Lender::Device { size, buffer, capture })
         };
         scratch.peak.fetch_max(scratch.on_loan.fetch_add(counted, Relaxed) + counted, Relaxed);
-        let loan = Loan { gpu: self, counted, lender };
+        let loan = Loan { cuda: self, counted, lender };
         Ok(self.memory_at(address, loan.resource().cloned()).on_loan(loan))
     }
 
@@ -97,7 +97,7 @@ impl Loan<'_> {
 
 impl Drop for Loan<'_> {
     fn drop(&mut self) {
-        let scratch = &self.gpu.scratch;
+        let scratch = &self.cuda.scratch;
         scratch.on_loan.fetch_sub(self.counted, Relaxed);
         match self.lender {
             Lender::Device { size, ref buffer, capture: None } => {
@@ -110,7 +110,7 @@ impl Drop for Loan<'_> {
             Lender::Caller { address } => {
                 if let Some(allocator) = &scratch.allocator {
                     // SAFETY: it gave us the address, for this stream, and a loan ends once.
-                    unsafe { allocator.free(address, &self.gpu.stream) };
+                    unsafe { allocator.free(address, &self.cuda.stream) };
                 }
             }
         }

@@ -13,12 +13,13 @@ use super::{
     resource::{Buffer, Resource},
 };
 
-/// Your own source of working memory, for [`Device::with_allocator`](crate::Device::with_allocator).
+/// Your own source of working memory, for
+/// [`Device::with_allocator`](crate::Device::with_allocator).
 ///
 /// # Safety
 /// From `allocate` until `free`, and then until the work already on `stream` is done, the memory
-/// must be on the stream's GPU, and used by nothing else. If the stream is being captured, that work
-/// is every run of the graph. PyTorch's caching allocator keeps these rules.
+/// must be on the stream's GPU, and used by nothing else. If the stream is being captured, that
+/// work is every run of the graph. PyTorch's caching allocator keeps these rules.
 pub unsafe trait Allocator: Send + Sync {
     /// The address of `bytes` bytes, on a 256-byte boundary. `bytes` is never 0.
     fn allocate(&self, bytes: usize, stream: &CudaStream) -> Result<u64>;

@@ -5,27 +5,27 @@ use std::time::Duration;
 use base::Result;
 use cudarc::driver::{CudaSlice, sys::CUevent_flags::CU_EVENT_DEFAULT};
 
-use super::gpu::Gpu;
+use super::queue::Cuda;
 
 pub struct Stopwatch<'a> {
-    gpu: &'a Gpu,
+    cuda: &'a Cuda,
     /// Overwritten before each run, to push everything else out of L2.
     flush: CudaSlice<u8>,
 }
 
 impl<'a> Stopwatch<'a> {
-    pub fn new(gpu: &'a Gpu, l2_bytes: usize) -> Result<Self> {
-        Ok(Self { gpu, flush: gpu.stream.alloc_zeros((4 * l2_bytes).max(256 << 20))? })
+    pub fn new(cuda: &'a Cuda, l2_bytes: usize) -> Result<Self> {
+        Ok(Self { cuda, flush: cuda.stream.alloc_zeros((4 * l2_bytes).max(256 << 20))? })
     }
 
-    /// The time of each of `runs` calls. The flush keeps the card busy while the host launches,
+    /// The time of each of `runs` calls. The flush keeps the GPU busy while the host launches,
     /// so the host's own time is not counted.
     pub fn time(
         &mut self,
         runs: usize,
         mut work: impl FnMut() -> Result<()>,
     ) -> Result<Vec<Duration>> {
-        let stream = &self.gpu.stream;
+        let stream = &self.cuda.stream;
         let event = || stream.context().new_event(Some(CU_EVENT_DEFAULT));
         let events = (0..runs).map(|_| Ok((event()?, event()?))).collect::<Result<Vec<_>>>()?;
         for (start, end) in &events {
@@ -48,8 +48,8 @@ impl<'a> Stopwatch<'a> {
         // and would flatter every share of the limit.
         const PAGE: usize = 4096;
         let half = if bytes / 2 < PAGE { bytes / 2 } else { bytes / 2 / PAGE * PAGE };
-        let gpu = self.gpu;
-        let (from, to) = (gpu.allocate(half, Some(pattern))?, gpu.allocate(half, None)?);
-        Ok(move || gpu.copy(&from, &to, half))
+        let cuda = self.cuda;
+        let (from, to) = (cuda.allocate(half, Some(pattern))?, cuda.allocate(half, None)?);
+        Ok(move || cuda.copy(&from, &to, half))
     }
 }

@@ -8,11 +8,11 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use base::{Card, Error, KernelFile, Launch, Result, Source, require};
+use base::{Error, Gpu, KernelFile, Launch, Result, Source, require};
 
 use crate::{
     backend::Backend,
-    cuda::Gpu,
+    cuda::Cuda,
     rehearsal::{Rehearsal, Request},
     tensor::{Arg, DType, HostTensor, Shape, Tensor, Value},
 };
@@ -25,7 +25,7 @@ use crate::{
 pub struct Device {
     /// The wrapper leaves a `Device` fit for `catch_unwind`.
     pub(super) backend: AssertUnwindSafe<Box<dyn Backend>>,
-    pub(super) card: Card,
+    pub(super) gpu: Gpu,
     /// Readers' files, by the course's file that each stands in for.
     pub(super) substitutes: HashMap<KernelFile, Source>,
     /// Made when a kernel first needs it.
@@ -33,16 +33,16 @@ pub struct Device {
 }
 
 impl Device {
-    pub(super) fn new(backend: impl Backend, card: Card) -> Self {
+    pub(super) fn new(backend: impl Backend, gpu: Gpu) -> Self {
         let backend = AssertUnwindSafe(Box::new(backend) as _);
-        Self { backend, card, substitutes: HashMap::new(), status: Arc::default() }
+        Self { backend, gpu, substitutes: HashMap::new(), status: Arc::default() }
     }
 
-    /// A device that only lists what `card` would be asked to do. Whatever a kernel counts comes
+    /// A device that only lists what `gpu` would be asked to do. Whatever a kernel counts comes
     /// to the most that it could, over `divisor`.
     #[doc(hidden)]
-    pub fn rehearsal(card: Card, divisor: usize) -> Self {
-        Self::new(Rehearsal::new(divisor), card)
+    pub fn rehearsal(gpu: Gpu, divisor: usize) -> Self {
+        Self::new(Rehearsal::new(divisor), gpu)
     }
 
     /// What a rehearsal has been asked since the last call.
@@ -51,14 +51,14 @@ impl Device {
         self.backend().map_or(Vec::new(), Rehearsal::take_requests)
     }
 
-    /// The card, or the one that the simulator stands in for.
+    /// The GPU, or the one that the simulator stands in for.
     #[doc(hidden)]
-    pub fn card(&self) -> &Card {
-        &self.card
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
     }
 
     #[doc(hidden)]
-    pub fn as_gpu(&self) -> Option<&Gpu> {
+    pub fn as_cuda(&self) -> Option<&Cuda> {
         self.backend()
     }
 
@@ -177,11 +177,11 @@ impl Device {
         let file = launch.kernel.file;
         let source =
             || self.substitutes.get(&file).cloned().map_or_else(|| Source::embedded(file), Ok);
-        self.backend.launch(&self.card, launch, args, &source)
+        self.backend.launch(&self.gpu, launch, args, &source)
     }
 
-    pub(super) fn gpu(&self) -> Result<&Gpu> {
-        self.as_gpu().ok_or_else(|| Error::Input("the simulator cannot use a GPU's memory".into()))
+    pub(super) fn require_cuda(&self) -> Result<&Cuda> {
+        self.as_cuda().ok_or_else(|| Error::Input("the simulator cannot use a GPU's memory".into()))
     }
 
     pub(super) fn require_own(&self, tensor: &Tensor) -> Result<()> {

@@ -14,7 +14,7 @@ mod streams;
 mod tensor_map;
 
 pub use base::{
-    Card, Dim3, Feature, Folder, Kernel, KernelFile, Launch, POISON, Source, WARP, cache,
+    Dim3, Feature, Folder, Gpu, Kernel, KernelFile, Launch, POISON, Source, WARP, cache,
     include_dir,
 };
 pub use choice::DeviceChoice;

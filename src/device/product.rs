@@ -18,6 +18,6 @@ impl Product<'_> {
         if self.c.span.elements() == 0 {
             return Ok(());
         }
-        device.backend.multiply(&device.card, self)
+        device.backend.multiply(&device.gpu, self)
     }
 }

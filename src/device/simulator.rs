@@ -7,7 +7,7 @@ use super::Device;
 use crate::simulated::Simulated;
 
 impl Device {
-    /// The simulator, with an H100's limits unless `KERNEL_DAYS_CARD` names another card.
+    /// The simulator, with an H100's limits unless `KERNEL_DAYS_CARD` names another GPU.
     pub fn simulator() -> Result<Self> {
         Self::simulator_with(Settings::from_env()?)
     }
@@ -15,8 +15,8 @@ impl Device {
     /// The simulator, set up as you like.
     #[doc(hidden)]
     pub fn simulator_with(settings: Settings) -> Result<Self> {
-        let card = settings.card.clone();
-        Ok(Self::new(Simulated::new(settings)?, card))
+        let gpu = settings.gpu.clone();
+        Ok(Self::new(Simulated::new(settings)?, gpu))
     }
 
     /// The simulator's own side, with its counts and traces. `None` on a GPU.

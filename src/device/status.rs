@@ -19,9 +19,9 @@ impl Device {
     /// check met a label out of range. That includes the devices from [`Self::on_stream`].
     pub fn check_labels(&self) -> Result<()> {
         let Some(word) = &mut *self.lock_status() else { return Ok(()) };
-        if let Some(gpu) = self.as_gpu() {
-            gpu.require_no_capture()?;
-            gpu.announce(&word.memory, Access::Write)?;
+        if let Some(cuda) = self.as_cuda() {
+            cuda.require_no_capture()?;
+            cuda.announce(&word.memory, Access::Write)?;
         }
         let Some(row) = self.download(word)?.values().find(|&row| row >= 0.0) else {
             return Ok(());
@@ -41,9 +41,9 @@ impl Device {
                 Some(bytemuck::bytes_of(&[NO_ROW; 2])),
             )?),
         };
-        let Some(gpu) = self.as_gpu() else { return launch(word) };
+        let Some(cuda) = self.as_cuda() else { return launch(word) };
         // Kernels change it atomically, so their streams need not take turns.
-        gpu.announce(&word.memory, Access::Read)?;
+        cuda.announce(&word.memory, Access::Read)?;
         // SAFETY: the word is on this GPU, and now outlasts this stream's work.
         launch(&mut unsafe { self.borrow_raw(word.address(), DType::I64, &[]) }?)
     }

@@ -7,20 +7,20 @@ use cudarc::driver::{CudaStream, DevicePtr, DevicePtrMut};
 
 use super::Device;
 use crate::{
-    cuda::{self, Allocator, Gpu},
+    cuda::{self, Allocator, Cuda},
     tensor::{DType, Element, Shape, Tensor},
 };
 
 impl Device {
-    /// The CUDA card with this number, counting from 0.
+    /// The CUDA GPU with this number, counting from 0.
     pub fn cuda(ordinal: usize) -> Result<Self> {
         Self::from_stream(cuda::open_stream(ordinal)?)
     }
 
     /// A device that puts all its work on your own cudarc stream.
     pub fn from_stream(stream: Arc<CudaStream>) -> Result<Self> {
-        let card = cuda::describe(stream.context())?;
-        Ok(Self::new(Gpu::new(stream, &card)?, card))
+        let gpu = cuda::describe(stream.context())?;
+        Ok(Self::new(Cuda::new(stream, &gpu)?, gpu))
     }
 
     /// This device, on another stream of the same context. The two share their compiled kernels and
@@ -32,15 +32,15 @@ impl Device {
         Ok(Self {
             substitutes: self.substitutes.clone(),
             status: self.status.clone(),
-            ..Self::new(self.gpu()?.on_stream(stream)?, self.card.clone())
+            ..Self::new(self.require_cuda()?.on_stream(stream)?, self.gpu.clone())
         })
     }
 
     /// This device, taking each call's working memory from `allocator` and keeping none. The
     /// simulator has no use for one.
     pub fn with_allocator(mut self, allocator: Arc<dyn Allocator>) -> Self {
-        if let Some(gpu) = (&mut **self.backend as &mut dyn Any).downcast_mut::<Gpu>() {
-            gpu.set_allocator(allocator);
+        if let Some(cuda) = (&mut **self.backend as &mut dyn Any).downcast_mut::<Cuda>() {
+            cuda.set_allocator(allocator);
         }
         self
     }
@@ -51,7 +51,8 @@ impl Device {
         buffer: &'a impl DevicePtr<T>,
         shape: &[usize],
     ) -> Result<Tensor<'a>> {
-        let (shape, memory) = (shape_of(buffer.len(), shape)?, self.gpu()?.borrow(buffer)?);
+        let (shape, memory) =
+            (shape_of(buffer.len(), shape)?, self.require_cuda()?.borrow(buffer)?);
         Ok(Tensor { memory, writable: false, dtype: T::DTYPE, shape })
     }
 
@@ -61,7 +62,8 @@ impl Device {
         buffer: &'a mut impl DevicePtrMut<T>,
         shape: &[usize],
     ) -> Result<Tensor<'a>> {
-        let (shape, memory) = (shape_of(buffer.len(), shape)?, self.gpu()?.borrow_mut(buffer)?);
+        let (shape, memory) =
+            (shape_of(buffer.len(), shape)?, self.require_cuda()?.borrow_mut(buffer)?);
         Ok(Tensor { memory, writable: true, dtype: T::DTYPE, shape })
     }
 
@@ -78,7 +80,7 @@ impl Device {
     ) -> Result<Tensor<'_>> {
         let size = dtype.size() as u64;
         require!(address.is_multiple_of(size), "{dtype} must lie on a boundary of {size} bytes");
-        let memory = self.gpu()?.memory_at(address, None);
+        let memory = self.require_cuda()?.memory_at(address, None);
         Ok(Tensor { memory, writable: true, dtype, shape: Shape::new(shape)? })
     }
 }

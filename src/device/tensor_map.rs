@@ -24,39 +24,40 @@ impl Matrix<'_> {
     /// The same for a kernel that writes it.
     pub fn output_map(&mut self, device: &Device, box_rows: usize) -> Result<Vec<Arg<'_>>> {
         if !self.can_be_written_by_map() {
-            return unsupported("it writes rows that are whole packs of 16 bytes");
+            return unsupported("it writes rows that are whole vectors of 16 bytes");
         }
         let words = self.words(device, box_rows, Access::Write)?;
         Ok(with_address(device, self.output()[0], words))
     }
 
-    /// Whether it can have a map: its rows begin on packs, and a kernel's 32-bit coordinates can
+    /// Whether it can have a map: its rows begin on vectors, and a kernel's 32-bit coordinates can
     /// reach a little past its edges.
     pub fn can_be_mapped(&self) -> bool {
         let sizes = [self.stored[0], self.stored[1], self.stride];
-        self.begins_on(self.dtype().full_pack())
+        self.begins_on(self.dtype().vector_width())
             && sizes.iter().all(|it| (1..=1 << 30).contains(it))
     }
 
-    /// Whether its rows end on packs too. The engine writes the whole of a pack that an edge cuts.
+    /// Whether its rows end on vectors too. The engine writes the whole of a vector that an edge
+    /// cuts.
     pub fn can_be_written_by_map(&self) -> bool {
-        self.can_be_mapped() && self.has_whole_packs_of(self.dtype().full_pack())
+        self.can_be_mapped() && self.has_whole_vectors_of(self.dtype().vector_width())
     }
 
     fn words(&self, device: &Device, box_rows: usize, access: Access) -> Result<Vec<Arg<'static>>> {
         device.require_own(&self.span)?;
-        device.card().require(Feature::WarpGroups)?;
+        device.gpu().require(Feature::WarpGroups)?;
         self.dtype().require_float("a mapped matrix")?;
         if !self.can_be_mapped() {
             return unsupported("it takes sizes from 1 to 2^30, in rows that begin on 16 bytes");
         }
-        let Some(gpu) = device.as_gpu() else {
+        let Some(cuda) = device.as_cuda() else {
             // The fields of the simulator's own `TensorMap`, after the first.
             let kind = DType::FLOATS.iter().take_while(|&&it| it != self.dtype()).count();
             let numbers = [self.stored[0], self.stored[1], self.stride, box_rows, kind];
             return Ok(numbers.map(|number| Arg::from(number as i64)).into());
         };
-        gpu.announce(&self.span.memory, access)?;
+        cuda.announce(&self.span.memory, access)?;
         Ok(self.encode(box_rows)?.map(|word| Arg::from(word as i64)).into())
     }
 
@@ -68,7 +69,8 @@ impl Matrix<'_> {
             _ => CU_TENSOR_MAP_DATA_TYPE_FLOAT32,
         };
         let mut map = sys::CUtensorMap { opaque: [0; 16] };
-        // SAFETY: the driver only writes `map`, and each array has as many entries as two axes need.
+        // SAFETY: the driver only writes `map`, and each array has as many entries as two axes
+        // need.
         unsafe {
             sys::cuTensorMapEncodeTiled(
                 &mut map,

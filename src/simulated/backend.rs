@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
 };
 
-use base::{Card, KernelFile, Launch, Result, Source, unsupported};
+use base::{Gpu, KernelFile, Launch, Result, Source, unsupported};
 use sim::{Argument, Buffer, Element, Pointer, Settings, Simulator};
 
 use super::{
@@ -101,7 +101,7 @@ impl Backend for Simulated {
 
     fn launch(
         &self,
-        _: &Card,
+        _: &Gpu,
         launch: &Launch,
         args: &[Arg],
         source: &dyn Fn() -> Result<Source>,
@@ -117,7 +117,7 @@ impl Backend for Simulated {
         self.simulator.launch(launch, &arguments.collect::<Result<Vec<_>>>()?, source)
     }
 
-    fn multiply(&self, _: &Card, product: &Product) -> Result<()> {
+    fn multiply(&self, _: &Gpu, product: &Product) -> Result<()> {
         if !self.simulator.settings.has_cublas {
             return unsupported("this simulator is set up to have no cuBLAS");
         }

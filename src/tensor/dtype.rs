@@ -42,9 +42,9 @@ impl DType {
         }
     }
 
-    /// How many elements fill a pack of 16 bytes, which is a thread's widest access.
+    /// How many elements fill a vector of 16 bytes, which is a thread's widest access.
     #[doc(hidden)]
-    pub const fn full_pack(self) -> usize {
+    pub const fn vector_width(self) -> usize {
         16 / self.size()
     }
 

@@ -92,7 +92,7 @@ impl<'a> Matrix<'a> {
 
     /// Whether it also ends at one.
     #[doc(hidden)]
-    pub fn has_whole_packs_of(&self, elements: usize) -> bool {
+    pub fn has_whole_vectors_of(&self, elements: usize) -> bool {
         self.begins_on(elements) && self.stored[1].is_multiple_of(elements)
     }
 }

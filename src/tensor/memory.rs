@@ -5,7 +5,7 @@ use std::{any::Any, panic::AssertUnwindSafe, sync::Arc};
 /// Whose kernels can reach some memory.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Place {
-    Gpu(usize),
+    Cuda(usize),
     Simulator,
     Nowhere,
 }

@@ -1,4 +1,4 @@
-//! What a card of each kind would be asked to run is right, and compiles properly for that card.
+//! What a GPU of each kind would be asked to run is right, and compiles properly for that GPU.
 
 mod sass;
 
@@ -8,7 +8,8 @@ use course::{BEST, Case, Day};
 use itertools::Itertools;
 use kernel_days::{
     DType, Error,
-    device::{Card, Feature, Kernel},
+    cuda::Nvrtc,
+    device::{Feature, Gpu, Kernel, Source},
 };
 use test_support::{simulator_of, upload};
 
@@ -16,44 +17,43 @@ use test_support::{simulator_of, upload};
 #[ignore = "needs NVRTC and nvdisasm"]
 fn every_day() {
     for day in gallery::DAYS {
-        assert_compiles_for_every_card(|card, turn| kernels_of(day, card, turn));
+        assert_compiles_for_every_card(|gpu, turn| kernels_of(day, gpu, turn));
     }
 }
 
 #[test]
 #[ignore = "needs NVRTC and nvdisasm"]
 fn what_only_the_api_launches() {
-    assert_compiles_for_every_card(|card, _| of_the_api_alone(card));
+    assert_compiles_for_every_card(|gpu, _| of_the_api_alone(gpu));
 }
 
 /// No awkward case of day 63 is this large, and it is here that a cache hint has been miscompiled.
 #[test]
 #[ignore = "needs NVRTC and nvdisasm"]
 fn groups_that_take_the_whole_card() {
-    assert_compiles_for_every_card(|card, _| {
-        let device = simulator_of(card.clone());
+    assert_compiles_for_every_card(|gpu, _| {
+        let device = simulator_of(gpu.clone());
         let case = Case::new("backward", DType::Bf16, &[1, 4, 256, 256]).flags("--groups 1");
-        assert!(day63::DAY.check(&device, &BEST, &case).unwrap().passed(), "{}", card.name);
+        assert!(day63::DAY.check(&device, &BEST, &case).unwrap().passed(), "{}", gpu.name);
         let kernels = device.as_simulator().unwrap().kernels();
-        assert!(format!("{kernels:?}").contains("whole_card<Backward"), "{}", card.name);
+        assert!(format!("{kernels:?}").contains("whole_card<Backward"), "{}", gpu.name);
         kernels
     });
 }
 
-/// Cards with the same features take the same paths, so only the first of each kind is simulated.
+/// GPUs with the same features take the same paths, so only the first of each kind is simulated.
 /// The others compile every kernel with an asynchronous copy, and an eighth of the rest.
-fn assert_compiles_for_every_card(kernels_for: impl Fn(&Card, usize) -> Vec<Kernel> + Sync) {
+fn assert_compiles_for_every_card(kernels_for: impl Fn(&Gpu, usize) -> Vec<Kernel> + Sync) {
     const FEATURES: [Feature; 3] = [Feature::Clusters, Feature::TensorCores, Feature::WarpGroups];
-    let kind = |card: &Card| FEATURES.map(|feature| card.has(feature));
-    let (cards, kernels_for) = (&Card::all(), &kernels_for);
+    let kind = |gpu: &Gpu| FEATURES.map(|feature| gpu.has(feature));
+    let (gpus, kernels_for) = (&Gpu::all(), &kernels_for);
     thread::scope(|scope| {
-        for (turn, first) in cards.iter().unique_by(|card| kind(card)).enumerate() {
+        for (turn, first) in gpus.iter().unique_by(|gpu| kind(gpu)).enumerate() {
             scope.spawn(move || {
-                let others =
-                    cards.iter().filter(|&card| kind(card) == kind(first) && card != first);
+                let others = gpus.iter().filter(|&gpu| kind(gpu) == kind(first) && gpu != first);
                 for (index, kernel) in kernels_for(first, turn).iter().enumerate() {
                     if checked_sass(kernel, first).contains("LDGSTS") || index % 8 == 0 {
-                        others.clone().for_each(|card| drop(checked_sass(kernel, card)));
+                        others.clone().for_each(|gpu| drop(checked_sass(kernel, gpu)));
                     }
                 }
             });
@@ -61,52 +61,54 @@ fn assert_compiles_for_every_card(kernels_for: impl Fn(&Card, usize) -> Vec<Kern
     });
 }
 
-/// The simulator, given the card's limits, shows which instantiations the host code picks: for
+/// The simulator, given the GPU's limits, shows which instantiations the host code picks: for
 /// `best` on every awkward case, and for each step on the last that it takes.
-fn kernels_of(day: &Day, card: &Card, turn: usize) -> Vec<Kernel> {
-    let device = simulator_of(card.clone());
+fn kernels_of(day: &Day, gpu: &Gpu, turn: usize) -> Vec<Kernel> {
+    let device = simulator_of(gpu.clone());
     for step in day.steps() {
         let passes = |case: &Case| {
             let verdict = day.check(&device, step, case).unwrap();
-            assert!(!verdict.failed(), "{} on {case} on the {}: {verdict:?}", step.name, card.name);
+            assert!(!verdict.failed(), "{} on {case} on the {}: {verdict:?}", step.name, gpu.name);
             verdict.passed()
         };
         let cases = day.awkward_cases_in_turn(turn);
         let runs =
             if *step == BEST { cases.iter().all(passes) } else { cases.iter().rev().any(passes) };
-        assert_eq!(runs, step.needs.iter().all(|&feature| card.has(feature)), "{}", step.name);
+        assert_eq!(runs, step.needs.iter().all(|&feature| gpu.has(feature)), "{}", step.name);
     }
     device.as_simulator().unwrap().kernels()
 }
 
 /// No case of day 71 has a backward pass of its own, and no case has a `dloss` to widen.
-fn of_the_api_alone(card: &Card) -> Vec<Kernel> {
-    let device = simulator_of(card.clone());
+fn of_the_api_alone(gpu: &Gpu) -> Vec<Kernel> {
+    let device = simulator_of(gpu.clone());
     let mut dstudent = upload(&device, DType::Bf16, &[2], &[1.0; 2]);
     day71::Jsd::backward(&device, &upload(&device, DType::F16, &[], &[2.0]), &mut dstudent)
         .unwrap();
     device.as_simulator().unwrap().kernels()
 }
 
-/// Its machine code for this card, if that has descriptors to look at.
-fn checked_sass(kernel: &Kernel, card: &Card) -> String {
-    let cubin = match kernel.compile_for(card) {
-        Ok(cubin) => cubin,
-        // Only Blackwell is newer than some versions of NVRTC 12.
-        Err(Error::Setup(reason)) if reason.starts_with("NVRTC 12.") => {
-            assert!(reason.contains("(sm_100)") || reason.contains("(sm_120)"), "{reason}");
-            return String::new();
-        }
-        Err(error) => panic!("{}: {error}", card.name),
-    };
+/// Its machine code for this GPU, if that has descriptors to look at.
+fn checked_sass(kernel: &Kernel, gpu: &Gpu) -> String {
+    let source = Source::embedded(kernel.file).unwrap();
+    let cubin =
+        match Nvrtc::get().unwrap().compile(&source, &kernel.name, gpu).map(|cubin| cubin.code) {
+            Ok(cubin) => cubin,
+            // Only Blackwell is newer than some versions of NVRTC 12.
+            Err(Error::Setup(reason)) if reason.starts_with("NVRTC 12.") => {
+                assert!(reason.contains("(sm_100)") || reason.contains("(sm_120)"), "{reason}");
+                return String::new();
+            }
+            Err(error) => panic!("{}: {error}", gpu.name),
+        };
     assert!(cubin.starts_with(b"\x7fELF"), "{kernel:?}");
     // Descriptors came with sm_80, as these did.
-    if !card.has(Feature::TensorCores) {
+    if !gpu.has(Feature::TensorCores) {
         return String::new();
     }
     let sass = sass::disassemble(&cubin);
     if let Some(instruction) = sass::use_of_unset_descriptor(&sass) {
-        panic!("on the {}, {kernel:?} never sets the descriptor of {instruction}", card.name);
+        panic!("on the {}, {kernel:?} never sets the descriptor of {instruction}", gpu.name);
     }
     sass
 }

@@ -1,4 +1,4 @@
-//! `gallery plot` with a reader's own card beside the recorded one.
+//! `gallery plot` with a reader's own GPU beside the recorded one.
 
 use std::fs;
 
@@ -24,7 +24,7 @@ fn with_times(milliseconds: [f64; 5]) -> Value {
     results
 }
 
-/// A made-up card. On one case step 2 overtakes step 1, and `best` falls behind step 4. The other
+/// A made-up GPU. On one case step 2 overtakes step 1, and `best` falls behind step 4. The other
 /// is shrunk, and lacks step 3.
 fn made_up() -> Value {
     let mut results = with_times([7.5, 5.0, 0.8, 1.6, 0.35]);
@@ -65,15 +65,15 @@ fn it_shows_both_cards_and_says_where_they_differ() {
     gallery(&root, "plot").exits(0, &[&notes[..], &["from other kernel code"]].concat());
     let read =
         |name: &str| fs::read_to_string(root.path().join("book/generated").join(name)).unwrap();
-    let (cards, times) = (read("cards.md"), read("day61/times.md"));
-    assert!(notes.iter().all(|note| cards.contains(note)), "{cards}");
-    assert!(cards.contains(" of 14 cases from other kernel code than today's"), "{cards}");
-    assert!(cards.contains("| forward/bf16/512x131072 |"), "{cards}");
+    let (gpus, times) = (read("cards.md"), read("day61/times.md"));
+    assert!(notes.iter().all(|note| gpus.contains(note)), "{gpus}");
+    assert!(gpus.contains(" of 14 cases from other kernel code than today's"), "{gpus}");
+    assert!(gpus.contains("| forward/bf16/512x131072 |"), "{gpus}");
     assert!(times.contains("| 5.00 ms, 7% |") && times.contains(", shrunk |"), "{times}");
     let plot = read("day61/tiny-b-gpu-b/beside.svg");
     assert!(plot.contains("Tiny &lt;b&gt;GPU") && plot.contains("NVIDIA H100"));
     let bars = read("day61/tiny-b-gpu-b/forward-bf16-65536x4096.svg");
-    for text in [cards, times, plot, bars] {
+    for text in [gpus, times, plot, bars] {
         assert!(["<b>", "{{#", "\u{1}", "\u{1b}"].iter().all(|it| !text.contains(it)), "{text}");
     }
 

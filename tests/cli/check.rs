@@ -25,8 +25,8 @@ fn a_stash_that_is_not_waited_for_is_found_through_the_readers_header() {
         std::fs::write(folder.path().join(to), text.replace("wait_for_copies()", "")).unwrap();
     };
     copy("day62/07_shared_memory_too.cu", "mine.cu");
-    copy("common/held.cuh", "held.cuh");
-    day62(&folder, "check mine.cu --as 7").exits(1, &["stash_packs"]);
+    copy("common/fragment.cuh", "fragment.cuh");
+    day62(&folder, "check mine.cu --as 7").exits(1, &["staged_vecs"]);
 }
 
 #[test]
@@ -79,8 +79,8 @@ fn nan_unwritten_and_all_zero_outputs_fail() {
 
 #[test]
 fn the_readers_copy_of_a_header_is_the_one_checked() {
-    let header = fs::read_to_string(checkout().join("kernels/common/held.cuh")).unwrap();
-    for place in ["common/held.cuh", "day63/held.cuh"] {
+    let header = fs::read_to_string(checkout().join("kernels/common/fragment.cuh")).unwrap();
+    for place in ["common/fragment.cuh", "day63/fragment.cuh"] {
         let folder = folder();
         for name in ["common", "day63"] {
             fs::create_dir(folder.path().join(name)).unwrap();

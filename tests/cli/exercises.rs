@@ -86,7 +86,7 @@ fn day62() {
         &[
             ("early_root", &["race", "return values[0]"]),
             ("tree_in_banks", &["bank conflicts", "values[left + gap]"]),
-            ("rows_in_banks", &["Counted on forward/f32/128x32", "yours", "load_packs"]),
+            ("rows_in_banks", &["Counted on forward/f32/128x32", "yours", "load_vecs"]),
         ],
     );
 }

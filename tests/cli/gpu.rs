@@ -1,4 +1,4 @@
-//! `gallery check` on a card: under NVIDIA's tools, and as a lesser machine.
+//! `gallery check` on a GPU: under NVIDIA's tools, and as a lesser machine.
 
 use std::{process::Command, thread};
 
@@ -38,9 +38,9 @@ fn racecheck_is_clean() {
 #[test]
 #[ignore = "needs a GPU of sm_80 or later"]
 fn best_is_right_as_an_older_card() {
-    for card in ["T4", "A100"] {
+    for gpu in ["T4", "A100"] {
         for_each_day("--step best", |mut check| {
-            check.env("KERNEL_DAYS_CARD", card).exits(0, &[&format!(" as {card}")]);
+            check.env("KERNEL_DAYS_CARD", gpu).exits(0, &[&format!(" as {gpu}")]);
         });
     }
 }

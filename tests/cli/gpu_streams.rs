@@ -1,4 +1,4 @@
-//! Graphs, several streams and per-thread streams, on a card.
+//! Graphs, several streams and per-thread streams, on a GPU.
 #![allow(unsafe_code)]
 
 use std::{
@@ -160,9 +160,9 @@ fn median_time(mut work: impl FnMut()) -> Duration {
 fn the_driver_gives_a_whole_hopper_chip_clusters_of_sixteen() {
     let _turn = alone();
     let device = Device::cuda(0).unwrap();
-    let card = device.card();
-    assert!([1024, 1536, 2048].contains(&card.threads_per_sm));
-    if card.has(kernel_days::device::Feature::WarpGroups) && card.multiprocessors == 132 {
-        assert_eq!(card.cluster_blocks, 16);
+    let gpu = device.gpu();
+    assert!([1024, 1536, 2048].contains(&gpu.threads_per_sm));
+    if gpu.has(kernel_days::device::Feature::WarpGroups) && gpu.sms == 132 {
+        assert_eq!(gpu.cluster_blocks, 16);
     }
 }

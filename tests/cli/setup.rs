@@ -108,9 +108,9 @@ fn asking_for_cuda_with_no_driver_or_no_card_never_falls_back() {
 #[test]
 fn the_simulator_takes_another_cards_limits() {
     let folder = folder();
-    let on = |card| {
+    let on = |gpu| {
         let mut command = day63(&folder, "--shape 1x32x8x8 --step 5 --json");
-        command.env("KERNEL_DAYS_CARD", card);
+        command.env("KERNEL_DAYS_CARD", gpu);
         command
     };
     on("t4").exits(2, &["the T4 has no thread-block clusters"]);

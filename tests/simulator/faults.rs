@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use kernel_days::{Device, Error, device::Fault};
+use kernel_days::{Device, Error, Fault};
 
 use crate::{
     simulator, simulator_where,

@@ -144,7 +144,7 @@ fn nsight_compute_counts_the_same_sectors() {
     let mut table = format!(
         "| On the {} | Read: simulator | Nsight | Written: simulator | Nsight |\n\
          | --- | --: | --: | --: | --: |\n",
-        gpu().card().name
+        gpu().gpu().name
     );
     for (index, job) in PROFILED.iter().chain(RESHAPED).enumerate() {
         run_profiled(&device, *job);

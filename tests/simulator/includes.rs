@@ -15,7 +15,7 @@ const KERNEL: &str = r#"
 */
 #include "a/value.cuh"
 #include "b/value.cuh"
-#define MERGE "../common/merge.cuh"
+#define MERGE "../common/reduce.cuh"
 #include MERGE
 #include "types.cuh"
 __global__ void answer(float* out) { *out = A + B + WARP; }

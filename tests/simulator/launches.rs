@@ -1,8 +1,8 @@
 //! Launches that must be refused before any thread runs.
 
 use kernel_days::{
-    COMMON, DType, Device, Error, Result, args,
-    device::{Arg, Card, FaultKind, Kernel},
+    COMMON, DType, Device, Error, FaultKind, Result, args,
+    device::{Arg, Gpu, Kernel},
 };
 
 use crate::{ramp, simulator, simulator_where, with_kernels};
@@ -44,7 +44,7 @@ fn what_a_card_would_refuse_is_refused_with_the_reason() {
 
 #[test]
 fn clusters_must_divide_the_grid_and_exist_on_the_card() {
-    let old = simulator_where(|settings| settings.card = Card::generations().remove(0));
+    let old = simulator_where(|settings| settings.gpu = Gpu::generations().remove(0));
     for (device, blocks, words) in
         [(simulator(), 3, "3 blocks do not divide"), (old, 2, "the T4 takes 1 to 1")]
     {
@@ -123,9 +123,9 @@ fn a_cooperative_launch_runs_whole_or_not_at_all() {
 #[test]
 fn an_sm_holds_as_many_threads_and_blocks_as_that_cards_does() {
     for (name, threads, most) in [("T4", 512, 2), ("T4", 32, 16), ("RTX 4090", 512, 3)] {
-        let mut card = Card::all().into_iter().find(|card| card.name == name).unwrap();
-        card.multiprocessors = 1;
-        let device = simulator_where(|settings| settings.card = card);
+        let mut gpu = Gpu::all().into_iter().find(|gpu| gpu.name == name).unwrap();
+        gpu.sms = 1;
+        let device = simulator_where(|settings| settings.gpu = gpu);
         let (input, mut out) = (ramp(&device, 2048), ramp(&device, 2048));
         let mut launch = |blocks: usize| {
             let launch = gather().on(blocks, threads).cooperative();

@@ -1,4 +1,4 @@
-//! What CUDA allows is accepted. `KERNEL_DAYS_DEVICE=cuda` runs all but the last of these on a card.
+//! What CUDA allows is accepted. `KERNEL_DAYS_DEVICE=cuda` runs all but the last of these on a GPU.
 
 use kernel_days::{COMMON, DType, Device, args};
 

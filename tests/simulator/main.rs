@@ -1,4 +1,4 @@
-//! The simulator: what it runs, what it catches, what it counts, and how it compares with a card.
+//! The simulator: what it runs, what it catches, what it counts, and how it compares with a GPU.
 
 mod counts;
 mod faults;

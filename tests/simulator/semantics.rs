@@ -1,4 +1,4 @@
-//! Correct kernels give what they give on a card.
+//! Correct kernels give what they give on a GPU.
 //! `KERNEL_DAYS_DEVICE=cuda` runs most of these there.
 
 use std::collections::HashSet;

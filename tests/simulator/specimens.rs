@@ -1,8 +1,9 @@
 //! The deliberately broken kernels, and what must be said of each.
 
 use kernel_days::{
-    COMMON, DType, Device, Result, args,
-    device::FaultKind::{self, *},
+    COMMON, DType, Device,
+    FaultKind::{self, *},
+    Result, args,
 };
 
 use crate::{ramp, upload};

@@ -1,4 +1,4 @@
-//! An update in two steps loses terms, as on a card, and one that is done properly does not.
+//! An update in two steps loses terms, as on a GPU, and one that is done properly does not.
 
 use kernel_days::{COMMON, DType, Device, args};
 use sim::Counts;

@@ -20,7 +20,7 @@ fn remedy(code: sys::CUresult) -> &'static str {
         CUDA_ERROR_STREAM_CAPTURE_INVALIDATED => {
             "an earlier call has spoilt the capture of a CUDA graph, so end it and begin again"
         }
-        _ => "see whether nvidia-smi works, and shows the card as free",
+        _ => "see whether nvidia-smi works, and shows the GPU as free",
     }
 }
 
@@ -41,7 +41,7 @@ impl From<DriverError> for Error {
                 return Self::Setup(format!("the CUDA driver answered {code:?}: {}", remedy(code)));
             }
         };
-        let story = "the card does not say where. Run it with --device sim to find the line.";
+        let story = "the GPU does not say where. Run it with --device sim to find the line.";
         Fault::new(kind, "a kernel on the GPU", story).into()
     }
 }

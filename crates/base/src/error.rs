@@ -20,7 +20,7 @@ pub enum Error {
         /// The first such row, counted from 0 over all the leading axes.
         row: usize,
     },
-    /// A valid job that this step or this card does not take.
+    /// A valid job that this step or this GPU does not take.
     #[error("{0}")]
     Unsupported(String),
     /// Something is missing from this machine, or the driver refused a request.
@@ -61,7 +61,8 @@ pub fn unsupported<T>(reason: impl Into<String>) -> Result<T> {
     Err(Error::Unsupported(reason.into()))
 }
 
-/// For `or_else`: tries `next` if the first choice does not take the job, and passes on real errors.
+/// For `or_else`: tries `next` if the first choice does not take the job, and passes on real
+/// errors.
 pub fn if_unsupported<T>(next: impl FnOnce() -> Result<T>) -> impl FnOnce(Error) -> Result<T> {
     |error| if matches!(error, Error::Unsupported(_)) { next() } else { Err(error) }
 }

@@ -20,7 +20,7 @@ pub enum FaultKind {
     EndlessLoop,
     /// Host arguments that do not match the kernel's parameters.
     Arguments,
-    /// A launch that a real card refuses.
+    /// A launch that a real GPU refuses.
     Launch,
     /// Anything else that stopped a kernel, such as an integer division by zero.
     Crash,

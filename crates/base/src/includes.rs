@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 
 /// A compiler looks beside the main file first. From this deep, `..` finds no stranger's file.
 const MAIN_FOLDER: &str = "alone/in/its/own/folder";
-/// From these, `pack.cuh`, `../day63/08_split.cu`, `../../common/pack.cuh` and the like all resolve.
+/// From these, `vec.cuh`, `../day63/08_split.cu`, `../../common/vec.cuh` and the like all resolve.
 const COURSE_FOLDERS: [&str; 4] = ["kernels/common", "kernels", "kernels/common/below", ""];
 
 /// A kernel's main file and the course's files, on disk for as long as this lives.

@@ -1,10 +1,10 @@
 //! A kernel, and the shape to launch it in.
 
 use crate::{
-    card::Card,
     error::Error,
     fault::{Fault, FaultKind},
     folder::KernelFile,
+    gpu::Gpu,
 };
 
 /// One instantiation of a `__global__` function.
@@ -103,10 +103,10 @@ impl Launch {
         Self { cooperative: true, ..self }
     }
 
-    /// Whether a block of `card` has room for its dynamic shared memory, with 1 KiB set aside for
+    /// Whether a block of `gpu` has room for its dynamic shared memory, with 1 KiB set aside for
     /// the kernel's own small arrays.
-    pub fn fits(&self, card: &Card) -> bool {
-        self.shared_bytes + (1 << 10) <= card.shared_bytes
+    pub fn fits(&self, gpu: &Gpu) -> bool {
+        self.shared_bytes + (1 << 10) <= gpu.shared_bytes
     }
 
     pub fn too_large_to_cooperate(&self) -> Error {
@@ -116,11 +116,11 @@ impl Launch {
         ))
     }
 
-    /// Says why `card` would refuse this launch of a kernel that declares `static_bytes` of shared
+    /// Says why `gpu` would refuse this launch of a kernel that declares `static_bytes` of shared
     /// memory and takes blocks of up to `most_threads`. A driver only says "invalid argument".
     pub fn validate(
         &self,
-        card: &Card,
+        gpu: &Gpu,
         static_bytes: usize,
         most_threads: usize,
     ) -> Result<(), Fault> {
@@ -131,7 +131,7 @@ impl Launch {
             format!("a block has {threads} threads, and this kernel takes 1 to {most_threads}")
         } else if !self.block.within([1024, 1024, 64]) {
             format!("a block is {:?} threads, and its z may be at most 64", self.block.0)
-        } else if !self.grid.within([Card::GRID_BLOCKS, 65535, 65535]) {
+        } else if !self.grid.within([Gpu::GRID_BLOCKS, 65535, 65535]) {
             format!(
                 "the grid is {:?} blocks; x takes 1 to 2^31 - 1, y and z 1 to 65535",
                 self.grid.0
@@ -141,15 +141,15 @@ impl Launch {
                 "its __shared__ arrays take {static_bytes} bytes; past {STATIC_BYTES}, use \
                  extern __shared__"
             )
-        } else if shared > card.shared_bytes {
+        } else if shared > gpu.shared_bytes {
             format!(
                 "a block needs {shared} bytes of shared memory, and the {} has {}",
-                card.name, card.shared_bytes
+                gpu.name, gpu.shared_bytes
             )
-        } else if !(1..=card.cluster_blocks).contains(&cluster) {
+        } else if !(1..=gpu.cluster_blocks).contains(&cluster) {
             format!(
                 "a cluster has {cluster} blocks, and the {} takes 1 to {}",
-                card.name, card.cluster_blocks
+                gpu.name, gpu.cluster_blocks
             )
         } else if !self.grid.0[0].is_multiple_of(cluster) {
             format!("{} blocks do not divide into clusters of {cluster}", self.grid.0[0])

@@ -3,21 +3,21 @@
 #![allow(missing_docs, reason = "it is public only for the crates above it")]
 
 pub mod cache;
-mod card;
 #[cfg(feature = "cudarc")]
 mod driver_error;
 mod error;
 mod fault;
 mod folder;
+mod gpu;
 mod includes;
 mod launch;
 mod packed;
 mod source;
 
-pub use card::{Card, Feature, WARP};
 pub use error::{Error, Result, if_unsupported, unsupported};
 pub use fault::{Fault, FaultKind};
 pub use folder::{Folder, KernelFile};
+pub use gpu::{Feature, Gpu, WARP};
 pub use include_dir;
 pub use includes::Includes;
 pub use launch::{Dim3, Kernel, Launch};

@@ -81,7 +81,7 @@ impl DeviceOptions {
 
 /// As in "on the simulator".
 pub fn device_name(device: &Device) -> &str {
-    if device.as_gpu().is_some() { &device.card().name } else { "simulator" }
+    if device.as_cuda().is_some() { &device.gpu().name } else { "simulator" }
 }
 
 /// Shown only on a terminal, and gone when the work is done.

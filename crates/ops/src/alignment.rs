@@ -2,7 +2,7 @@
 
 use kernel_days::{Rows, Tensor};
 
-/// Of tensors of one type that a kernel goes through side by side. A pack is up to 16 bytes of
+/// Of tensors of one type that a kernel goes through side by side. A vector is up to 16 bytes of
 /// neighbouring elements, and must begin at a multiple of its own size.
 #[derive(Clone, Copy, Debug)]
 pub struct Alignment {
@@ -15,7 +15,7 @@ impl Alignment {
     /// The inputs have the output's type.
     pub fn new(inputs: &[&Tensor], output: &Tensor) -> Self {
         let size = output.dtype().size();
-        let (full, first) = (output.dtype().full_pack(), output.address() as usize / size);
+        let (full, first) = (output.dtype().vector_width(), output.address() as usize / size);
         let others = inputs.iter().map(|input| input.address() as usize / size);
         let distances = others.fold(full, |all, other| all | other.abs_diff(first));
         Self { addresses: distances | first, distances }
@@ -29,13 +29,14 @@ impl Alignment {
         Self { addresses: addresses | drift | first.stride(), distances: distances | drift }
     }
 
-    /// The most elements in a pack if each run of `length` is to be whole packs.
-    pub fn even_pack(self, length: usize) -> usize {
+    /// The most elements in a vector if each run of `length` is to be whole vectors.
+    pub fn even_width(self, length: usize) -> usize {
         1 << (self.addresses | length).trailing_zeros()
     }
 
-    /// The most if runs may have loose ends, so that the tensors need only lie alike.
-    pub fn ragged_pack(self) -> usize {
+    /// The most if runs may have a head and a tail to peel, so that the tensors need only lie
+    /// alike.
+    pub fn peeled_width(self) -> usize {
         1 << self.distances.trailing_zeros()
     }
 }

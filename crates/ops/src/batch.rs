@@ -2,7 +2,7 @@
 
 use kernel_days::{
     COMMON, DType, Device, Reduction, Result, Rows, Shape, Tensor, args,
-    device::{Arg, Card, Launch},
+    device::{Arg, Gpu, Launch},
     require, unsupported,
 };
 
@@ -116,7 +116,7 @@ impl<'a> Batch<'a> {
     /// Declines what a kernel with a block for each row cannot take: more rows than a grid has
     /// blocks, or rows so long that a thread's one running sum would lose its small terms.
     pub fn require_block_per_row(&self) -> Result<()> {
-        if self.rows > Card::GRID_BLOCKS || self.columns > 1 << 20 {
+        if self.rows > Gpu::GRID_BLOCKS || self.columns > 1 << 20 {
             return unsupported("it takes up to 2^31 - 1 rows of up to 2^20 elements");
         }
         Ok(())

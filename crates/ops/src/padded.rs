@@ -2,7 +2,7 @@
 
 use kernel_days::{
     COMMON, DType, Device, Matrix, Result, Rows, Tensor, args,
-    device::{Arg, Card},
+    device::{Arg, Gpu},
     unsupported,
 };
 
@@ -78,7 +78,7 @@ fn launch(device: &Device, dtype: DType, from: &[Arg], mut to: Matrix) -> Result
     let [height, width] = as_stored(&to, to.shape());
     match height * width.div_ceil(THREADS * EACH) {
         0 => Ok(()),
-        blocks @ ..=Card::GRID_BLOCKS => {
+        blocks @ ..=Gpu::GRID_BLOCKS => {
             let launch = COMMON.file("copy.cuh").kernel(name).on(blocks, THREADS);
             device.launch(&launch, &[from, &to.output(), args![width as i64]].concat())
         }

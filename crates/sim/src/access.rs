@@ -120,7 +120,7 @@ impl Machine<'_> {
             self.counter.counts.atomics += 1;
         }
         if array.name.is_empty() {
-            return; // mostly constants, which a card keeps in its instructions
+            return; // mostly constants, which a GPU keeps in its instructions
         }
         let lane = usize::from(stamp.id().thread % 32);
         let batch = Counter::batch(stamp.site, touch, array.is_shared());

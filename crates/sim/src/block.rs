@@ -109,7 +109,7 @@ impl SharedMemory {
         Ok(())
     }
 
-    /// A block that has never been parked finds what the block before it left, as on a card.
+    /// A block that has never been parked finds what the block before it left, as on a GPU.
     pub(crate) fn unpark(&self, arrays: &[Array]) {
         for (array, parked) in arrays.iter().zip(&self.parked) {
             // SAFETY: as in `park`.

@@ -51,7 +51,7 @@ struct Batch {
 }
 
 /// Lanes run one after another here. Each lane's n-th access at a site is taken to belong to the
-/// same instruction of the warp, as it would on a card.
+/// same instruction of the warp, as it would on a GPU.
 #[derive(Default)]
 pub(crate) struct Counter {
     pub(crate) counts: Counts,

@@ -1,10 +1,10 @@
 //! Runs unmodified `.cu` files with no GPU, finds their faults and counts their traffic.
 //!
 //! The host's C++ compiler builds a kernel with a call before every load and store (`compiler`).
-//! Each CUDA thread is a fiber (`program`) that suspends at barriers, at shuffles, and at any access
-//! that its `shortcuts` do not already allow.
-//! The `scheduler` picks the next thread, and the `machine` serves its requests: it checks each
-//! `access` against the launch's `arrays`, their `shadow` and the `order` that barriers impose.
+//! Each CUDA thread is a fiber (`program`) that suspends at barriers, at shuffles, and at any
+//! access that its `shortcuts` do not already allow. The `scheduler` picks the next thread, and the
+//! `machine` serves its requests: it checks each `access` against the launch's `arrays`, their
+//! `shadow` and the `order` that barriers impose.
 #![allow(missing_docs, reason = "it is public only for the crates above it")]
 #![allow(unsafe_code)]
 

@@ -1,6 +1,6 @@
 //! Where threads wait for each other: shuffles and votes, block barriers and cluster barriers.
 //!
-//! As on a card from sm_70 on, none of them waits for a thread that has returned.
+//! As on a GPU from sm_70 on, none of them waits for a thread that has returned.
 
 use base::Fault;
 

@@ -106,7 +106,7 @@ impl Program {
         self.mail(|mail| mail.calls[..mail.call_count as usize].to_vec())
     }
 
-    /// Whether `address` is one of the compiler's own flags, which a card would not have.
+    /// Whether `address` is one of the compiler's own flags, which a GPU would not have.
     pub(crate) fn is_guard(&self, address: usize) -> bool {
         self.info.guards.iter().any(|guard| self.thread_local(guard) == address)
     }

@@ -1,12 +1,12 @@
 //! Decides which cluster, block, warp and lane runs next.
 //!
 //! A cluster runs to its end before the next one starts, unless it seems to be waiting for one.
-//! Then more are started, as many as the card could hold at once, and they take turns. A few
+//! Then more are started, as many as the GPU could hold at once, and they take turns. A few
 //! are also started when a thread is interrupted in an update, so that they can come in between.
 
 use std::{collections::VecDeque, io};
 
-use base::{Card, Error, Fault, FaultKind, Result};
+use base::{Error, Fault, FaultKind, Gpu, Result};
 use rand::{rngs::StdRng, seq::SliceRandom};
 
 use crate::{
@@ -18,7 +18,7 @@ use crate::{
     stacks::StackPool,
 };
 
-/// The most threads alive at once, whatever the card could hold. Each touches a few pages.
+/// The most threads alive at once, whatever the GPU could hold. Each touches a few pages.
 const MOST_FIBERS: usize = 1 << 16;
 /// The most that are kept alive only to come between the halves of an update.
 const RIVAL_FIBERS: usize = 1 << 13;
@@ -40,9 +40,9 @@ impl<'a, 'm> Scheduler<'a, 'm> {
         Self { machine, arguments, shuffler, stacks }
     }
 
-    pub(crate) fn run(mut self, card: &Card) -> Result<()> {
+    pub(crate) fn run(mut self, gpu: &Gpu) -> Result<()> {
         let (launch, program) = (self.machine.launch, self.machine.program);
-        let room = self.resident_clusters(card);
+        let room = self.resident_clusters(gpu);
         if launch.cooperative && launch.grid.volume() > room * launch.cluster {
             return Err(launch.too_large_to_cooperate());
         }
@@ -54,7 +54,7 @@ impl<'a, 'm> Scheduler<'a, 'm> {
         self.machine.renew_steps();
         loop {
             if resident.len() < wanted.max(1) && unstarted.len() > 0 {
-                // Most kernels finish with less company than a card would give them.
+                // Most kernels finish with less company than a GPU would give them.
                 is_cramped = !resident.is_empty() && !self.stacks.can_spare(launch.cluster);
                 if !is_cramped && let Some(index) = unstarted.next() {
                     resident.push_front(self.start(index).map_err(out_of_memory)?);
@@ -80,13 +80,12 @@ impl<'a, 'm> Scheduler<'a, 'm> {
         }
     }
 
-    fn resident_clusters(&self, card: &Card) -> usize {
+    fn resident_clusters(&self, gpu: &Gpu) -> usize {
         let Machine { launch, arrays, shared_arrays, .. } = &*self.machine;
         let threads = launch.block.volume();
         let shared_bytes: usize = arrays[..*shared_arrays].iter().map(|array| array.bytes).sum();
-        let per_multiprocessor =
-            card.blocks_per_sm(threads).min(card.shared_bytes / shared_bytes.max(1));
-        (card.multiprocessors * per_multiprocessor).min(MOST_FIBERS / threads) / launch.cluster
+        let per_sm = gpu.blocks_per_sm(threads).min(gpu.shared_bytes / shared_bytes.max(1));
+        (gpu.sms * per_sm).min(MOST_FIBERS / threads) / launch.cluster
     }
 
     fn turn_order(&mut self, count: usize) -> Vec<usize> {

@@ -2,7 +2,7 @@
 
 use std::{env, ffi::OsString};
 
-use base::{Card, Error, Result};
+use base::{Error, Gpu, Result};
 
 const LIMIT_VARIABLE: &str = "KERNEL_DAYS_SIM_LIMIT";
 const OPERATIONS_PER_ELEMENT: usize = 256;
@@ -12,7 +12,7 @@ const DEFAULT_LIMIT: usize = 1 << 24;
 #[derive(Clone, Debug)]
 pub struct Settings {
     /// Whose limits and features it has.
-    pub card: Card,
+    pub gpu: Gpu,
     /// Shuffles the order of blocks and warps. Without it they run in order.
     pub schedule_seed: Option<u64>,
     /// Whether to keep a [`Trace`](crate::Trace) of each launch.
@@ -35,7 +35,7 @@ impl Settings {
             })?,
         };
         Ok(Self {
-            card: Card::from_env()?.unwrap_or_else(Card::h100),
+            gpu: Gpu::from_env()?.unwrap_or_else(Gpu::h100),
             schedule_seed: None,
             trace: false,
             compiler: None,

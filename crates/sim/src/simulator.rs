@@ -6,7 +6,7 @@ use std::{
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
-use base::{Card, Error, FaultKind, Kernel, KernelFile, Launch, Result, Source};
+use base::{Error, FaultKind, Gpu, Kernel, KernelFile, Launch, Result, Source};
 use rand::{SeedableRng, rngs::StdRng};
 
 use crate::{
@@ -95,7 +95,7 @@ impl Simulator {
             Machine::new(program, launch, args, self.settings.trace.then(Default::default));
         machine.counter.counts = Counts { launches: counts.launches + 1, ..*counts };
         let outcome =
-            Scheduler::new(&mut machine, &arguments, shuffler.as_mut()).run(&self.settings.card);
+            Scheduler::new(&mut machine, &arguments, shuffler.as_mut()).run(&self.settings.gpu);
         match (outcome, machine.unwritten_read.take()) {
             (Err(Error::Fault(fault)), _) if fault.kind() == FaultKind::Race => {
                 return Err(fault.into());
@@ -113,7 +113,7 @@ impl Simulator {
 
     fn validate(&self, program: &Program, launch: &Launch, args: &[Argument]) -> Result<()> {
         let static_bytes = program.info.static_arrays.iter().map(|array| array.bytes.len()).sum();
-        launch.validate(&self.settings.card, static_bytes, Card::BLOCK_THREADS)?;
+        launch.validate(&self.settings.gpu, static_bytes, Gpu::BLOCK_THREADS)?;
         if let Some(story) = signature::mismatch(&program.info.parameters, args) {
             return Err(launch.fault(FaultKind::Arguments, story).into());
         }

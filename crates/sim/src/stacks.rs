@@ -8,7 +8,7 @@ use std::{io, rc::Rc};
 use corosensei::stack::StackPointer;
 use memmap2::{MmapOptions, MmapRaw};
 
-/// Below the lowest stack, for a frame that overshoots before it is checked. A card allows a thread
+/// Below the lowest stack, for a frame that overshoots before it is checked. A GPU allows a thread
 /// 512 KiB.
 const MARGIN_BYTES: usize = 64 << 20;
 

@@ -2,7 +2,7 @@
 
 use kernel_days::{
     DType, Device, Result, Tensor, args,
-    device::{Card, KernelFile, WARP},
+    device::{Gpu, KernelFile, WARP},
     unsupported,
 };
 
@@ -44,7 +44,7 @@ pub(crate) fn thread_per_element(file: KernelFile, job: Job) -> Result<()> {
 
 /// Sixteen elements a thread, but few enough blocks that their sum is a short chain.
 pub(crate) fn atomic_per_block(job: Job) -> Result<()> {
-    let most_threads = if job.columns > 1 << 20 { Card::BLOCK_THREADS } else { 128 };
+    let most_threads = if job.columns > 1 << 20 { Gpu::BLOCK_THREADS } else { 128 };
     let threads = job.columns.div_ceil(16).next_multiple_of(WARP).min(most_threads);
     let blocks = job.columns.div_ceil(16 * threads).min(64);
     three_launches(ATOMIC_PER_BLOCK, job, blocks, threads)

@@ -42,14 +42,14 @@ impl<'a> Job<'a> {
         self.columns * self.inputs * self.dtype.size()
     }
 
-    /// The most elements in a pack if every row is to be whole packs.
-    pub(crate) fn even_pack(&self) -> usize {
-        self.alignment.even_pack(self.columns)
+    /// The most elements in a vector if every row is to be whole vectors.
+    pub(crate) fn even_width(&self) -> usize {
+        self.alignment.even_width(self.columns)
     }
 
     /// For vectors of `n` elements.
     pub(crate) fn planner(&self, n: usize) -> RowPlanner<'a> {
-        RowPlanner::new(self.device.card(), [self.rows, self.columns], self.dtype, self.inputs, n)
+        RowPlanner::new(self.device.gpu(), [self.rows, self.columns], self.dtype, self.inputs, n)
     }
 
     /// `name<Pass, constants>` from a step's file.

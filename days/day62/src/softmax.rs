@@ -33,7 +33,8 @@ impl Softmax {
         self.forward_with(launch::best, device, x, y)
     }
 
-    /// Writes the gradient by `x`, given the `y` that the forward pass wrote and the gradient by it.
+    /// Writes the gradient by `x`, given the `y` that the forward pass wrote and the gradient by
+    /// it.
     pub fn backward(
         &self,
         device: &Device,

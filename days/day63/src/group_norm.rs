@@ -1,6 +1,6 @@
 //! The operator's API: what it takes, and what it refuses.
 
-use kernel_days::{DType, Device, Result, Tensor, args, device::Card, require};
+use kernel_days::{DType, Device, Result, Tensor, args, device::Gpu, require};
 
 use crate::{
     best::{self, Launcher},
@@ -129,7 +129,7 @@ impl<'a> GroupNorm<'a> {
         rstd.require("rstd", DType::F32, &[samples, groups])?;
 
         // One batch does it, unless there are nearly as many groups as a grid has blocks.
-        let batch = (Card::GRID_BLOCKS / 2).div_ceil(groups);
+        let batch = (Gpu::GRID_BLOCKS / 2).div_ceil(groups);
         for first in (0..samples).step_by(batch) {
             let sizes = Sizes { samples: batch.min(samples - first), ..sizes };
             let rows = first * groups..(first + sizes.samples) * groups;
@@ -196,7 +196,7 @@ impl<'a> GroupNorm<'a> {
             "x must be {axes}, with two axes or more, but its shape is {shape}"
         );
         require!(
-            (1..=Card::GRID_BLOCKS).contains(&groups),
+            (1..=Gpu::GRID_BLOCKS).contains(&groups),
             "there must be 1 to 2^31 - 1 groups, not {groups}"
         );
         require!(eps.is_finite() && eps >= 0.0, "eps must be a finite number from 0 up, not {eps}");

@@ -63,7 +63,8 @@ pub(crate) struct Job<'a> {
     pub(crate) parameter_gradients: [Arg<'a>; 2],
     /// Of the inputs and the output.
     pub(crate) alignment: Alignment,
-    /// The inputs, weight, bias, output, mean and rstd, which is how every kernel's arguments begin.
+    /// The inputs, weight, bias, output, mean and rstd, which is how every kernel's arguments
+    /// begin.
     tensors: Vec<Arg<'a>>,
 }
 
@@ -121,8 +122,8 @@ impl<'a> Job<'a> {
         elements * self.inputs * self.dtype.size()
     }
 
-    /// In the kernels' `Sums` or `Moments`.
-    pub(crate) fn summary_floats(&self) -> usize {
+    /// In the kernels' `Sums` or `Welford`.
+    pub(crate) fn partial_floats(&self) -> usize {
         if self.is_backward() { 2 } else { 3 }
     }
 

@@ -2,7 +2,7 @@
 
 use kernel_days::{
     Result, args,
-    device::{Arg, Card, Kernel, KernelFile, WARP},
+    device::{Arg, Gpu, Kernel, KernelFile, WARP},
     unsupported,
 };
 use ops::rows::RowPlanner;
@@ -35,9 +35,9 @@ pub(crate) fn of_empty_groups(job: &Job) -> Result<()> {
 
 pub(crate) fn wide_access(job: &Job) -> Result<()> {
     job.require_within(Scope::Forward)?;
-    let threads = (vectors(job) / 8).next_power_of_two().clamp(WARP, Card::BLOCK_THREADS);
+    let threads = (vectors(job) / 8).next_power_of_two().clamp(WARP, Gpu::BLOCK_THREADS);
     // The most elements that one access can move with no vector crossing a channel's edge.
-    let n = job.alignment.even_pack(job.sizes.pixels);
+    let n = job.alignment.even_width(job.sizes.pixels);
     let kernel = kernel(WIDE_ACCESS, job, &format!(", {threads}, {n}"));
     job.launch(&kernel.on(job.sizes.all_groups(), threads), &sizes(job))
 }
@@ -58,16 +58,16 @@ pub(crate) fn registers_too(job: &Job) -> Result<()> {
 
 pub(crate) fn peeled(job: &Job) -> Result<()> {
     job.require_within(Scope::Forward)?;
-    if job.alignment.ragged_pack() < job.dtype.full_pack() {
+    if job.alignment.peeled_width() < job.dtype.vector_width() {
         return unsupported("it needs x and y to lie equally far past a 16-byte boundary");
     }
     by_thread_groups(RAGGED_ENDS, job)
 }
 
-/// Whether a group is so large that a block of its cluster would have a multiprocessor to itself.
+/// Whether a group is so large that a block of its cluster would have an SM to itself.
 pub(crate) fn is_huge(job: &Job) -> bool {
-    let card = job.device.card();
-    job.bytes(job.sizes.group()) > card.cluster_blocks * card.bytes_when_two_fit()
+    let gpu = job.device.gpu();
+    job.bytes(job.sizes.group()) > gpu.cluster_blocks * gpu.bytes_when_two_fit()
 }
 
 /// With the whole group in the shared memory of so many blocks.
@@ -78,7 +78,7 @@ fn staged(file: KernelFile, job: &Job, blocks: usize, constants: &str) -> Result
     let kernel = kernel(file, job, &format!(", {threads}{constants}"));
     let launch = kernel.on(job.sizes.all_groups() * blocks, threads);
     let launch = launch.cluster(blocks).shared_bytes(bytes);
-    if !launch.fits(job.device.card()) {
+    if !launch.fits(job.device.gpu()) {
         let place = if blocks == 1 { "one block".into() } else { format!("{blocks} blocks") };
         let kib = job.bytes(job.sizes.group()) >> 10;
         return unsupported(format!("a group of {kib} KiB does not fit in {place}"));
@@ -94,7 +94,7 @@ fn by_thread_groups(file: KernelFile, job: &Job) -> Result<()> {
 
 fn require_aligned_channels(job: &Job) -> Result<()> {
     job.require_within(Scope::Forward)?;
-    if job.alignment.even_pack(job.sizes.pixels) < job.dtype.full_pack() {
+    if job.alignment.even_width(job.sizes.pixels) < job.dtype.vector_width() {
         return unsupported("it needs every channel to begin on a 16-byte boundary");
     }
     Ok(())
@@ -103,7 +103,7 @@ fn require_aligned_channels(job: &Job) -> Result<()> {
 /// With channels first, each group is a row.
 fn planner<'a>(job: &Job<'a>) -> RowPlanner<'a> {
     let shape = [job.sizes.all_groups(), job.sizes.group()];
-    RowPlanner::new(job.device.card(), shape, job.dtype, 1, job.dtype.full_pack())
+    RowPlanner::new(job.device.gpu(), shape, job.dtype, 1, job.dtype.vector_width())
 }
 
 /// In a group.

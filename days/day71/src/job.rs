@@ -48,7 +48,7 @@ impl Job<'_> {
         self.formula(["LogitsForwardKl", "LogitsMixture", "LogitsReverseKl"])
     }
 
-    pub(crate) fn by_teams(
+    pub(crate) fn by_thread_groups(
         &self,
         file: KernelFile,
         plan: &RowPlan,

@@ -18,10 +18,10 @@ use crate::{
 /// The teacher may have another type than the student. Neither is rounded: whichever of the three
 /// is not f32 goes through a copy in f32, which takes working memory and one more pass.
 ///
-/// For β between 0 and 1 the loss is never negative, and keeps its digits down to about 1e-9. At the
-/// two ends, log-probabilities that do not quite sum to 1 move it by as much, and a negative loss
-/// that their rounding explains is given as 0. [`Self::logits`] normalises them first, and so does
-/// not have that weakness.
+/// For β between 0 and 1 the loss is never negative, and keeps its digits down to about 1e-9. At
+/// the two ends, log-probabilities that do not quite sum to 1 move it by as much, and a negative
+/// loss that their rounding explains is given as 0. [`Self::logits`] normalises them first, and so
+/// does not have that weakness.
 ///
 /// On a GPU a call only queues the work: it does not wait or copy, and once warm it does not
 /// allocate device memory.
@@ -153,7 +153,7 @@ impl<'a> Jsd<'a> {
         mut dstudent: Option<Rows>,
     ) -> Result<()> {
         let planner =
-            RowPlanner::of_rows(batch.device.card(), &student, Some(&teacher), dstudent.as_ref());
+            RowPlanner::of_rows(batch.device.gpu(), &student, Some(&teacher), dstudent.as_ref());
         let inputs = [student.input(), teacher.input()].concat();
         let dstudent = dstudent.as_mut().map(Rows::output).transpose()?;
         let job = Job {

@@ -23,13 +23,13 @@ pub(crate) type Launcher = fn(&Job, &mut Tensor) -> Result<()>;
 
 /// The threads that share a row in steps 1 and 2, as in their files.
 const BLOCK: usize = 512;
-/// The most packs of each input that a thread should have. Where arithmetic is the limit it needs
+/// The most vectors of each input that a thread should have. Where arithmetic is the limit it needs
 /// many, so that its work outweighs its overheads. In f32 memory is the limit, and few do best.
-const ROW_PACKS: usize = 13;
-const PIECE_PACKS: usize = 8;
-const F32_PIECE_PACKS: usize = 2;
-/// The threads that merge a row's pieces, as in day 62's file.
-const MERGERS: usize = 256;
+const ROW_VECTORS: usize = 13;
+const CHUNK_VECTORS: usize = 8;
+const F32_CHUNK_VECTORS: usize = 2;
+/// The threads that combine a row's chunks, as in day 62's file.
+const REDUCERS: usize = 256;
 
 // ANCHOR: best
 pub(crate) fn best(job: &Job, loss: &mut Tensor) -> Result<()> {
@@ -69,7 +69,7 @@ pub(crate) fn row_by_row(job: &Job, loss: &mut Tensor) -> Result<()> {
 
 pub(crate) fn fewer_exponentials(job: &Job, loss: &mut Tensor) -> Result<()> {
     require_log_probabilities(job)?;
-    in_chunks(FEWER_EXPONENTIALS, job, "QuickMixture", loss)?;
+    in_chunks(FEWER_EXPONENTIALS, job, "FastMixture", loss)?;
     forgive_rounding(job, loss)
 }
 
@@ -90,10 +90,13 @@ fn forgive_rounding(job: &Job, loss: &mut Tensor) -> Result<()> {
 }
 
 fn in_chunks(file: KernelFile, job: &Job, mixture: &str, loss: &mut Tensor) -> Result<()> {
-    let plan =
-        job.planner.in_chunks(if job.batch.dtype == F32 { F32_PIECE_PACKS } else { PIECE_PACKS });
+    let plan = job.planner.in_chunks(if job.batch.dtype == F32 {
+        F32_CHUNK_VECTORS
+    } else {
+        CHUNK_VECTORS
+    });
     let formula = job.formula(["ForwardKl", mixture, "ReverseKl"]);
-    let launch = job.by_teams(file, &plan, "in_pieces", formula)?;
+    let launch = job.by_thread_groups(file, &plan, "in_pieces", formula)?;
     job.batch.total(plan.chunks, loss, |batch| {
         let beta = args![job.beta];
         job.launch(&launch, &[&job.inputs, &job.gradient(), batch, &plan.chunking(), beta])
@@ -101,7 +104,9 @@ fn in_chunks(file: KernelFile, job: &Job, mixture: &str, loss: &mut Tensor) -> R
 }
 
 pub(crate) fn from_logits(job: &Job, loss: &mut Tensor) -> Result<()> {
-    on_chip(job, loss, |plan| job.by_teams(FROM_LOGITS, plan, "from_logits", job.logits_formula()))
+    on_chip(job, loss, |plan| {
+        job.by_thread_groups(FROM_LOGITS, plan, "from_logits", job.logits_formula())
+    })
 }
 
 pub(crate) fn careful_when_close(job: &Job, loss: &mut Tensor) -> Result<()> {
@@ -119,18 +124,21 @@ fn on_chip(
     loss: &mut Tensor,
     launch: impl FnOnce(&RowPlan) -> Result<Launch>,
 ) -> Result<()> {
-    let coldness = coldness(job)?;
+    let inverse_temperature = inverse_temperature(job)?;
     if job.batch.columns == 0 {
         return of_empty_rows(job, loss);
     }
-    let launch = launch(&job.planner.whole_rows(ROW_PACKS))?;
+    let launch = launch(&job.planner.whole_rows(ROW_VECTORS))?;
     job.batch.total(1, loss, |batch| {
-        job.launch(&launch, &[&job.inputs, &job.gradient(), batch, args![job.beta, coldness]])
+        job.launch(
+            &launch,
+            &[&job.inputs, &job.gradient(), batch, args![job.beta, inverse_temperature]],
+        )
     })
 }
 
 /// In the base-2 units that the kernels work in.
-fn coldness(job: &Job) -> Result<f32> {
+fn inverse_temperature(job: &Job) -> Result<f32> {
     let of_logits = job.temperature.map(|temperature| Ok(LOG2_E / temperature));
     of_logits.unwrap_or_else(|| unsupported("it takes logits: add --from-logits"))
 }
@@ -141,29 +149,29 @@ fn of_empty_rows(job: &Job, loss: &mut Tensor) -> Result<()> {
 }
 
 pub(crate) fn in_three_passes(job: &Job, loss: &mut Tensor) -> Result<()> {
-    let coldness = coldness(job)?;
+    let inverse_temperature = inverse_temperature(job)?;
     if job.batch.columns == 0 {
         return of_empty_rows(job, loss);
     }
     let (Batch { device, dtype, rows, .. }, beta) = (&job.batch, job.beta);
-    let plan = job.planner.in_chunks(PIECE_PACKS);
-    let over_pieces = |name| job.by_teams(ANY_LENGTH, &plan, name, job.logits_formula());
+    let plan = job.planner.in_chunks(CHUNK_VECTORS);
+    let over_chunks = |name| job.by_thread_groups(ANY_LENGTH, &plan, name, job.logits_formula());
     let first = plan.launch(ANY_LENGTH.kernel(format!("find_normalisers<{dtype}, {plan}>")))?;
-    let second = over_pieces("find_divergences")?;
-    let third = over_pieces("find_gradients")?;
+    let second = over_chunks("find_divergences")?;
+    let third = over_chunks("find_gradients")?;
 
     job.batch.total(plan.chunks, loss, |batch| {
         let start = [&job.inputs, batch, &plan.chunking()].concat();
-        // Runs a pass that summarises each piece in so many floats, and merges each row's pieces.
-        let summarise = |pass: &Launch, summary: &str, floats: usize, more: &[Arg]| {
-            let mut of_piece = device.scratch(F32, &[*rows, plan.chunks, floats])?;
+        // Runs a pass that reduces each chunk to so many floats, and combines each row's chunks.
+        let summarise = |pass: &Launch, partial: &str, floats: usize, more: &[Arg]| {
+            let mut of_chunk = device.scratch(F32, &[*rows, plan.chunks, floats])?;
             let mut of_row = device.scratch(F32, &[*rows, floats])?;
-            job.launch(pass, &[&start, args![&mut of_piece], more])?;
-            let merge = ANY_LENGTH.kernel(format!("merge_pieces<{summary}>")).on(*rows, MERGERS);
-            device.launch(&merge, args![&of_piece, &mut of_row, plan.chunks as i32])?;
+            job.launch(pass, &[&start, args![&mut of_chunk], more])?;
+            let reduce = ANY_LENGTH.kernel(format!("merge_pieces<{partial}>")).on(*rows, REDUCERS);
+            device.launch(&reduce, args![&of_chunk, &mut of_row, plan.chunks as i32])?;
             Ok::<_, Error>(of_row)
         };
-        let normalisers = summarise(&first, "Normalisers", 5, args![coldness])?;
+        let normalisers = summarise(&first, "Normalisers", 5, args![inverse_temperature])?;
         let divergences = summarise(&second, "Divergences", 2, args![&normalisers, beta])?;
         let Some(dstudent) = &job.dstudent else { return Ok(()) };
         job.launch(&third, &[&start, dstudent, args![&normalisers, &divergences, beta]])
@@ -171,14 +179,14 @@ pub(crate) fn in_three_passes(job: &Job, loss: &mut Tensor) -> Result<()> {
 }
 
 pub(crate) fn backward(device: &Device, dloss: &Tensor, mut dstudent: Rows) -> Result<()> {
-    let (card, (rows, columns)) = (device.card(), dstudent.shape().rows_and_columns());
+    let (gpu, (rows, columns)) = (device.gpu(), dstudent.shape().rows_and_columns());
     if rows == 0 {
         return Ok(());
     }
-    let plan = RowPlanner::of_rows(card, &dstudent, None, None).in_chunks(PIECE_PACKS);
+    let plan = RowPlanner::of_rows(gpu, &dstudent, None, None).in_chunks(CHUNK_VECTORS);
     let name = format!("backward<{}, {plan}>", dstudent.dtype());
     let kernel = BACKWARD.kernel(name);
-    let launch = plan.launch_up_to(kernel, 1024 * card.multiprocessors)?;
+    let launch = plan.launch_up_to(kernel, 1024 * gpu.sms)?;
     let sizes = args![dloss, rows as i64, columns as i64];
     device.launch(&launch, &[&dstudent.output()?[..], sizes, &plan.chunking()].concat())
 }

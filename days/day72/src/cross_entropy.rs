@@ -126,7 +126,7 @@ impl<'a> CrossEntropy<'a> {
         let weights = Weights { labels: Some(labels), ..self.weights };
         let batch = Batch::new(device, "logits", input, weights, loss)?;
         output.map_or(Ok(()), |dlogits| dlogits.require_like("dlogits", input))?;
-        let planner = RowPlanner::of_rows(device.card(), input, None, output);
+        let planner = RowPlanner::of_rows(device.gpu(), input, None, output);
 
         let (logits, dlogits) = match &mut logits {
             Logits::Alone(logits) => (logits.input(), None),

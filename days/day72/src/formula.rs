@@ -37,8 +37,8 @@ impl Formula {
         *args![self.smoothing, self.softcap.unwrap_or_default(), self.z_loss]
     }
 
-    /// The floats in its `Summary`, which is a `Spread` or a `Tally`.
-    pub fn summary_floats(&self) -> usize {
+    /// The floats in its `Partial`, which is a `Spread` or a `Tally`.
+    pub fn partial_floats(&self) -> usize {
         if self.smoothing > 0.0 { 5 } else { 3 }
     }
 

@@ -18,17 +18,17 @@ pub(crate) type Launcher = fn(&Job, &mut Tensor) -> Result<()>;
 
 /// The threads that share a row in steps 1 to 3, as in their files.
 const BLOCK: usize = 512;
-/// The packs that a thread should have of a whole row, and of a piece.
-const ROW_PACKS: usize = 4;
-const PIECE_PACKS: usize = 8;
-/// The threads that merge a row's pieces.
-const MERGERS: usize = 256;
+/// The vectors that a thread should have of a whole row, and of a chunk.
+const ROW_VECTORS: usize = 4;
+const CHUNK_VECTORS: usize = 8;
+/// The threads that combine a row's chunks.
+const REDUCERS: usize = 256;
 
 // ANCHOR: best
 pub(crate) fn best(job: &Job, loss: &mut Tensor) -> Result<()> {
     let Batch { device, dtype, rows, columns, .. } = job.batch;
     let needs_large_cluster = columns * dtype.size() > 2 * PART_BYTES;
-    if job.dlogits.is_none() && needs_large_cluster && rows >= device.card().multiprocessors {
+    if job.dlogits.is_none() && needs_large_cluster && rows >= device.gpu().sms {
         return in_chunks(job, loss);
     }
     with_options(job, loss).or_else(if_unsupported(|| in_chunks(job, loss)))
@@ -97,29 +97,30 @@ pub(crate) fn with_options(job: &Job, loss: &mut Tensor) -> Result<()> {
 
 fn whole_rows<'a>(job: &Job<'a>) -> RowPlan<'a> {
     match job.dlogits {
-        Some(_) => job.planner.prefetched_rows(ROW_PACKS),
-        None => job.planner.whole_rows(ROW_PACKS),
+        Some(_) => job.planner.prefetched_rows(ROW_VECTORS),
+        None => job.planner.whole_rows(ROW_VECTORS),
     }
 }
 
 pub(crate) fn in_chunks(job: &Job, loss: &mut Tensor) -> Result<()> {
     let Batch { device, dtype, rows, .. } = job.batch;
-    let (plan, formula) = (job.planner.in_chunks(PIECE_PACKS), job.formula.name());
-    let over_pieces = |name| {
+    let (plan, formula) = (job.planner.in_chunks(CHUNK_VECTORS), job.formula.name());
+    let over_chunks = |name| {
         let name = format!("{name}<{dtype}, {formula}, {plan}>");
         plan.launch(ANY_LENGTH.kernel(name))
     };
-    let (summarise, finish) = (over_pieces("summarise_pieces")?, over_pieces("find_gradients")?);
-    let merge = ANY_LENGTH.kernel(format!("find_losses<{formula}, {MERGERS}>")).on(rows, MERGERS);
+    let (summarise, finish) = (over_chunks("summarise_pieces")?, over_chunks("find_gradients")?);
+    let reduce =
+        ANY_LENGTH.kernel(format!("find_losses<{formula}, {REDUCERS}>")).on(rows, REDUCERS);
 
-    let floats = job.formula.summary_floats();
-    let mut of_piece = device.scratch(F32, &[rows, plan.chunks, floats])?;
+    let floats = job.formula.partial_floats();
+    let mut of_chunk = device.scratch(F32, &[rows, plan.chunks, floats])?;
     let mut of_row = device.scratch(F32, &[rows, floats])?;
-    let (cut, options) = (&plan.chunking(), &job.formula.fields());
+    let (chunking, options) = (&plan.chunking(), &job.formula.fields());
     job.batch.total(1, loss, |batch| {
-        job.launch(&summarise, &[&job.logits, batch, cut, args![&mut of_piece], options])?;
-        job.launch(&merge, &[batch, cut, args![&of_piece, &mut of_row], options])?;
+        job.launch(&summarise, &[&job.logits, batch, chunking, args![&mut of_chunk], options])?;
+        job.launch(&reduce, &[batch, chunking, args![&of_chunk, &mut of_row], options])?;
         let Some(dlogits) = &job.dlogits else { return Ok(()) };
-        job.launch(&finish, &[&job.logits, dlogits, batch, cut, args![&of_row], options])
+        job.launch(&finish, &[&job.logits, dlogits, batch, chunking, args![&of_row], options])
     })
 }

@@ -41,23 +41,23 @@ pub(crate) fn best(device: &Device, mut product: Product) -> Result<()> {
         return untiled::coalesced(device, product);
     }
     let Product { a, b, .. } = &product;
-    let is_ready = a.has_whole_packs_of(8) && b.has_whole_packs_of(8);
-    if is_ready || a.dtype() == F32 || !device.card().has(TensorCores) {
-        return whole_or_sliced(Tiled::new(device, product));
+    let is_ready = a.has_whole_vectors_of(8) && b.has_whole_vectors_of(8);
+    if is_ready || a.dtype() == F32 || !device.gpu().has(TensorCores) {
+        return whole_or_split(Tiled::new(device, product));
     }
-    // The tensor cores need whole packs, and a copy costs little beside the product.
+    // The tensor cores need whole vectors, and a copy costs little beside the product.
     let k = a.columns().next_multiple_of(8);
     let pad = |operand: &Matrix| Padded::copy_of(device, operand, [operand.rows(), k]);
     let (a, b) = (pad(a)?, pad(b)?);
     let product = Product::new(a.matrix()?, b.matrix()?, product.c.view_mut())?;
-    whole_or_sliced(Tiled::new(device, product))
+    whole_or_split(Tiled::new(device, product))
 }
 
-fn whole_or_sliced(mut product: Tiled) -> Result<()> {
-    if !product.plan().gains_by_slices() {
+fn whole_or_split(mut product: Tiled) -> Result<()> {
+    if !product.plan().gains_by_split_k() {
         return product.fastest();
     }
-    product.slices().or_else(if_unsupported(|| product.fastest()))
+    product.split_k().or_else(if_unsupported(|| product.fastest()))
 }
 // ANCHOR_END: best
 
@@ -66,7 +66,7 @@ fn whole_or_sliced(mut product: Tiled) -> Result<()> {
 fn is_few_long_sums(device: &Device, product: &Product) -> bool {
     let (Product { a, b, c, scale, adds, .. }, [m, n, k]) = (product, product.sizes());
     let is_plain = scale.is_none() && !adds && c.dtype() == a.dtype();
-    let can_slice = a.dtype() != F32 && device.card().has(WarpGroups);
+    let can_split = a.dtype() != F32 && device.gpu().has(WarpGroups);
     let suits = m * n <= 256 && (1024..=1 << 28).contains(&k);
-    suits && !can_slice && is_plain && [a, b, c].into_iter().all(Matrix::is_dense)
+    suits && !can_split && is_plain && [a, b, c].into_iter().all(Matrix::is_dense)
 }

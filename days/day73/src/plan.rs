@@ -1,6 +1,6 @@
-//! How Hopper's kernels share a product among the multiprocessors.
+//! How Hopper's kernels share a product among the SMs.
 
-use kernel_days::device::Card;
+use kernel_days::device::Gpu;
 
 /// The rows of a block's tile, the columns of the widest, and a round's length along k.
 const HEIGHT: usize = 128;
@@ -8,26 +8,26 @@ pub(crate) const WIDEST: usize = 256;
 const DEPTH: usize = 64;
 
 /// What a second launch and the trip of the sums through memory take, in rounds of a wide tile.
-const SLICING_ROUNDS: usize = 24;
+const SPLIT_K_ROUNDS: usize = 24;
 
-/// A way to cut c into tiles, each for a team of one block or two.
+/// A way to cut c into tiles, each for a cluster of one block or two.
 #[derive(Clone, Copy)]
 pub(crate) struct Plan<'a> {
-    pub(crate) card: &'a Card,
+    pub(crate) gpu: &'a Gpu,
     pub(crate) sizes: [usize; 3],
-    pub(crate) team: usize,
+    pub(crate) cluster: usize,
     pub(crate) width: usize,
 }
 
 impl<'a> Plan<'a> {
-    pub(crate) fn widest(card: &'a Card, sizes: [usize; 3]) -> Self {
-        Self { card, sizes, team: 1, width: WIDEST }
+    pub(crate) fn widest(gpu: &'a Gpu, sizes: [usize; 3]) -> Self {
+        Self { gpu, sizes, cluster: 1, width: WIDEST }
     }
 
     // ANCHOR: width
-    /// The tiles go through the card in waves, and the last wave takes as long however few it has.
+    /// The tiles go through the GPU in waves, and the last wave takes as long however few it has.
     fn waves(self) -> usize {
-        self.tiles().div_ceil((self.card.multiprocessors / self.team).max(1))
+        self.tiles().div_ceil((self.gpu.sms / self.cluster).max(1))
     }
 
     /// Narrow tiles waste less of that wave, but each reads as much of `a` as a wide one.
@@ -36,39 +36,39 @@ impl<'a> Plan<'a> {
     }
 
     pub(crate) fn with_best_width(self) -> Self {
-        let widths = [256, 192, 128, 64].into_iter().filter(|&width| width >= 64 * self.team);
+        let widths = [256, 192, 128, 64].into_iter().filter(|&width| width >= 64 * self.cluster);
         widths.map(|width| Self { width, ..self }).min_by_key(|plan| plan.cost()).unwrap_or(self)
     }
 
-    /// No more teams than it takes to finish in those waves.
+    /// No more clusters than it takes to finish in those waves.
     pub(crate) fn blocks(self) -> usize {
-        self.tiles().div_ceil(self.waves()) * self.team
+        self.tiles().div_ceil(self.waves()) * self.cluster
     }
     // ANCHOR_END: width
 
     pub(crate) fn tiles(self) -> usize {
         let [m, n, _] = self.sizes;
-        m.div_ceil(self.team * HEIGHT).saturating_mul(n.div_ceil(self.width))
+        m.div_ceil(self.cluster * HEIGHT).saturating_mul(n.div_ceil(self.width))
     }
 
     // ANCHOR: team
-    /// Pairs take longer to start, and are not worth more than one wave in fifty.
-    pub(crate) fn with_best_team(self) -> Self {
-        let pairs = Self { team: 2, ..self };
+    /// Clusters of two take longer to start, and are not worth more than one wave in fifty.
+    pub(crate) fn with_best_cluster(self) -> Self {
+        let pairs = Self { cluster: 2, ..self };
         if self.waves() > 1 && 50 * pairs.waves() <= 51 * self.waves() { pairs } else { self }
     }
     // ANCHOR_END: team
 
     // ANCHOR: slices
-    /// The length along k of the most slices that fit in one wave of wide tiles.
-    pub(crate) fn slice_length(self) -> usize {
-        let slices = (self.card.multiprocessors / self.tiles().max(1)).max(1);
-        self.sizes[2].div_ceil(slices).next_multiple_of(DEPTH)
+    /// The length along k of the most splits that fit in one wave of wide tiles.
+    pub(crate) fn split_length(self) -> usize {
+        let split_k = (self.gpu.sms / self.tiles().max(1)).max(1);
+        self.sizes[2].div_ceil(split_k).next_multiple_of(DEPTH)
     }
 
-    pub(crate) fn gains_by_slices(self) -> bool {
-        let sliced = (self.slice_length() / DEPTH + SLICING_ROUNDS).saturating_mul(self.cost());
-        sliced < (self.sizes[2] / DEPTH).saturating_mul(self.with_best_width().cost())
+    pub(crate) fn gains_by_split_k(self) -> bool {
+        let split = (self.split_length() / DEPTH + SPLIT_K_ROUNDS).saturating_mul(self.cost());
+        split < (self.sizes[2] / DEPTH).saturating_mul(self.with_best_width().cost())
     }
     // ANCHOR_END: slices
 }
@@ -79,19 +79,19 @@ mod tests {
 
     #[test]
     fn an_h100_gets_the_plans_that_measure_fastest_on_it() {
-        let card = Card::h100();
+        let gpu = Gpu::h100();
         let best = |sizes| {
-            let plan = Plan::widest(&card, sizes).with_best_team().with_best_width();
-            (plan.team, plan.width, plan.blocks())
+            let plan = Plan::widest(&gpu, sizes).with_best_cluster().with_best_width();
+            (plan.cluster, plan.width, plan.blocks())
         };
         assert_eq!(best([1024; 3]), (1, 64, 128));
         assert_eq!(best([3000; 3]), (2, 192, 128));
         assert_eq!(best([4096; 3]), (2, 256, 128));
         assert_eq!(best([16, 128_256, 4096]), (1, 256, 126));
 
-        let is_sliced = |sizes| Plan::widest(&card, sizes).gains_by_slices();
-        assert!(is_sliced([512, 512, 65_536]));
-        assert!(!is_sliced([512, 512, 4096]) && !is_sliced([256, 8192, 8192]));
-        assert!(!is_sliced([4096, 4096, 1 << 20]) && !is_sliced([3, 4, 0]));
+        let is_split = |sizes| Plan::widest(&gpu, sizes).gains_by_split_k();
+        assert!(is_split([512, 512, 65_536]));
+        assert!(!is_split([512, 512, 4096]) && !is_split([256, 8192, 8192]));
+        assert!(!is_split([4096, 4096, 1 << 20]) && !is_split([3, 4, 0]));
     }
 }

@@ -3,7 +3,7 @@
 use kernel_days::{
     DType::F32,
     Device, Matrix, Result, Rows, args,
-    device::{Arg, Card, Feature, Kernel, KernelFile, Launch, Product},
+    device::{Arg, Feature, Gpu, Kernel, KernelFile, Launch, Product},
     if_unsupported, unsupported,
 };
 
@@ -17,7 +17,7 @@ const GROUP_THREADS: usize = 384;
 const RING_BYTES: usize = 193 << 10;
 const OUTBOX_BYTES: usize = 32 << 10;
 
-/// What a kernel does with a patch of sums before it stores them.
+/// What a kernel does with a thread tile of sums before it stores them.
 pub struct Epilogue<'a> {
     /// Its type in C++.
     pub name: String,
@@ -45,7 +45,7 @@ impl<'a> Tiled<'a> {
     }
 
     /// The caller sees to it that the matrices go together. There is no `c` if nothing is stored.
-    /// It may have more columns than `b` has rows, so that its rows are whole packs.
+    /// It may have more columns than `b` has rows, so that its rows are whole vectors.
     pub fn with_epilogue(
         device: &'a Device,
         a: Matrix<'a>,
@@ -67,7 +67,7 @@ impl<'a> Tiled<'a> {
         if self.a.rows() * self.b.rows() == 0 {
             return Ok(());
         }
-        self.persistent(self.plan().with_best_team().with_best_width())
+        self.persistent(self.plan().with_best_cluster().with_best_width())
             .or_else(if_unsupported(|| self.tensor_cores()))
             .or_else(if_unsupported(|| self.register_tiles()))
     }
@@ -75,17 +75,18 @@ impl<'a> Tiled<'a> {
 
     /// Step 4. Its strips are 128 columns.
     pub fn register_tiles(&mut self) -> Result<()> {
-        let pack = if self.a.has_whole_packs_of(4) && self.b.has_whole_packs_of(4) { 4 } else { 1 };
+        let width =
+            if self.a.has_whole_vectors_of(4) && self.b.has_whole_vectors_of(4) { 4 } else { 1 };
         let name =
-            format!("register_tiles::product<{}, {}, {pack}>", self.types(), self.epilogue.name);
+            format!("register_tiles::product<{}, {}, {width}>", self.types(), self.epilogue.name);
         self.by_address(&self.kernel(REGISTER_TILES, name).on(self.tiles(1, 128)?, 256))
     }
 
     /// Step 5. Its strips are 64 columns.
     pub fn tensor_cores(&mut self) -> Result<()> {
         self.require_16_bits(Feature::TensorCores)?;
-        if ![&self.a, &self.b].iter().all(|it| it.has_whole_packs_of(8) && !it.is_transposed()) {
-            return unsupported("it takes rows that are whole packs of 16 bytes");
+        if ![&self.a, &self.b].iter().all(|it| it.has_whole_vectors_of(8) && !it.is_transposed()) {
+            return unsupported("it takes rows that are whole vectors of 16 bytes");
         }
         let name = format!("tensor_cores::product<{}, {}>", self.types(), self.epilogue.name);
         let launch = self.kernel(TENSOR_CORES, name).on(self.tiles(1, 128)?, 128);
@@ -104,26 +105,26 @@ impl<'a> Tiled<'a> {
 
     /// Step 7 or 8, whichever suits the product. Its strips are 256 columns.
     pub fn widest(&mut self) -> Result<()> {
-        self.persistent(self.plan().with_best_team())
+        self.persistent(self.plan().with_best_cluster())
     }
 
     /// Step 7 or 8, in clusters of one block or two.
-    pub(crate) fn in_clusters_of(&mut self, team: usize) -> Result<()> {
-        self.persistent(Plan { team, ..self.plan() }.with_best_width())
+    pub(crate) fn in_clusters_of(&mut self, cluster: usize) -> Result<()> {
+        self.persistent(Plan { cluster, ..self.plan() }.with_best_width())
     }
 
-    /// Step 7 with teams of one block, and step 8 with teams of two.
+    /// Step 7 with clusters of one block, and step 8 with clusters of two.
     pub(crate) fn persistent(&mut self, plan: Plan) -> Result<()> {
         self.require_16_bits(Feature::WarpGroups)?;
-        let Plan { team, width, .. } = plan;
-        let (step, kind) = if team == 2 { (PAIRS, "Pair") } else { (PERSISTENT, "Alone") };
+        let Plan { cluster, width, .. } = plan;
+        let (step, kind) = if cluster == 2 { (PAIRS, "Multicast") } else { (PERSISTENT, "Alone") };
         let is_boxed = self.c.as_ref().is_some_and(Matrix::can_be_written_by_map);
         let (types, epilogue) = (self.types(), &self.epilogue.name);
         let name = format!(
             "warp_groups::persistent<{types}, {epilogue}, {width}, warp_groups::{kind}, {is_boxed}>"
         );
-        self.tiles(team, width)?;
-        let launch = self.kernel(step, name).on(plan.blocks(), GROUP_THREADS).cluster(team);
+        self.tiles(cluster, width)?;
+        let launch = self.kernel(step, name).on(plan.blocks(), GROUP_THREADS).cluster(cluster);
         let launch = launch.shared_bytes(RING_BYTES + OUTBOX_BYTES);
 
         let (numbers, Self { device, a, b, c, epilogue, .. }) = (self.numbers(), self);
@@ -136,10 +137,10 @@ impl<'a> Tiled<'a> {
         device.launch(&launch, &[&a[..], &b, &boxes, &c, &numbers, &epilogue.fields].concat())
     }
 
-    /// Step 9, for a plain product. It takes up to 128 KiB of scratch for each multiprocessor.
-    pub(crate) fn slices(&mut self) -> Result<()> {
+    /// Step 9, for a plain product. It takes up to 128 KiB of scratch for each SM.
+    pub(crate) fn split_k(&mut self) -> Result<()> {
         self.require_16_bits(Feature::WarpGroups)?;
-        let (plan, length) = (self.plan(), self.plan().slice_length());
+        let (plan, length) = (self.plan(), self.plan().split_length());
         let ([m, n, k], device) = (plan.sizes, self.device);
         let Some(c) = self.c.as_mut().filter(|_| length < k) else {
             return unsupported("it is for a long k, and too few tiles to fill half the card");
@@ -160,20 +161,20 @@ impl<'a> Tiled<'a> {
     }
 
     pub(crate) fn plan(&self) -> Plan<'a> {
-        Plan::widest(self.device.card(), [self.a.rows(), self.b.rows(), self.a.columns()])
+        Plan::widest(self.device.gpu(), [self.a.rows(), self.b.rows(), self.a.columns()])
     }
 
     fn require_16_bits(&self, feature: Feature) -> Result<()> {
         if self.a.dtype() == F32 {
             return unsupported("tensor cores take f16 and bf16: they would round f32 to TF32");
         }
-        self.device.card().require(feature)
+        self.device.gpu().require(feature)
     }
 
-    fn tiles(&self, team: usize, width: usize) -> Result<usize> {
-        let plan = Plan { team, width, ..self.plan() };
+    fn tiles(&self, cluster: usize, width: usize) -> Result<usize> {
+        let plan = Plan { cluster, width, ..self.plan() };
         match plan.tiles() {
-            tiles @ ..=Card::GRID_BLOCKS => Ok(tiles),
+            tiles @ ..=Gpu::GRID_BLOCKS => Ok(tiles),
             _ => unsupported("it takes up to 2^31 - 1 tiles"),
         }
     }

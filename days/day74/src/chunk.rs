@@ -66,7 +66,7 @@ impl<'a> Chunk<'a> {
     /// Runs the kernel `gather` or `scatter`.
     pub(crate) fn move_rows(&self, name: &str, from: Matrix, mut to: Matrix) -> Result<()> {
         let Self { job, .. } = self;
-        let name = format!("{name}<{}, {}>", job.dtype(), job.pack_for([&from, &to]));
+        let name = format!("{name}<{}, {}>", job.dtype(), job.width_for([&from, &to]));
         let (launch, hidden) = (LIVE_TOKENS.kernel(name).on(self.rows(), BLOCK), job.hidden());
         job.launch(&launch, &[&from.input(), &to.output(), args![hidden as i64], &self.fields()])
     }

@@ -28,9 +28,9 @@ impl Engine {
     /// The fastest first.
     pub(crate) const ALL: &[Self] = &[Self::WarpGroups, Self::TensorCores, Self::RegisterTiles];
 
-    /// Whether the card has it for the job's type.
+    /// Whether the GPU has it for the job's type.
     pub(crate) fn exists_for(self, job: &Job) -> bool {
-        let has = |feature| job.dtype() != F32 && job.device.card().has(feature);
+        let has = |feature| job.dtype() != F32 && job.device.gpu().has(feature);
         match self {
             Self::WarpGroups => has(Feature::WarpGroups),
             Self::TensorCores => has(Feature::TensorCores),
@@ -44,14 +44,14 @@ impl Engine {
         self.exists_for(job)
             && match self {
                 Self::WarpGroups => weight.input_map(device, 64).is_ok(),
-                Self::TensorCores => weight.has_whole_packs_of(8) && !weight.is_transposed(),
+                Self::TensorCores => weight.has_whole_vectors_of(8) && !weight.is_transposed(),
                 Self::RegisterTiles => true,
             }
     }
 
     /// The shape of a row's notes, which are f32.
     pub(crate) fn notes(self, job: &Job, has_gradients: bool) -> [usize; 2] {
-        let floats = if has_gradients { ONLINE_FLOATS } else { job.formula.summary_floats() };
+        let floats = if has_gradients { ONLINE_FLOATS } else { job.formula.partial_floats() };
         [job.classes.div_ceil(self.strip()), floats]
     }
 
@@ -76,13 +76,13 @@ impl Engine {
 pub(crate) fn loss(chunk: &Chunk, engine: Engine, x: Matrix, rows: &mut PerRow) -> Result<()> {
     let (job, shape) = (chunk.job, engine.notes(chunk.job, false));
     let (mut notes, strips) = (chunk.scratch(F32, &shape)?, shape[0] as i64);
-    let epilogue = epilogue("Summarise", job, args![&rows.labels, &mut notes, strips]);
+    let epilogue = epilogue("ReduceStrips", job, args![&rows.labels, &mut notes, strips]);
     let product = Tiled::with_epilogue(job.device, x, job.weight.view(), None, epilogue);
     engine.launch(product.in_file(FUSED_LOSS))?;
 
-    let merge = FUSED_LOSS.kernel(format!("merge_strips<{}>", job.formula.name()));
+    let reduce = FUSED_LOSS.kernel(format!("merge_strips<{}>", job.formula.name()));
     let tensors = args![&notes, strips, &mut rows.losses];
-    job.launch(&merge.on(chunk.rows(), 32), &[tensors, &job.formula.fields()])
+    job.launch(&reduce.on(chunk.rows(), 32), &[tensors, &job.formula.fields()])
 }
 // ANCHOR_END: loss
 
@@ -96,8 +96,8 @@ pub(crate) fn exponentials(
     let (job, shape) = (chunk.job, engine.notes(chunk.job, true));
     let (mut notes, strips) = (chunk.scratch(F32, &shape)?, shape[0] as i64);
     let mut picked = chunk.scratch(F32, &[])?;
-    let whole_packs = job.classes.next_multiple_of(job.dtype().full_pack());
-    let mut powers = Matrix::from(powers.columns_mut(0..whole_packs)?);
+    let whole_vectors = job.classes.next_multiple_of(job.dtype().vector_width());
+    let mut powers = Matrix::from(powers.columns_mut(0..whole_vectors)?);
     let epilogue = epilogue("Exponentiate", job, args![&*labels, &mut notes, strips, &mut picked]);
     let c = Some(powers.view_mut());
     let product = Tiled::with_epilogue(job.device, x, job.weight.view(), c, epilogue);
@@ -116,8 +116,8 @@ pub(crate) fn scale_rows(
     to: &mut Matrix,
     factors: &Tensor,
 ) -> Result<()> {
-    let pack = job.pack_for([from.as_ref().unwrap_or(to), to]);
-    let name = format!("scale_rows<{}, {pack}>", job.dtype());
+    let width = job.width_for([from.as_ref().unwrap_or(to), to]);
+    let name = format!("scale_rows<{}, {width}>", job.dtype());
     let (launch, to) = (EXPONENTIALS.kernel(name).on(to.rows(), BLOCK), to.output());
     let from = from.as_ref().map_or(to, Matrix::input);
     job.launch(&launch, &[&from, &to, args![job.hidden() as i64, factors]])

@@ -55,10 +55,10 @@ impl Job<'_> {
         }
     }
 
-    /// The widest pack that rows of both can be moved in.
-    pub(crate) fn pack_for(&self, matrices: [&Matrix; 2]) -> usize {
-        let full = self.dtype().full_pack();
-        if matrices.iter().all(|it| it.has_whole_packs_of(full)) { full } else { 1 }
+    /// The widest vector that rows of both can be moved in.
+    pub(crate) fn width_for(&self, matrices: [&Matrix; 2]) -> usize {
+        let full = self.dtype().vector_width();
+        if matrices.iter().all(|it| it.has_whole_vectors_of(full)) { full } else { 1 }
     }
 
     /// The workspace that is not there for chunks. Each token has its loss and its place in a list,

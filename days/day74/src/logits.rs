@@ -35,14 +35,15 @@ impl Logits {
         if self == Self::Dense {
             return product.by_library(job.device);
         }
-        // cuBLAS's fast kernels want whole packs, but Hopper's copy engine reads ragged rows. Ours
-        // is also a little faster on a large f32 dweight, once the chunks are long.
+        // cuBLAS's fast kernels want whole vectors, but Hopper's copy engine reads unaligned rows.
+        // Ours is also a little faster on a large f32 dweight, once the chunks are long.
         let (Product { a, b, c, .. }, [m, n, k]) = (&product, product.sizes());
-        let is_ragged = ![a, b, c].iter().all(|it| it.has_whole_packs_of(job.dtype().full_pack()));
+        let is_unaligned =
+            ![a, b, c].iter().all(|it| it.has_whole_vectors_of(job.dtype().vector_width()));
         let is_large = c.dtype() == F32 && m * n >= 1 << 25 && k >= 1536;
-        let has_engine = job.device.card().has(Feature::WarpGroups) && job.dtype() != F32;
+        let has_engine = job.device.gpu().has(Feature::WarpGroups) && job.dtype() != F32;
         let ours_is_better =
-            (is_ragged || is_large) && has_engine && a.can_be_mapped() && b.can_be_mapped();
+            (is_unaligned || is_large) && has_engine && a.can_be_mapped() && b.can_be_mapped();
         if !ours_is_better && a.columns() > 0 {
             match product.by_library(job.device) {
                 Err(Error::Unsupported(_)) => {}

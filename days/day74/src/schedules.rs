@@ -32,7 +32,7 @@ pub(crate) fn in_chunks(job: &Job, outputs: Option<&mut Outputs>) -> Result<()> 
 }
 
 pub(crate) fn live_tokens(job: &Job, outputs: Option<&mut Outputs>) -> Result<()> {
-    let rows = job.classes.next_multiple_of(job.dtype().full_pack());
+    let rows = job.classes.next_multiple_of(job.dtype().vector_width());
     padded(job, rows, outputs, |job, outputs| only_live(job, Logits::Aligned, outputs))
 }
 
@@ -52,7 +52,7 @@ pub(crate) fn exponentials(job: &Job, outputs: Option<&mut Outputs>) -> Result<(
 
 /// With the first of `engines` that takes the job.
 pub(crate) fn fused(job: &Job, engines: &[Engine], outputs: Option<&mut Outputs>) -> Result<()> {
-    const NO_ENGINE: &str = "the card has no such kernel for this weight";
+    const NO_ENGINE: &str = "the GPU has no such kernel for this weight";
     if outputs.is_some() && job.dtype() == F16 {
         return unsupported("f16 lacks the range for exponentials that are not normalised");
     }
@@ -79,7 +79,7 @@ fn padded(
 ) -> Result<()> {
     let shape = [rows, job.hidden()];
     let both = || [&job.weight].into_iter().chain(outputs.as_ref().map(|it| &it.dweight));
-    let is_ready = both().all(|it| it.shape() == shape && it.begins_on(it.dtype().full_pack()));
+    let is_ready = both().all(|it| it.shape() == shape && it.begins_on(it.dtype().vector_width()));
     let padding = both().map(|it| Padded::bytes_like(it, shape)).sum();
     if is_ready || job.reserved() + 2 * padding > job.workspace {
         return work(job, outputs);
@@ -114,8 +114,8 @@ fn only_live(job: &Job, kind: Logits, mut outputs: Option<&mut Outputs>) -> Resu
     }
     // Gathering also aligns the rows.
     let is_ready = live == job.tokens()
-        && job.x.begins_on(job.dtype().full_pack())
-        && outputs.as_ref().is_none_or(|it| it.dx.begins_on(job.dtype().full_pack()));
+        && job.x.begins_on(job.dtype().vector_width())
+        && outputs.as_ref().is_none_or(|it| it.dx.begins_on(job.dtype().vector_width()));
     chunk_by_chunk(job, kind, Some(&list.truncated(live)?).filter(|_| !is_ready), outputs)
 }
 // ANCHOR_END: live

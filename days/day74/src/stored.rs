@@ -22,9 +22,9 @@ use crate::{
     workspace::runs,
 };
 
-/// The packs that a thread should have of a whole row, and of a piece, as on day 72.
-const ROW_PACKS: usize = 4;
-const PIECE_PACKS: usize = 8;
+/// The vectors that a thread should have of a whole row, and of a chunk, as on day 72.
+const ROW_VECTORS: usize = 4;
+const CHUNK_VECTORS: usize = 8;
 
 // ANCHOR: loss
 /// Gives each row's loss, and `dlogits`, whose rows lie as far apart as the logits' do.
@@ -68,7 +68,7 @@ fn cross_entropy(
     let mut losses = losses.slice_mut(run)?;
     Batch::new(job.device, "logits", products, weights, &losses)?.total(1, &mut losses, |batch| {
         let kernels = Kernels { job, products, batch, gradient: gradient.as_deref() };
-        kernels.on_chip().or_else(if_unsupported(|| kernels.in_pieces()))
+        kernels.on_chip().or_else(if_unsupported(|| kernels.in_chunks()))
     })
 }
 
@@ -86,36 +86,36 @@ impl Kernels<'_> {
         let Self { job, gradient, .. } = *self;
         let needs_large_cluster = job.classes * F32.size() > 2 * PART_BYTES;
         let plan = match gradient {
-            Some(_) => self.planner().prefetched_rows(ROW_PACKS),
-            None if needs_large_cluster => return unsupported("pieces are read only once too"),
-            None => self.planner().whole_rows(ROW_PACKS),
+            Some(_) => self.planner().prefetched_rows(ROW_VECTORS),
+            None if needs_large_cluster => return unsupported("chunks are read only once too"),
+            None => self.planner().whole_rows(ROW_VECTORS),
         };
         let name = format!("loss_of_rows<{}, {}, {plan}>", job.dtype(), job.formula.name());
         let absent = [&Rows::absent()[..], args![None::<&Tensor>]].concat();
         self.launch(&plan.launch(LIBRARY.kernel(name))?, &[gradient.unwrap_or(&absent)])
     }
 
-    fn in_pieces(&self) -> Result<()> {
+    fn in_chunks(&self) -> Result<()> {
         let Self { job, batch, .. } = *self;
-        let (plan, formula) = (self.planner().in_chunks(PIECE_PACKS), job.formula.name());
-        let (rows, floats) = (self.products.shape()[0], job.formula.summary_floats());
-        let mut of_piece = job.device.scratch(F32, &[rows, plan.chunks, floats])?;
+        let (plan, formula) = (self.planner().in_chunks(CHUNK_VECTORS), job.formula.name());
+        let (rows, floats) = (self.products.shape()[0], job.formula.partial_floats());
+        let mut of_chunk = job.device.scratch(F32, &[rows, plan.chunks, floats])?;
         let mut of_row = job.device.scratch(F32, &[rows, floats])?;
 
         let summarise = LIBRARY.kernel(format!("summarise_logits<{formula}, {plan}>"));
-        self.launch(&plan.launch(summarise)?, &[&plan.chunking(), args![&mut of_piece]])?;
-        let merge = LIBRARY.kernel(format!("find_losses<{formula}, {BLOCK}>")).on(rows, BLOCK);
-        let summaries = args![&of_piece, &mut of_row];
-        job.launch(&merge, &[batch, &plan.chunking(), summaries, &job.formula.fields()])?;
+        self.launch(&plan.launch(summarise)?, &[&plan.chunking(), args![&mut of_chunk]])?;
+        let reduce = LIBRARY.kernel(format!("find_losses<{formula}, {BLOCK}>")).on(rows, BLOCK);
+        let partials = args![&of_chunk, &mut of_row];
+        job.launch(&reduce, &[batch, &plan.chunking(), partials, &job.formula.fields()])?;
 
         let Some(gradient) = self.gradient else { return Ok(()) };
         let finish = LIBRARY.kernel(format!("find_dlogits<{}, {formula}, {plan}>", job.dtype()));
         self.launch(&plan.launch(finish)?, &[&plan.chunking(), args![&of_row], gradient])
     }
 
-    /// A pack of dlogits begins wherever one of the logits does.
+    /// A vector of dlogits begins wherever one of the logits does.
     fn planner(&self) -> RowPlanner<'_> {
-        RowPlanner::of_rows(self.job.device.card(), self.products, None, None)
+        RowPlanner::of_rows(self.job.device.gpu(), self.products, None, None)
     }
 
     fn launch(&self, launch: &Launch, rest: &[&[Arg]]) -> Result<()> {

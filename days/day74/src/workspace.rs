@@ -81,8 +81,8 @@ fn bytes_a_row(job: &Job, kind: Logits, gathers: bool, has_gradients: bool) -> [
     let has_wide_dx = has_gradients && job.dtype() == F16;
     let dx = usize::from(has_wide_dx) * f16_range::sums_stride(job.hidden()) * F32.size();
     let logits = kind.stride(job) * F32.size();
-    // A row that is cut into pieces has a summary for each, and one for itself.
-    [row + dx, logits + logits / 256 + 2 * F32.size() * job.formula.summary_floats()]
+    // A row that is cut into chunks has a partial result for each, and one for itself.
+    [row + dx, logits + logits / 256 + 2 * F32.size() * job.formula.partial_floats()]
 }
 
 #[cfg(test)]

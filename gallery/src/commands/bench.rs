@@ -65,7 +65,7 @@ pub(super) fn run(options: &Options) -> Result<Outcome> {
     let device = Device::cuda(ordinal)
         .map_err(|error| Error::Setup(format!("bench needs a GPU, and {error}")))?;
     for day in days.into_iter().filter(|day| job::all(day).iter().any(|job| chosen.admits(job))) {
-        let path = folder.join(slug(&device.card().name)).join(format!("{}.json", day.name));
+        let path = folder.join(slug(&device.gpu().name)).join(format!("{}.json", day.name));
         let mut recorder = Recorder::new(day, &device, &path)?;
         match recorder.record(&chosen, &progress_bar(0))? {
             0 => say!("No case in {} is stale. --again times them anyway.", path.display()),

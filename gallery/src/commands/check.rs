@@ -51,7 +51,7 @@ pub(super) fn run(options: &Options) -> Result<Outcome> {
 fn check(day: &Day, device: &Device, options: &Options) -> Result<Option<Outcome>> {
     let (suite, steps) = ((day.suite)(), day.one_step_or_all(options.step.as_deref())?);
     // A GPU has time for the headline cases too.
-    let large = suite.headline.iter().filter(|_| device.as_gpu().is_some() && !options.small);
+    let large = suite.headline.iter().filter(|_| device.as_cuda().is_some() && !options.small);
     let cases = suite.awkward.iter().chain(large).collect_vec();
     let mut verdicts = Vec::new();
     let progress = progress_bar(cases.len());

@@ -4,30 +4,30 @@ use course::{cli::Outcome, say};
 use kernel_days::{
     Error, Result,
     cuda::{self, Nvrtc, libraries::CUBLAS},
-    device::{Card, cache},
+    device::{Gpu, cache},
 };
 use sim::Compiler;
 
 pub(super) fn run() -> Result<Outcome> {
     let driver = show("driver", cuda::driver_name());
-    let card = match driver {
+    let gpu = match driver {
         true => cuda::open_stream(0).and_then(|stream| cuda::describe(stream.context())),
         false => Err(Error::Setup("none can be seen without a driver".into())),
     };
-    let nvrtc = card.as_ref().map_or_else(|_| Nvrtc::get(), Nvrtc::for_real);
-    let card = show("card", card.map(|card| in_words(&card)));
+    let nvrtc = gpu.as_ref().map_or_else(|_| Nvrtc::get(), Nvrtc::for_real);
+    let gpu = show("card", gpu.map(|gpu| in_words(&gpu)));
     let nvrtc =
         show("NVRTC", nvrtc.map(|it| format!("{}, from {}", it.version, it.path.display())));
     show("cuBLAS", CUBLAS.load().map(|(_, path)| path.display().to_string()));
     let compiler = show("C++ compiler", Compiler::find(None).map(|compiler| compiler.version));
     show("cache", cache::writable_folder().map(|folder| folder.display().to_string()));
-    let summary = match (card && nvrtc, compiler) {
+    let summary = match (gpu && nvrtc, compiler) {
         (true, true) => "Kernels run on the GPU and on the simulator.",
         (true, false) => {
             "Kernels run on the GPU. Counts and `check` need the simulator, and so a C++ compiler."
         }
         (false, true) => {
-            "Kernels run on the simulator. Timing them needs a driver, a card and NVRTC."
+            "Kernels run on the simulator. Timing them needs a driver, a GPU and NVRTC."
         }
         (false, false) => {
             return Err(Error::Setup(
@@ -48,15 +48,15 @@ fn show(what: &str, finding: Result<String>) -> bool {
     finding.is_ok()
 }
 
-fn in_words(card: &Card) -> String {
+fn in_words(gpu: &Gpu) -> String {
     format!(
-        "{}, {}, {} multiprocessors of {} threads, {} KiB of shared memory a block, \
+        "{}, {}, {} SMs of {} threads, {} KiB of shared memory a block, \
          clusters of up to {}",
-        card.name,
-        card.architecture(),
-        card.multiprocessors,
-        card.threads_per_sm,
-        card.shared_bytes >> 10,
-        card.cluster_blocks
+        gpu.name,
+        gpu.architecture(),
+        gpu.sms,
+        gpu.threads_per_sm,
+        gpu.shared_bytes >> 10,
+        gpu.cluster_blocks
     )
 }

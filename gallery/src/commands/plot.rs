@@ -11,7 +11,7 @@ use course::{
     cli::Outcome,
     figures::{counts, table::plain},
     files::write_atomically,
-    measure::results::{REFERENCE_CARD, Results, slug},
+    measure::results::{REFERENCE_GPU, Results, slug},
     report::Report,
     say, tell,
 };
@@ -21,7 +21,7 @@ use kernel_days::{Device, Error, Result, require};
 use crate::{
     checkout::{checkout, entries, results_files},
     days::DAYS,
-    figures::{Page, anchored, book, cards, glance::glance, lessons, times, traced},
+    figures::{Page, anchored, book, glance::glance, gpus, lessons, times, traced},
 };
 
 #[derive(clap::Args)]
@@ -38,7 +38,7 @@ pub(super) fn run(options: &Options) -> Result<Outcome> {
     let chapters = chapters.map(|path| fs::read_to_string(&path).map_err(Error::io(&path)));
     let chapters: String = chapters.collect::<Result<_>>()?;
 
-    let (mut front_page, mut by_card) = (String::new(), BTreeMap::<String, String>::new());
+    let (mut front_page, mut by_gpu) = (String::new(), BTreeMap::<String, String>::new());
     for day in DAYS {
         let (reference, others) = results_of(day, &book.join("results"))?;
         let mut pages = simulated_pages(day, reference.as_ref())?;
@@ -53,10 +53,10 @@ pub(super) fn run(options: &Options) -> Result<Outcome> {
         for results in reference.iter().chain(&others) {
             let (folder, mut plots) = (slug(&results.gpu), book::pages(day, results)?);
             if let Some(reference) = reference.as_ref().filter(|it| it.gpu != results.gpu) {
-                plots.push(cards::beside(day, reference, results)?);
-                let notes = cards::differences(day, reference, results);
-                *by_card.entry(results.gpu.clone()).or_default() +=
-                    &cards::section(day, results, &notes, &folder, &plots);
+                plots.push(gpus::beside(day, reference, results)?);
+                let notes = gpus::differences(day, reference, results);
+                *by_gpu.entry(results.gpu.clone()).or_default() +=
+                    &gpus::section(day, results, &notes, &folder, &plots);
                 for note in notes {
                     say!("{} on the {}: {note}", day.name, results.gpu);
                 }
@@ -65,14 +65,14 @@ pub(super) fn run(options: &Options) -> Result<Outcome> {
         }
         write(&out.join(day.name), pages)?;
     }
-    let cards = by_card.iter().map(|(card, text)| format!("## {}\n\n{text}", plain(card))).join("");
-    write(&out, vec![("glance.md".into(), front_page), ("cards.md".into(), cards)])?;
+    let page = by_gpu.iter().map(|(gpu, text)| format!("## {}\n\n{text}", plain(gpu))).join("");
+    write(&out, vec![("glance.md".into(), front_page), ("cards.md".into(), page)])?;
     Ok(Outcome::Passed)
 }
 
-/// A day's results on the card that the chapters speak of, and on any others.
+/// A day's results on the GPU that the chapters speak of, and on any others.
 fn results_of(day: &Day, folder: &Path) -> Result<(Option<Results>, Vec<Results>)> {
-    let mut cards = BTreeMap::new();
+    let mut gpus = BTreeMap::new();
     for path in results_files(day, folder)? {
         let (mut results, path) = (Results::read(&path)?, path.display());
         if !results.review(day)? {
@@ -81,11 +81,11 @@ fn results_of(day: &Day, folder: &Path) -> Result<(Option<Results>, Vec<Results>
         if let Some(caveat) = results.caveat() {
             tell!("warning: {path}: {caveat}");
         }
-        let card = slug(&results.gpu);
-        require!(!cards.contains_key(&card), "{path} is a second file for one card: move either");
-        cards.insert(card, results);
+        let gpu = slug(&results.gpu);
+        require!(!gpus.contains_key(&gpu), "{path} is a second file for one GPU: move either");
+        gpus.insert(gpu, results);
     }
-    Ok((cards.remove(&slug(REFERENCE_CARD)), cards.into_values().collect()))
+    Ok((gpus.remove(&slug(REFERENCE_GPU)), gpus.into_values().collect()))
 }
 
 /// What the ladder prints with no GPU; each step's counts beside those of the step before; and all

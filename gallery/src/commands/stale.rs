@@ -1,4 +1,4 @@
-//! `gallery stale`: which recorded cases today's code would run differently, on any card.
+//! `gallery stale`: which recorded cases today's code would run differently, on any GPU.
 
 use course::{
     cli::Outcome,
@@ -33,8 +33,8 @@ pub(super) fn run(options: &Options) -> Result<Outcome> {
             }
             let jobs = job::all(day);
             let stale: Vec<_> = jobs.iter().filter(|job| !results.is_fresh(&job.name)).collect();
-            let (card, count) = (results.gpu.escape_debug(), stale.len());
-            say!("{} on the {card}: {count} of {} cases are stale", day.name, jobs.len());
+            let (gpu, count) = (results.gpu.escape_debug(), stale.len());
+            say!("{} on the {gpu}: {count} of {} cases are stale", day.name, jobs.len());
             stale.iter().for_each(|job| say!("  {}", job.name));
         }
     }

@@ -96,8 +96,8 @@ fn contest_plot(day: &Day, subtitle: &str, cases: &[(&Case, Standings)]) -> Resu
     bars::dots(&title, subtitle, &labels, &lines)
 }
 
-/// The first step, each that declares a weakness, the step that cures it, `best`, and any other whose
-/// error ends far from all of theirs.
+/// The first step, each that declares a weakness, the step that cures it, `best`, and any other
+/// whose error ends far from all of theirs.
 fn error_plot(day: &Day, results: &Results, sweep: &Sweep) -> Result<String> {
     let line = |step: &Step| {
         let errors = sweep.points.iter().filter_map(|(x, case)| {

@@ -9,7 +9,8 @@ use itertools::Itertools;
 
 use super::times::with_standings;
 
-/// The day's ladder, what it gains from first step to last, and how it stands on its headline cases.
+/// The day's ladder, what it gains from first step to last, and how it stands on its headline
+/// cases.
 pub(crate) fn glance(day: &Day, results: &Results) -> Option<String> {
     let suite = (day.suite)();
     let cases = with_standings(day, results, &suite.headline);
@@ -30,9 +31,9 @@ pub(crate) fn glance(day: &Day, results: &Results) -> Option<String> {
         None if cases[0].1.is_arithmetic => ", which is cuBLAS".into(),
         None => String::new(),
     };
-    let (name, card, plot) = (day.name, slug(&results.gpu), slug(&case.to_string()));
+    let (name, gpu, plot) = (day.name, slug(&results.gpu), slug(&case.to_string()));
     Some(format!(
-        "### [{}]({name}.md)\n\n![Its ladder](generated/{name}/{card}/{plot}.svg)\n\n\
+        "### [{}]({name}.md)\n\n![Its ladder](generated/{name}/{gpu}/{plot}.svg)\n\n\
          From its first step to `best`, this ladder gains **{gain:.*} times**. On the {} cases that \
          every step is timed on, `best` reaches {} of the limit{peers}.\n\n",
         day.heading(),

@@ -115,7 +115,8 @@ impl Map {
 }
 
 impl Owners {
-    /// The top left of what `name` gives a number and a fill, up to so many patches down and across.
+    /// The top left of what `name` gives a number and a fill, up to so many patches down and
+    /// across.
     fn panel(
         &self,
         title: &str,

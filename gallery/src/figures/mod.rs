@@ -1,8 +1,8 @@
 //! The book's plots, tables and pictures.
 
 pub(crate) mod book;
-pub(crate) mod cards;
 pub(crate) mod glance;
+pub(crate) mod gpus;
 mod labels;
 pub(crate) mod lessons;
 mod lines;

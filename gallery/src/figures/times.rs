@@ -13,10 +13,10 @@ use itertools::{Itertools, iproduct};
 
 use super::anchored;
 
-/// The tables are of the `reference` card, and those of the steps have a column for each other.
+/// The tables are of the `reference` GPU, and those of the steps have a column for each other.
 pub(crate) fn tables(day: &Day, reference: &Results, others: &[Results]) -> String {
     let suite = (day.suite)();
-    let mut text = anchored("card", &card_and_versions(reference));
+    let mut text = anchored("card", &gpu_and_versions(reference));
     // After the first kind of case, its name ends the anchor.
     let kinds = suite.headline.iter().map(Case::kind).unique().collect_vec();
     for ((index, kind), step) in iproduct!(kinds.iter().enumerate(), day.steps().collect_vec()) {
@@ -31,7 +31,7 @@ pub(crate) fn tables(day: &Day, reference: &Results, others: &[Results]) -> Stri
     text
 }
 
-pub(super) fn card_and_versions(results: &Results) -> String {
+pub(super) fn gpu_and_versions(results: &Results) -> String {
     let mut versions = results.versions.iter().map(|(name, version)| format!("{name} {version}"));
     let caveat = results.caveat().map(|caveat| format!(", {caveat}")).unwrap_or_default();
     plain(&format!("{} ({})", results.gpu, versions.join(", "))) + &caveat
@@ -52,9 +52,9 @@ fn of_step(
     others: &[Results],
 ) -> Option<String> {
     let timed = cases.iter().filter(|(_, standings)| standings.get(step).is_some()).collect_vec();
-    let cards = others.iter().map(|other| format!("on the {}", other.gpu)).collect_vec();
+    let gpus = others.iter().map(|other| format!("on the {}", other.gpu)).collect_vec();
     let header = ["case"].into_iter().chain(timed.first()?.1.columns());
-    let mut table = Table::new(header.chain(cards.iter().map(String::as_str)), 1);
+    let mut table = Table::new(header.chain(gpus.iter().map(String::as_str)), 1);
     for (case, standings) in timed {
         let elsewhere = others.iter().map(|other| {
             let standings = Standings::of(day, other, case);

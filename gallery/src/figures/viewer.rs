@@ -54,7 +54,8 @@ fn launch(trace: &Trace) -> Value {
     json!({"kernel": name_of(trace), "warps": (0..WARPS).map(of_warp).collect_vec()})
 }
 
-/// g++ and clang++ read a call's arguments from opposite ends, and the book must not show which ran.
+/// g++ and clang++ read a call's arguments from opposite ends, and the book must not show which
+/// ran.
 fn in_one_order<'a>(requests: Vec<&'a WarpRequest<'a>>) -> Vec<&'a WarpRequest<'a>> {
     let mut expressions: Vec<Vec<&WarpRequest>> = Vec::new();
     for request in requests {

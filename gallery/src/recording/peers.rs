@@ -27,13 +27,13 @@ pub(super) fn versions(checkout: &Path) -> Result<BTreeMap<String, String>> {
 /// The rows that `results` lacks for `jobs`, measured on the GPU with this number.
 pub(super) fn time(
     day: &Day,
-    gpu: usize,
+    cuda: usize,
     jobs: &[&Job],
     results: &Results,
     checkout: &Path,
 ) -> Result<Vec<Row>> {
     let cases = jobs.iter().map(|job| sizes_on_offer(day, job, results)).collect_vec();
-    ask("peers", &json!({"day": day.name, "device": gpu, "cases": cases}), checkout)
+    ask("peers", &json!({"day": day.name, "device": cuda, "cases": cases}), checkout)
 }
 
 /// The peers need several times our memory, so they may take any size up to ours.

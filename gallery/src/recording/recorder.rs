@@ -1,4 +1,4 @@
-//! Brings a day's results on one card up to date, and measures no more than that takes.
+//! Brings a day's results on one GPU up to date, and measures no more than that takes.
 
 use std::{
     collections::BTreeMap,
@@ -7,6 +7,7 @@ use std::{
 
 use course::{
     Case, Day,
+    files::require_writable,
     measure::{
         fingerprint::Rehearsed,
         job::{self, Job},
@@ -20,7 +21,7 @@ use indicatif::ProgressBar;
 use itertools::Itertools;
 use kernel_days::{
     DType, Device, Error, Result,
-    cuda::{self, Gpu, Nvrtc},
+    cuda::{self, Cuda, Nvrtc},
     device::Product,
 };
 
@@ -57,6 +58,7 @@ pub(crate) struct Recorder<'a> {
 impl<'a> Recorder<'a> {
     /// Goes on from the file at `path`, if there is one.
     pub(crate) fn new(day: &'a Day, device: &'a Device, path: &Path) -> Result<Self> {
+        require_writable(path)?;
         let blank = Results { format: FORMAT, ..Results::default() };
         let mut results = if path.exists() { Results::read(path)? } else { blank };
         let versions = versions(device, results.versions.contains_key("cublas"))?;
@@ -64,8 +66,7 @@ impl<'a> Recorder<'a> {
             results.fingerprints.clear();
         }
         results.versions.extend(versions);
-        (results.gpu, results.properties) =
-            (device.card().name.clone(), Some(device.card().clone()));
+        (results.gpu, results.properties) = (device.gpu().name.clone(), Some(device.gpu().clone()));
         results.review(day)?;
         Ok(Self { day, device, path: path.to_owned(), jobs: job::all(day), results })
     }
@@ -100,7 +101,7 @@ impl<'a> Recorder<'a> {
     pub(crate) fn record_peers(&mut self, chosen: &Selection, checkout: &Path) -> Result<usize> {
         let jobs = job::all(self.day).into_iter();
         let jobs = jobs.filter(|job| job.has_peers && chosen.admits(job)).collect_vec();
-        let Some(gpu) = self.device.as_gpu().filter(|_| !jobs.is_empty()) else { return Ok(0) };
+        let Some(cuda) = self.device.as_cuda().filter(|_| !jobs.is_empty()) else { return Ok(0) };
         // On a copy, so that nothing is set aside unless its successor arrives.
         let mut results = self.results.clone();
         results.update_peers(peers::versions(checkout)?);
@@ -111,8 +112,8 @@ impl<'a> Recorder<'a> {
         if jobs.is_empty() {
             return Ok(0);
         }
-        gpu.free_spares()?;
-        let theirs = peers::time(self.day, gpu.ordinal(), &jobs, &results, checkout)?;
+        cuda.free_spares()?;
+        let theirs = peers::time(self.day, cuda.ordinal(), &jobs, &results, checkout)?;
 
         self.results = results;
         for job in &jobs {
@@ -138,13 +139,13 @@ impl<'a> Recorder<'a> {
 
     /// At `size` or the largest below it that there is room for, which it gives.
     fn record_case(&mut self, job: &Job, size: &Case, timer: &mut Timer) -> Result<Case> {
-        let (day, card) = (self.day, self.device.card());
+        let (day, gpu) = (self.day, self.device.gpu());
         // First, because this compiles the kernels side by side.
-        let mut fingerprint = Rehearsed::new(day, card, job, size)?.fingerprint(card)?;
+        let mut fingerprint = Rehearsed::new(day, gpu, job, size)?.fingerprint(gpu)?;
         let rows = fitted_rows(day, self.device, job, size, timer)?;
         let fitted = job.size_in(day, &rows).unwrap_or(size.clone());
         if fitted != *size {
-            fingerprint = Rehearsed::new(day, card, job, &fitted)?.fingerprint(card)?;
+            fingerprint = Rehearsed::new(day, gpu, job, &fitted)?.fingerprint(gpu)?;
         }
         if rows.iter().any(|row| row.operations.is_some()) {
             self.results.versions.extend(versions(self.device, true)?);
@@ -170,7 +171,7 @@ fn versions(device: &Device, with_cublas: bool) -> Result<BTreeMap<String, Strin
             Ok(()) | Err(Error::Unsupported(_)) => {}
             Err(error) => return Err(error),
         }
-        versions.extend(device.as_gpu().and_then(Gpu::cublas_version).map(|it| ("cublas", it)));
+        versions.extend(device.as_cuda().and_then(Cuda::cublas_version).map(|it| ("cublas", it)));
     }
     Ok(versions.into_iter().map(|(name, version)| (name.to_owned(), version)).collect())
 }

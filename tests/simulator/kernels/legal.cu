@@ -1,5 +1,5 @@
 // Legal CUDA that looks suspect. In most, the threads from n on return at once.
-#include "../../../kernels/common/team.cuh"
+#include "../../../kernels/common/thread_group.cuh"
 
 __global__ void barriers(float* out, int n) {
     __shared__ float tile[64];
@@ -70,12 +70,13 @@ __global__ void repeated_merges(float* out, int) {
     __shared__ Sum results[2];
     float total = 0;
     for (float round = 1; round <= 2; ++round) {
-        total += block_merge<64>(Sum{round}).value;
-        total += block_merge<64>(Sum{round}).value;
+        total += block_reduce<64>(Sum{round}).value;
+        total += block_reduce<64>(Sum{round}).value;
     }
-    for (float round = 1; round <= 2; ++round) total += Team<64, BLOCKS>::merge(Sum{round}).value;
+    for (float round = 1; round <= 2; ++round)
+        total += ThreadGroup<64, BLOCKS>::reduce(Sum{round}).value;
     for (float round = 1; round <= 2; ++round) {
-        merge_many<64, 2>(results, 10, [=](int, int) { return Sum{round}; });
+        reduce_many<64, 2>(results, 10, [=](int, int) { return Sum{round}; });
         total += results[1].value;
     }
     if (blockIdx.x == 0) out[threadIdx.x] = total;

@@ -1,5 +1,5 @@
 // Bad accesses, each beside its correct twin. A comment marks the line that the report must quote.
-#include "../../../kernels/common/pack.cuh"
+#include "../../../kernels/common/vec.cuh"
 
 template <bool BROKEN>
 __global__ void unwritten_shared(const float* in, float* out, int* flags, int n) {
@@ -20,7 +20,7 @@ __global__ void unwritten_global(const float* in, float* out, int* flags, int n)
 template <bool BROKEN>
 __global__ void copy_not_awaited(const float* in, float* out, int* flags, int n) {
     __shared__ __align__(16) float tile[64];
-    copy_pack_async(tile + 4 * threadIdx.x, in + 4 * threadIdx.x);
+    copy_vec_async(tile + 4 * threadIdx.x, in + 4 * threadIdx.x);
     if (!BROKEN) wait_for_copies();
     out[threadIdx.x] = tile[4 * threadIdx.x + 1];  // copy_not_awaited
     wait_for_copies();
@@ -80,5 +80,5 @@ __global__ void misaligned_vector(const float* in, float* out, int* flags, int n
 
 template <bool BROKEN>
 __global__ void misaligned_pack(const float* in, float* out, int* flags, int n) {
-    store_pack(out + 2 * threadIdx.x + BROKEN, Pack<2>{3, 4});  // misaligned_pack
+    store_vec(out + 2 * threadIdx.x + BROKEN, Vec<2>{3, 4});  // misaligned_pack
 }

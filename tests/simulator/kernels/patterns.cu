@@ -1,5 +1,5 @@
 // Correct kernels whose results and counts can be worked out by hand.
-#include "../../../kernels/common/pack.cuh"
+#include "../../../kernels/common/vec.cuh"
 
 template <typename T>
 __global__ void gather(const T* in, T* out, int stride, int offset) {
@@ -13,7 +13,7 @@ __global__ void scatter(const T* in, T* out, int stride, int offset) {
     out[i * stride + offset] = in[i];
 }
 
-// Lanes differ in how many rounds they make, so a card's compiler puts them out of step if it
+// Lanes differ in how many rounds they make, so a GPU's compiler puts them out of step if it
 // unrolls.
 template <int UNROLL>
 __global__ void ragged_loop(const float* in, float* out, int length, int) {
@@ -91,18 +91,18 @@ __global__ void round_trip(const float* in, T* rounded, float* widened) {
     widened[threadIdx.x] = float(rounded[threadIdx.x]);
 }
 
-struct Pair {
+struct Multicast {
     const float* inputs[2];
     float factor;
 };
 
-__global__ void blend(Pair pair, float* out, int shift) {
+__global__ void blend(Multicast pair, float* out, int shift) {
     const int i = threadIdx.x;
     out[i] = pair.inputs[0][i] + pair.factor * pair.inputs[1][i] + shift;
 }
 
 // The host would put `shift` in the padding at the end of the pair.
-__global__ void blend_with_gap(Pair pair, int shift, float* out) {
+__global__ void blend_with_gap(Multicast pair, int shift, float* out) {
     out[threadIdx.x] = pair.factor + shift;
 }
 

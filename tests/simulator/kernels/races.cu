@@ -43,17 +43,17 @@ __global__ void half_warp(const float* in, float* out, int* flags, int n) {
     out[threadIdx.x] = tile[threadIdx.x ^ (BROKEN ? 16 : 8)];  // half_warp
 }
 
-struct Pair {
+struct Multicast {
     float low, high;
 };
 
-__device__ Pair swapped(Pair pair) {
+__device__ Multicast swapped(Multicast pair) {
     return {pair.high, pair.low};
 }
 
 template <bool BROKEN>
 __global__ void struct_in_call(const float* in, float* out, int* flags, int n) {
-    __shared__ Pair pairs[64];
+    __shared__ Multicast pairs[64];
     pairs[threadIdx.x] = swapped({0, in[threadIdx.x]});  // struct_in_call
     if (!BROKEN) __syncthreads();
     out[threadIdx.x] = swapped(pairs[(threadIdx.x + 32) % 64]).high;  // struct_in_call

@@ -1,4 +1,4 @@
-// Ways to add 1 to a total. The first five lose terms on a card, and the rest do not.
+// Ways to add 1 to a total. The first five lose terms on a GPU, and the rest do not.
 using Total = volatile int*;
 
 __device__ void fenced_volatile(int* total, int*) {

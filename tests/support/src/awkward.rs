@@ -3,11 +3,11 @@
 use course::{BEST, Day};
 use kernel_days::Device;
 
-/// No step fails an awkward case, and `best` takes them all. Every step that the card can run must
+/// No step fails an awkward case, and `best` takes them all. Every step that the GPU can run must
 /// pass more than `too_few`, so that none gets by on skipping.
 pub fn assert_ladder_holds(day: &Day, too_few: usize) {
     let device = Device::from_env().unwrap();
-    for step in day.steps().filter(|step| step.needs.iter().all(|&it| device.card().has(it))) {
+    for step in day.steps().filter(|step| step.needs.iter().all(|&it| device.gpu().has(it))) {
         let mut passes = 0;
         for case in if *step == BEST { day.awkward_cases() } else { day.awkward_cases_in_turn(0) } {
             let verdict = day.check(&device, step, &case).unwrap();

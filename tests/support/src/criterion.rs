@@ -18,7 +18,7 @@ pub fn bench(day: &Day) -> ExitCode {
 
 fn run(day: &Day) -> Result<()> {
     let device = Device::from_env()?;
-    if device.as_gpu().is_none() {
+    if device.as_cuda().is_none() {
         say!("{}: skipped, because timing needs a GPU", day.name);
         return Ok(());
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use kernel_days::{
     Device,
     cudarc::driver::{CudaContext, CudaStream},
-    device::Card,
+    device::Gpu,
 };
 use sim::Settings;
 
@@ -13,14 +13,14 @@ use sim::Settings;
 pub const REPEATS: usize = 100;
 
 /// It has the least shared memory, and no feature that a step may need.
-pub fn oldest_card() -> Card {
-    Card::generations().remove(0)
+pub fn oldest_gpu() -> Gpu {
+    Gpu::generations().remove(0)
 }
 
-/// The simulator, with this card's limits.
-pub fn simulator_of(card: Card) -> Device {
+/// The simulator, with this GPU's limits.
+pub fn simulator_of(gpu: Gpu) -> Device {
     let mut settings = Settings::from_env().unwrap();
-    settings.card = card;
+    settings.gpu = gpu;
     Device::simulator_with(settings).unwrap()
 }
 

@@ -66,7 +66,7 @@ pub(super) fn run(day: &Day, options: &Options) -> Result<Outcome> {
         })?,
     };
     let pair = |original: Device| -> Result<Pair> {
-        let choice = original.as_gpu().map_or(DeviceChoice::Sim, |_| options.device.device);
+        let choice = original.as_cuda().map_or(DeviceChoice::Sim, |_| options.device.device);
         let mut edited = options.device.open_as(choice)?.0;
         edited.substitute(step.file()?, &options.file)?;
         Ok(Pair { original, edited })
@@ -81,7 +81,7 @@ pub(super) fn run(day: &Day, options: &Options) -> Result<Outcome> {
     let is_cure = exercise.is_some_and(|exercise| exercise.cures_weakness);
     let grader = Grader { day, step, cases: &cases, is_cure };
     let mut checked = grader.check_all(&simulator, options.all)?;
-    if chosen.edited.as_gpu().is_some() {
+    if chosen.edited.as_cuda().is_some() {
         checked += grader.check_all(&chosen, false)?;
     }
     require!(checked > 0, "nothing was checked, because {} takes no case here", step.name);
@@ -98,7 +98,7 @@ pub(super) fn run(day: &Day, options: &Options) -> Result<Outcome> {
     if let Some(budget) = budget {
         say!("{}", budget.grade(day, step, &options.file)?);
     }
-    if chosen.edited.as_gpu().is_some() {
+    if chosen.edited.as_cuda().is_some() {
         let timed = small.and_then(|small| suite.timed_like(&small));
         compare_times(day, step, &chosen, timed.unwrap_or(&suite.headline[0]))?;
     } else {
@@ -192,7 +192,7 @@ fn compare_times(day: &Day, step: &Step, pair: &Pair, case: &Case) -> Result<()>
             rows.push(limit_row(day, &trial, &mut timer)?);
         }
     }
-    let standings = Standings::new(&pair.edited.card().name, &day.case_name(case), &rows);
+    let standings = Standings::new(&pair.edited.gpu().name, &day.case_name(case), &rows);
     let mut table = Table::new(["step"].into_iter().chain(standings.columns()), 1);
     for Row { implementation: name, .. } in &rows {
         table.row([name.clone()].into_iter().chain(standings.cells(name)));

@@ -61,14 +61,14 @@ pub(super) fn run(day: &Day, operator: Rc<dyn Operator>, options: &Options) -> R
     let mut small = operator.describe(small);
     small.dtype = options.dtype.unwrap_or(small.dtype);
     let mut case = small.clone();
-    if device.as_gpu().is_some() {
+    if device.as_cuda().is_some() {
         case.shape.clone_from(&suite.timed_like(&small).unwrap_or(&suite.headline[0]).shape);
     }
     case.shape = options.shape.as_ref().map_or(case.shape, |shape| shape.to_vec());
     let run = Run { day, operator, steps, options };
 
     let mut report = run.report(&device, &case)?;
-    if device.as_gpu().is_some() {
+    if device.as_cuda().is_some() {
         match run.count(&case, small) {
             Ok(simulated) => report.add_counts(simulated),
             Err(error) => tell!("note: there are no counts, because {error}"),

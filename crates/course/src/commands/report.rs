@@ -71,7 +71,7 @@ impl Report {
     /// Checks `steps`. A GPU times them too, and the simulator counts their traffic.
     pub fn new(day: &Day, trial: &Trial, steps: &[&'static Step]) -> Result<Self> {
         let (device, case) = (trial.device, day.case_name(&trial.case));
-        let mut timer = device.as_gpu().map(|_| Timer::new(device)).transpose()?;
+        let mut timer = device.as_cuda().map(|_| Timer::new(device)).transpose()?;
         let (mut reports, mut rows) = (Vec::new(), Vec::new());
         let progress = progress_bar(steps.len());
         for step in progress.wrap_iter(steps.iter()) {
@@ -96,7 +96,7 @@ impl Report {
         {
             tell!("note: there is no limit, because {reason}");
         }
-        let standings = Standings::new(&device.card().name, &case, &rows);
+        let standings = Standings::new(&device.gpu().name, &case, &rows);
         Ok(Self {
             day: day.name,
             title: day.title,

@@ -55,7 +55,8 @@ impl Format {
     }
 }
 
-/// Reads the named tensors and only the headers of others. A `.npy` file holds the first required one.
+/// Reads the named tensors and only the headers of others. A `.npy` file holds the first required
+/// one.
 pub(crate) fn read(path: &Path, required: &[&str], optional: &[&str]) -> Result<Contents> {
     let (format, file) = (Format::of(path)?, File::open(path).map_err(Error::io(path))?);
     let contents = read_from(BufReader::new(file), format, &[required, optional].concat())

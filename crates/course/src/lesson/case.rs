@@ -227,7 +227,7 @@ impl Suite {
         self
     }
 
-    /// The axis that is halved when a card has no room for a timed case, if not the first.
+    /// The axis that is halved when a GPU has no room for a timed case, if not the first.
     pub fn shrinks_along(self, shrinking_axis: usize) -> Self {
         Self { shrinking_axis, ..self }
     }

@@ -1,8 +1,8 @@
-//! What a step asks of a card on one case, found with no card and no data.
+//! What a step asks of a GPU on one case, found with no GPU and no data.
 
 use kernel_days::{
     Device, Error, Result,
-    device::{Card, Request},
+    device::{Gpu, Request},
 };
 
 use super::{Case, Day, Step, Tensors, trial};
@@ -11,7 +11,7 @@ impl Day {
     /// `None` if the step declines the case.
     pub(crate) fn rehearse(
         &self,
-        card: &Card,
+        gpu: &Gpu,
         step: &Step,
         case: &Case,
     ) -> Result<Option<Vec<Request>>> {
@@ -19,7 +19,7 @@ impl Day {
         // Launches may depend on what a kernel counts, such as the tokens that are not ignored.
         for divisor in [1, 2] {
             let (device, mut inputs) =
-                (Device::rehearsal(card.clone(), divisor), Tensors::default());
+                (Device::rehearsal(gpu.clone(), divisor), Tensors::default());
             for spec in operator.inputs(case)? {
                 inputs.add(spec.name, spec.output(&device, &inputs, case.input_offset)?);
             }

@@ -14,7 +14,7 @@ pub struct Step {
     pub(super) file: Option<KernelFile>,
     /// The idea, in a few words.
     pub idea: &'static str,
-    /// What the card must have. On any other, the step is skipped.
+    /// What the GPU must have. On any other, the step is skipped.
     pub needs: &'static [Feature],
     /// A numerical weakness that a later step exists to cure.
     pub weakness: Option<&'static str>,
@@ -30,7 +30,7 @@ pub const BEST: Step = Step {
 };
 
 impl Step {
-    /// A step that runs on every card and has no weakness.
+    /// A step that runs on every GPU and has no weakness.
     pub const fn new(file: KernelFile, idea: &'static str) -> Self {
         let name = file.name.split_at(file.name.len() - ".cu".len()).0;
         Self { name, file: Some(file), idea, needs: &[], weakness: None }
@@ -42,7 +42,7 @@ impl Step {
         self.file.ok_or_else(|| Error::Input(reason.into()))
     }
 
-    /// Declares what the card must have.
+    /// Declares what the GPU must have.
     pub const fn needs(self, features: &'static [Feature]) -> Self {
         Self { needs: features, ..self }
     }

@@ -22,7 +22,7 @@ pub enum Verdict {
     Weak { error: f64, reason: String },
     /// A wrong result, a fault, or a kernel that does not compile.
     Failed { error: Option<f64>, reason: String },
-    /// The step does not take this case on this card.
+    /// The step does not take this case on this GPU.
     Skipped { reason: String },
 }
 
@@ -217,6 +217,6 @@ pub fn run(
     inputs: &Tensors,
     outputs: &mut Tensors,
 ) -> Result<()> {
-    step.needs.iter().try_for_each(|&feature| device.card().require(feature))?;
+    step.needs.iter().try_for_each(|&feature| device.gpu().require(feature))?;
     operator.run(device, step, inputs, outputs)
 }

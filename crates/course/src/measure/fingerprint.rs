@@ -10,7 +10,7 @@ use itertools::Itertools;
 use kernel_days::{
     Error, Result,
     cuda::Nvrtc,
-    device::{Card, Kernel, Source},
+    device::{Gpu, Kernel, Source},
 };
 use object::{Object, ObjectSection};
 use rayon::prelude::*;
@@ -21,19 +21,19 @@ use super::{
 };
 use crate::lesson::{Case, Day};
 
-/// What a job's steps ask of a card.
+/// What a job's steps ask of a GPU.
 pub struct Rehearsed {
     launches: String,
     kernels: Vec<Kernel>,
 }
 
 impl Rehearsed {
-    /// `size` is the job's case, or the smaller one that the card had room for.
-    pub fn new(day: &Day, card: &Card, job: &Job, size: &Case) -> Result<Self> {
+    /// `size` is the job's case, or the smaller one that the GPU had room for.
+    pub fn new(day: &Day, gpu: &Gpu, job: &Job, size: &Case) -> Result<Self> {
         let (mut words, mut kernels) = (Vec::new(), Vec::new());
         for step in &job.steps {
             words.push(step.name.to_owned());
-            for request in day.rehearse(card, step, size)?.unwrap_or_default() {
+            for request in day.rehearse(gpu, step, size)?.unwrap_or_default() {
                 words.push(request.words);
                 kernels.extend(request.kernel);
             }
@@ -41,10 +41,10 @@ impl Rehearsed {
         Ok(Self { launches: digest(words), kernels })
     }
 
-    pub fn fingerprint(&self, card: &Card) -> Result<Fingerprint> {
+    pub fn fingerprint(&self, gpu: &Gpu) -> Result<Fingerprint> {
         let distinct = self.kernels.iter().unique().collect_vec();
         let codes =
-            distinct.par_iter().map(|it| machine_code(&Source::embedded(it.file)?, &it.name, card));
+            distinct.par_iter().map(|it| machine_code(&Source::embedded(it.file)?, &it.name, gpu));
         let code = digest(codes.collect::<Result<Vec<_>>>()?);
         Ok(Fingerprint { launches: self.launches.clone(), code, ..Fingerprint::default() })
     }
@@ -52,20 +52,21 @@ impl Rehearsed {
 
 impl Results {
     /// Marks the cases that would now be launched or compiled differently. False if the kernels'
-    /// text has changed and the NVRTC that was used is not here, so that only launches are compared.
+    /// text has changed and the NVRTC that was used is not here, so that only launches are
+    /// compared.
     pub fn review(&mut self, day: &Day) -> Result<bool> {
-        let Some(card) = self.properties.clone() else { return Ok(true) };
+        let Some(gpu) = self.properties.clone() else { return Ok(true) };
         let mut cases = Vec::new();
         for job in job::all(day) {
             let size = job.size_in(day, &self.rows).unwrap_or(job.case.clone());
-            cases.push((Rehearsed::new(day, &card, &job, &size)?, job.name));
+            cases.push((Rehearsed::new(day, &gpu, &job, &size)?, job.name));
         }
         let text = text_of(cases.iter().flat_map(|(case, _)| &case.kernels));
         cases.retain(|(_, name)| self.fingerprints.contains_key(name));
         let is_same_text = text == self.kernels_hash;
         let compiles = !is_same_text
             && Nvrtc::get().is_ok_and(|nvrtc| self.versions.get("nvrtc") == Some(&nvrtc.version));
-        let compiled = cases.par_iter().map(|(case, _)| compiles.then(|| case.fingerprint(&card)));
+        let compiled = cases.par_iter().map(|(case, _)| compiles.then(|| case.fingerprint(&gpu)));
         let compiled: Vec<_> = compiled.collect();
         for ((case, name), today) in cases.iter().zip(compiled) {
             let Some(recorded) = self.fingerprints.get_mut(name) else { continue };
@@ -94,9 +95,9 @@ fn text_of<'a>(kernels: impl Iterator<Item = &'a Kernel>) -> String {
 }
 
 /// A digest of the kernel's instructions, its constants and the size of its shared arrays.
-fn machine_code(source: &Source, name: &str, card: &Card) -> Result<String> {
-    let card = Card { stands_in: false, ..card.clone() };
-    let cubin = Nvrtc::get()?.compile(source, name, &card)?;
+fn machine_code(source: &Source, name: &str, gpu: &Gpu) -> Result<String> {
+    let gpu = Gpu { stands_in: false, ..gpu.clone() };
+    let cubin = Nvrtc::get()?.compile(source, name, &gpu)?;
     let unreadable = |error| Error::Setup(format!("NVRTC's cubin cannot be read: {error}"));
     let (file, symbol) = (object::File::parse(&*cubin.code), cubin.symbol.to_string_lossy());
     let mut parts = Vec::new();
@@ -138,12 +139,8 @@ mod tests {
         let file = tempfile::NamedTempFile::with_suffix(".cu").unwrap();
         std::fs::write(&file, KERNEL.replace(old, new)).unwrap();
         let name = "scale".replace(old, new);
-        machine_code(
-            &Source::read(file.path(), &kernel_days::COMMON).unwrap(),
-            &name,
-            &Card::h100(),
-        )
-        .unwrap()
+        machine_code(&Source::read(file.path(), &kernel_days::COMMON).unwrap(), &name, &Gpu::h100())
+            .unwrap()
     }
 
     #[test]

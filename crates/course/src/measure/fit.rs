@@ -1,4 +1,4 @@
-//! Makes a case smaller until the card has room for it.
+//! Makes a case smaller until the GPU has room for it.
 
 use std::iter::successors;
 

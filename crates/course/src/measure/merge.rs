@@ -23,7 +23,7 @@ impl Results {
             peer.beside_ms = peer.beside_ms.or(before);
             let has_moved = |(then, now): (f64, f64)| (now / then - 1.0).abs() > SAME_LIMIT;
             if Some(&peer.case) != size.as_ref() {
-                peer.set_aside("the card now has room for another size");
+                peer.set_aside("the GPU now has room for another size");
             } else if peer.median_ms.is_some() && peer.beside_ms.zip(now).is_some_and(has_moved) {
                 peer.set_aside("the limit has moved by over 2%");
             }

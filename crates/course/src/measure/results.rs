@@ -1,4 +1,4 @@
-//! A results file: one day's measurements on one card.
+//! A results file: one day's measurements on one GPU.
 
 use std::{
     collections::BTreeMap,
@@ -9,7 +9,7 @@ use std::{
 
 use include_dir::{Dir, include_dir};
 use itertools::Itertools;
-use kernel_days::{Error, Result, device::Card, require};
+use kernel_days::{Error, Result, device::Gpu, require};
 use serde::{Deserialize, Serialize};
 
 use super::timer::Timing;
@@ -22,8 +22,8 @@ pub const LIMIT: &str = "limit";
 /// The case whose only row is a large copy, for a roofline.
 pub const COPY: &str = "copy";
 pub(crate) const PEER_PREFIX: &str = "peer:";
-/// The card whose times are shown to a reader who has none.
-pub const REFERENCE_CARD: &str = "NVIDIA H100 80GB HBM3";
+/// The GPU whose times are shown to a reader who has none.
+pub const REFERENCE_GPU: &str = "NVIDIA H100 80GB HBM3";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Results {
@@ -34,7 +34,7 @@ pub struct Results {
     pub kernels_hash: String,
     /// What the launches were chosen for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub properties: Option<Card>,
+    pub properties: Option<Gpu>,
     /// By the name of the case that was meant.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub fingerprints: BTreeMap<String, Fingerprint>,
@@ -63,7 +63,7 @@ impl Fingerprint {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Row {
     pub case: String,
-    /// The case that was meant, if the card had room only for this smaller one.
+    /// The case that was meant, if the GPU had room only for this smaller one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stands_for: Option<String>,
     #[serde(rename = "impl")]
@@ -230,7 +230,7 @@ mod tests {
         assert_eq!(results.rows[0].median_ms, Some(0.36));
         assert!(!results.is_fresh("c") && results.caveat().unwrap().starts_with("perhaps"));
         let fingerprints = [("c".into(), Fingerprint::default())].into();
-        let results = Results { fingerprints, properties: Some(Card::h100()), ..results };
+        let results = Results { fingerprints, properties: Some(Gpu::h100()), ..results };
         assert!(results.is_fresh("c") && results.caveat().is_none());
         let folder = tempfile::tempdir().unwrap();
         results.write(&folder.path().join("a.json")).unwrap();
@@ -248,7 +248,7 @@ mod tests {
 
     #[test]
     fn a_name_cannot_steer_a_path() {
-        assert_eq!(slug(REFERENCE_CARD), "nvidia-h100-80gb-hbm3");
+        assert_eq!(slug(REFERENCE_GPU), "nvidia-h100-80gb-hbm3");
         assert_eq!(slug("../../etc/x"), "etc-x");
         assert_eq!(slug(".."), "unnamed");
     }

@@ -11,7 +11,7 @@ use crate::lesson::{Step, Trial};
 const WARM_UP_RUNS: usize = 5;
 /// As many runs as fit in this time, within the two bounds below.
 const MS_TO_SPEND: f64 = 100.0;
-/// Under matrix work the card's clock swings about its power limit, which takes longer to even out.
+/// Under matrix work the GPU's clock swings about its power limit, which takes longer to even out.
 const MS_IN_TURN: f64 = 1000.0;
 const FEWEST_RUNS: usize = 11;
 const MOST_RUNS: usize = 101;
@@ -46,15 +46,15 @@ type Work<'w> = &'w mut dyn FnMut() -> Result<()>;
 
 impl<'a> Timer<'a> {
     pub fn new(device: &'a Device) -> Result<Self> {
-        let gpu = device.as_gpu().ok_or_else(|| {
+        let cuda = device.as_cuda().ok_or_else(|| {
             Error::Setup(
                 "timing needs a GPU: the simulator's run time says nothing of a kernel's".into(),
             )
         })?;
-        Ok(Self { stopwatch: Stopwatch::new(gpu, device.card().l2_bytes)?, beside: None })
+        Ok(Self { stopwatch: Stopwatch::new(cuda, device.gpu().l2_bytes)?, beside: None })
     }
 
-    /// The step must have passed its check on this trial. Matrix work heats the card until its
+    /// The step must have passed its check on this trial. Matrix work heats the GPU until its
     /// clock drops, so such a step takes turns with its limit.
     pub fn step(&mut self, trial: &Trial, step: &Step) -> Result<Timing> {
         let mut outputs = trial.poisoned_outputs()?;
@@ -100,7 +100,7 @@ impl<'a> Timer<'a> {
     }
 
     /// The first work decides how many rounds there are. Two works go ABBA BAAB and so on: plain
-    /// turns would fall into step with the swings of the card's clock, and favour one of them.
+    /// turns would fall into step with the swings of the GPU's clock, and favour one of them.
     fn in_turn<const N: usize>(&mut self, mut works: [Work; N]) -> Result<[Timing; N]> {
         let mut rounds = |count: usize| {
             let order = || (0usize..).map(|run| run.count_ones() as usize % N);

@@ -1,4 +1,5 @@
-//! The host's side of `team.cuh` and `held.cuh`: the threads that share a row, and where they keep it.
+//! The host's side of `thread_group.cuh` and `fragment.cuh`: the threads that share a row, and
+//! where they keep it.
 
 use std::fmt;
 
@@ -23,7 +24,7 @@ impl Load {
     }
 }
 
-/// A thread group with its load. It prints as the kernels' `Team, IN_REGISTERS, STASH`.
+/// A thread group with its load. It prints as the kernels' `ThreadGroup, IN_REGISTERS, STAGED`.
 #[derive(Clone, Copy, Debug)]
 pub struct ThreadGroup {
     /// In each block, and the blocks in its cluster. Both are powers of two.
@@ -66,6 +67,6 @@ fn block_of(threads: usize) -> usize {
 impl fmt::Display for ThreadGroup {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { threads, blocks, in_registers, staged_bytes } = *self;
-        write!(f, "Team<{threads}, {blocks}>, {in_registers}, {}", staged_bytes > 0)
+        write!(f, "ThreadGroup<{threads}, {blocks}>, {in_registers}, {}", staged_bytes > 0)
     }
 }

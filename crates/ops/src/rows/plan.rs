@@ -1,19 +1,19 @@
-//! The host's side of `holder.cuh`: rows in chunks, with a thread group for each.
+//! The host's side of `row_loader.cuh`: rows in chunks, with a thread group for each.
 
 use std::fmt;
 
 use kernel_days::{
     Result, args,
-    device::{Arg, Card, Kernel, Launch},
+    device::{Arg, Gpu, Kernel, Launch},
     unsupported,
 };
 
 use super::group::ThreadGroup;
 
-/// How rows are given to thread groups. It prints as the kernels' `Holder`.
+/// How rows are given to thread groups. It prints as the kernels' `RowLoader`.
 #[derive(Clone, Copy, Debug)]
 pub struct RowPlan<'a> {
-    pub(super) card: &'a Card,
+    pub(super) gpu: &'a Gpu,
     pub(super) rows: usize,
     pub(super) columns: usize,
     /// The elements in a vector, and whether rows then have a head and a tail to peel.
@@ -27,24 +27,24 @@ pub struct RowPlan<'a> {
 }
 
 impl RowPlan<'_> {
-    /// The fields of the kernels' `Cut`.
+    /// The fields of the kernels' `Chunking`.
     pub fn chunking(&self) -> [Arg<'static>; 2] {
         *args![self.chunks as i64, self.chunk_length as i64]
     }
 
-    /// The launch of `kernel` with a group for each chunk, or why the card cannot take it.
+    /// The launch of `kernel` with a group for each chunk, or why the GPU cannot take it.
     pub fn launch(&self, kernel: Kernel) -> Result<Launch> {
         self.launch_up_to(kernel, usize::MAX)
     }
 
     /// The same for a kernel whose groups take the chunks in turn, with about `threads` in all.
     pub fn launch_up_to(&self, kernel: Kernel, threads: usize) -> Result<Launch> {
-        let Self { card, rows, columns, group, .. } = *self;
+        let Self { gpu, rows, columns, group, .. } = *self;
         let launch = group.launch(kernel, (rows * self.chunks).min(threads.div_ceil(group.size())));
-        if !launch.fits(card) {
+        if !launch.fits(gpu) {
             return unsupported(format!("a run of {columns} elements does not fit on chip"));
         }
-        if launch.grid.volume() > Card::GRID_BLOCKS {
+        if launch.grid.volume() > Gpu::GRID_BLOCKS {
             return unsupported(format!("a grid does not have blocks for {rows} rows"));
         }
         Ok(launch)
@@ -53,6 +53,6 @@ impl RowPlan<'_> {
 
 impl fmt::Display for RowPlan<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Holder<{}, {}, {}>", self.group, self.n, self.is_peeled)
+        write!(f, "RowLoader<{}, {}, {}>", self.group, self.n, self.is_peeled)
     }
 }

@@ -1,6 +1,6 @@
 //! The rules for how many blocks and threads share a row, and for when it is cut into chunks.
 
-use kernel_days::{DType, Rows, device::Card};
+use kernel_days::{DType, Rows, device::Gpu};
 
 use super::{
     group::{Load, REGISTER_VECTORS, ThreadGroup},
@@ -10,14 +10,14 @@ use crate::alignment::Alignment;
 
 /// A block, unless its part of a row is very large.
 const THREADS: usize = 256;
-/// A block's part of a long row. Three such blocks fit on an H100's multiprocessor, so that some
+/// A block's part of a long row. Three such blocks fit on an H100's SM, so that some
 /// are always loading while others store.
 pub const PART_BYTES: usize = 80 << 10;
 
 /// Some tensors' rows, as far as a [`RowPlan`] depends on them.
 #[derive(Clone, Copy, Debug)]
 pub struct RowPlanner<'a> {
-    card: &'a Card,
+    gpu: &'a Gpu,
     rows: usize,
     columns: usize,
     /// A whole row, of all the inputs.
@@ -29,38 +29,38 @@ pub struct RowPlanner<'a> {
 impl<'a> RowPlanner<'a> {
     /// For so many `inputs` of one shape and type, which are read in vectors of `n` elements.
     pub fn new(
-        card: &'a Card,
+        gpu: &'a Gpu,
         [rows, columns]: [usize; 2],
         dtype: DType,
         inputs: usize,
         n: usize,
     ) -> Self {
         let row = Load { vectors: columns / n, vector_bytes: n * dtype.size(), inputs };
-        Self { card, rows, columns, row, n, is_peeled: !columns.is_multiple_of(n) }
+        Self { gpu, rows, columns, row, n, is_peeled: !columns.is_multiple_of(n) }
     }
 
     /// For the tensors that are read and the one that is written, in the widest vectors that they
     /// allow.
     pub fn of_rows(
-        card: &'a Card,
+        gpu: &'a Gpu,
         first: &Rows,
         second: Option<&Rows>,
         output: Option<&Rows>,
     ) -> Self {
         let others: Vec<_> = second.into_iter().chain(output).collect();
         let (alignment, inputs) = (Alignment::of_rows(first, &others), 1 + second.iter().len());
-        let ((rows, columns), n) = (first.shape().rows_and_columns(), alignment.ragged_pack());
-        let planner = Self::new(card, [rows, columns], first.dtype(), inputs, n);
-        Self { is_peeled: alignment.even_pack(columns) < n, ..planner }
+        let ((rows, columns), n) = (first.shape().rows_and_columns(), alignment.peeled_width());
+        let planner = Self::new(gpu, [rows, columns], first.dtype(), inputs, n);
+        Self { is_peeled: alignment.even_width(columns) < n, ..planner }
     }
 
     // ANCHOR: team
     /// The size of a row's cluster. Its blocks wait for each other, so do without one while two
-    /// rows fit on a multiprocessor.
+    /// rows fit on an SM.
     pub fn blocks(&self) -> usize {
         let bytes = self.row.bytes();
-        let is_light = bytes <= self.card.bytes_when_two_fit();
-        self.card.cluster_for(
+        let is_light = bytes <= self.gpu.bytes_when_two_fit();
+        self.gpu.cluster_for(
             self.rows,
             bytes,
             if is_light { 1 } else { bytes.div_ceil(PART_BYTES) },
@@ -82,7 +82,7 @@ impl<'a> RowPlanner<'a> {
     /// threads that it can get.
     pub fn few_threads(&self, blocks: usize) -> usize {
         let vectors = self.row.vectors.div_ceil(blocks);
-        let spare = 1024 * self.card.multiprocessors / (self.rows * blocks);
+        let spare = 1024 * self.gpu.sms / (self.rows * blocks);
         let threads = vectors.div_ceil(16).max(vectors.div_ceil(2).min(16.max(spare / 2)));
         threads.next_power_of_two().min(most_threads(vectors * self.row.vector_bytes))
     }
@@ -99,14 +99,14 @@ impl<'a> RowPlanner<'a> {
     }
 
     /// The same for a kernel that prefetches. Its clusters start so quickly that two blocks beat
-    /// one large one, unless memory is too quick to hide their waiting for each other.
+    /// one large one, unless memory is too fast to hide their waiting for each other.
     pub fn prefetched_rows(self, vectors_each: usize) -> RowPlan<'a> {
-        if self.card.has_quick_memory() {
+        if self.gpu.has_fast_memory() {
             return self.whole_rows(vectors_each);
         }
         let bytes = self.row.bytes();
         self.in_clusters(
-            self.card.cluster_for(self.rows, bytes, bytes.div_ceil(PART_BYTES)),
+            self.gpu.cluster_for(self.rows, bytes, bytes.div_ceil(PART_BYTES)),
             vectors_each,
         )
     }
@@ -140,15 +140,15 @@ impl<'a> RowPlanner<'a> {
     }
 
     fn plan(self, group: ThreadGroup, chunks: usize, chunk_length: usize) -> RowPlan<'a> {
-        let Self { card, rows, columns, n, is_peeled, .. } = self;
-        RowPlan { card, rows, columns, n, is_peeled, group, chunks, chunk_length }
+        let Self { gpu, rows, columns, n, is_peeled, .. } = self;
+        RowPlan { gpu, rows, columns, n, is_peeled, group, chunks, chunk_length }
     }
 
     /// Each thread pays for finding its row and for combining, so it wants many vectors. But a
     /// small job needs threads more.
     fn affordable(&self, vectors_each: usize) -> usize {
-        let to_fill_the_card = self.rows * self.row.vectors / (1024 * self.card.multiprocessors);
-        vectors_each.min(to_fill_the_card.next_power_of_two().max(2))
+        let to_fill_the_gpu = self.rows * self.row.vectors / (1024 * self.gpu.sms);
+        vectors_each.min(to_fill_the_gpu.next_power_of_two().max(2))
     }
 
     /// A short run still gets enough lanes to fill a sector or two.
@@ -170,8 +170,8 @@ mod tests {
     #[test]
     fn gpt2s_row_takes_two_blocks_on_an_h100_and_one_on_an_h200() {
         let threads = |name| {
-            let card = Card::named(name).unwrap();
-            let plan = RowPlanner::new(&card, [8192, 50_257], DType::Bf16, 1, 8).prefetched_rows(4);
+            let gpu = Gpu::named(name).unwrap();
+            let plan = RowPlanner::new(&gpu, [8192, 50_257], DType::Bf16, 1, 8).prefetched_rows(4);
             plan.group.to_string()
         };
         assert!(threads("H100").contains("<256, 2>") && threads("H200").contains("<512, 1>"));

@@ -87,7 +87,7 @@ EXPORT Mailbox* kd_mailbox() {
     return &mail;
 }
 
-// Every `extern __shared__` array is linked to this. The largest card has 227 KiB.
+// Every `extern __shared__` array is linked to this. The largest GPU has 227 KiB.
 extern "C" thread_local char kd_dynamic_shared[];
 thread_local __attribute__((aligned(65536))) char kd_dynamic_shared[256 << 10];
 EXPORT void* kd_dynamic_shared_address() {
@@ -227,7 +227,7 @@ void __sanitizer_cov_trace_pc() {
     if (u64(__builtin_frame_address(0)) < mail.stack_low + SPARE_STACK) stop(StackOverflow);
 }
 
-// Two mistakes that a card shrugs off and that would take the host's process down.
+// Two mistakes that a GPU shrugs off and that would take the host's process down.
 void __ubsan_handle_out_of_bounds(void*, u64 index) {
     request(BadIndex, 0, 0, index);
 }
@@ -342,7 +342,7 @@ float widen_f16(u16 bits) {
 u16 round_to_f16(float value) {
     return mail.round_to_f16(value);
 }
-void copy_pack_async(void* to, const void* from) {
+void copy_vec_async(void* to, const void* from) {
     request(CopyAsync, u64(from), 16, u64(to));
 }
 void wait_for_copies() {

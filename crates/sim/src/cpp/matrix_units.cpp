@@ -52,7 +52,7 @@ INLINE const Words& gather(const u32* mine, int count) {
 }
 
 // A Barrier's state.
-struct Laps {
+struct Phases {
     u64 arrivals : 20, missing : 20, is_odd : 1;
     long long bytes : 23;
 };
@@ -60,7 +60,7 @@ struct Laps {
 // Calls visit(in_shared, in_matrix, bytes) for each pack of a box, or for each element of a pack
 // that an edge cuts. `in_matrix` is null past the edge.
 template <typename Visit>
-INLINE void for_each_piece(const void* box, const TensorMap& map, int left, int top, Visit visit) {
+INLINE void for_each_chunk(const void* box, const TensorMap& map, int left, int top, Visit visit) {
     if (in_shared(box) % 128) request(FailedAssert);
     const int size = map.kind == F32 ? 4 : 2;
     for (long long row = top; row < top + map.box_rows; ++row)
@@ -98,10 +98,10 @@ struct Described {
     // gets some of each 64 rows, so none can let go of a box too early unseen.
     void report_reads(int first_row, int rows, int threads) const {
         if (bits >> 62 != 1) request(FailedAssert);  // the other swizzles have no twin
-        for (int pack = mail.thread_idx.x % threads; pack < 2 * rows; pack += threads)
+        for (int vec = mail.thread_idx.x % threads; vec < 2 * rows; vec += threads)
             request(EngineRead,
-                    u64(is_transposed ? at(first_row + pack / 16 * 8, pack % 16)
-                                      : at(first_row + pack / 2, pack % 2 * 8)),
+                    u64(is_transposed ? at(first_row + vec / 16 * 8, vec % 16)
+                                      : at(first_row + vec / 2, vec % 2 * 8)),
                     16);
     }
 };
@@ -137,7 +137,7 @@ struct Store {
     bool adds;
 
     void run() const {
-        for_each_piece(box, *map, column, row, [&](char* from, char* to, int bytes) {
+        for_each_chunk(box, *map, column, row, [&](char* from, char* to, int bytes) {
             if (!to) return;
             request(EngineRead, u64(from), bytes);
             if (adds) request(EngineRead, u64(to), bytes);
@@ -223,22 +223,23 @@ void mma(bool is_bf16, float* upper, float* lower, const u32* a, const u32* b) {
 
 void init_barrier(u64* state, int arrivals) {
     request(EngineWrite, u64(state), 8);
-    *reinterpret_cast<Laps*>(state) = {u64(arrivals), u64(arrivals), false, 0};
+    *reinterpret_cast<Phases*>(state) = {u64(arrivals), u64(arrivals), false, 0};
 }
 
 // Arrivals are handed over as a fence and an atomic would hand them over.
 void count_at_barrier(u64* state, int arrivals, int bytes) {
     request(Fence);
     request(Atomic, u64(state), 8);
-    Laps& laps = *reinterpret_cast<Laps*>(state);
-    if (laps.missing < arrivals) request(FailedAssert);
-    laps.missing -= arrivals, laps.bytes += bytes;
-    if (laps.missing == 0 && laps.bytes == 0) laps.missing = laps.arrivals, laps.is_odd ^= 1;
+    Phases& phases = *reinterpret_cast<Phases*>(state);
+    if (phases.missing < arrivals) request(FailedAssert);
+    phases.missing -= arrivals, phases.bytes += bytes;
+    if (phases.missing == 0 && phases.bytes == 0)
+        phases.missing = phases.arrivals, phases.is_odd ^= 1;
 }
 
-void wait_at_barrier(u64* state, u32 lap) {
+void wait_at_barrier(u64* state, u32 phase) {
     request(VolatileRead, u64(state), 8);
-    const auto is_open = [=] { return reinterpret_cast<Laps*>(state)->is_odd != lap % 2; };
+    const auto is_open = [=] { return reinterpret_cast<Phases*>(state)->is_odd != phase % 2; };
     if (is_open()) return;
     while (!is_open()) {
         // A turn of the scheduler takes as long as many basic blocks.
@@ -253,7 +254,7 @@ void load_box(void* box, const TensorMap* map, int column, int row, u64* done, i
     long long shifts[2] = {};
     for (int rank = 0; copies > 1 && rank < copies; ++rank)
         shifts[rank] = u64(in_block(box, rank)) - u64(box);
-    for_each_piece(box, *map, column, row, [&](char* to, char* from, int bytes) {
+    for_each_chunk(box, *map, column, row, [&](char* to, char* from, int bytes) {
         if (from) request(EngineRead, u64(from), bytes);
         for (int rank = 0; rank < copies; ++rank) {
             request(EngineWrite, u64(to + shifts[rank]), bytes);

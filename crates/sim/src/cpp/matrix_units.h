@@ -14,7 +14,7 @@ void spread_rows(u32* pairs, const u32* row);
 void mma(bool is_bf16, float* upper, float* lower, const u32* a, const u32* b);
 void init_barrier(u64* state, int arrivals);
 void count_at_barrier(u64* state, int arrivals, int bytes);
-void wait_at_barrier(u64* state, u32 lap);
+void wait_at_barrier(u64* state, u32 phase);
 void load_box(void* to, const TensorMap* map, int column, int row, u64* done, int copies);
 void store_box(const void* from, const TensorMap* map, int column, int row, bool adds);
 void wait_for_boxes_but(int latest);
@@ -38,7 +38,7 @@ struct Barrier {
     void arrive() { kd::count_at_barrier(&state, 1, 0); }
     void arrive_and_expect(int bytes) { kd::count_at_barrier(&state, 1, bytes); }
     void arrive_in(int rank) { in_block(this, rank)->arrive(); }
-    void wait_for(unsigned lap) { kd::wait_at_barrier(&state, lap); }
+    void wait_for(unsigned phase) { kd::wait_at_barrier(&state, phase); }
 };
 
 unsigned in_shared(const void* pointer);

@@ -70,7 +70,7 @@ u64 shuffle(u32 mask, u64 value, int source_lane);
 int lane();
 
 // What a shuffle gives from a lane that takes no part is a NaN, which a
-// maximum would drop, where a card's garbage might win. So here it always wins.
+// maximum would drop, where a GPU's garbage might win. So here it always wins.
 bool holds_unwritten(const void* number, size_t bytes);
 template <typename T>
 bool is_unwritten(T value) {
@@ -251,7 +251,7 @@ inline int __clz(int bits) {
     return bits ? __builtin_clz(bits) : 32;
 }
 
-// The C library's. The card's fast forms, further down, are a little less exact than these.
+// The C library's. The GPU's fast forms, further down, are a little less exact than these.
 extern "C" {
 float sqrtf(float), expf(float), exp2f(float), expm1f(float), logf(float), log2f(float);
 float log1pf(float), tanhf(float), sinf(float), cosf(float), erff(float), fabsf(float);
@@ -300,21 +300,21 @@ T abs(T value) {
 // Twins of the helpers that kernels/common/ writes in PTX.
 float widen_f16(unsigned short bits);
 unsigned short round_to_f16(float value);
-inline float quick_exp2(float x) {
+inline float fast_exp2(float x) {
     return x < -126 ? 0 : exp2f(x);
 }
-inline float quick_reciprocal(float x) {
+inline float fast_reciprocal(float x) {
     return 1 / x;
 }
-inline float quick_log2(float x) {
+inline float fast_log2(float x) {
     return log2f(0 < x && x < 1.17549435e-38f ? 0 : x);
 }
 inline float max_or_nan(float a, float b) {
     return a > b || a != a ? a : b;
 }
-void copy_pack_async(void* to_shared, const void* from_global);
-inline void copy_pack_async_evict_first(void* to_shared, const void* from_global) {
-    copy_pack_async(to_shared, from_global);
+void copy_vec_async(void* to_shared, const void* from_global);
+inline void copy_vec_async_evict_first(void* to_shared, const void* from_global) {
+    copy_vec_async(to_shared, from_global);
 }
 inline void prefetch(const void*) {}  // there is no cache to fill
 void wait_for_copies();

@@ -66,7 +66,8 @@ fn awkward() -> Vec<Case> {
         // Buffers that begin off a boundary, alike and not.
         backward(&[3, 1999]).offsets(1, 1),
         forward(&[2, 1999]).offsets(1, 0),
-        // Rows that take a cluster: in its registers alone, and then even and odd with a stash.
+        // Rows that take a cluster: in its registers alone, and then even and odd with some staged
+        // in shared memory.
         forward(&[2, 20_008]),
         backward(&[1, 70_008]),
         forward(&[1, 150_001]),

@@ -1,7 +1,7 @@
 //! Softmax as the course's command line, checker and benchmarks call it.
 //!
-//! Given `x` it runs the forward pass, and given `dy` the backward pass: on the `y` that it has just
-//! written, or with no `x` on a `y` that it is given.
+//! Given `x` it runs the forward pass, and given `dy` the backward pass: on the `y` that it has
+//! just written, or with no `x` on a `y` that it is given.
 
 use course::{Case, Operator, Reference, Spec, Step, Tensors};
 use kernel_days::{Device, Result};

@@ -1,4 +1,4 @@
-//! What only a card can show. Run with `cargo test -p day62 -- --ignored`.
+//! What only a GPU can show. Run with `cargo test -p day62 -- --ignored`.
 
 use course::{BEST, Case};
 use day62::{DAY, Softmax};
@@ -9,7 +9,7 @@ use test_support::{REPEATS, own_stream};
 #[ignore = "needs a GPU"]
 fn it_runs_on_the_callers_own_stream_and_buffers_and_repeats_its_bits() {
     let (stream, device) = own_stream();
-    // In a block, in a cluster, and in pieces.
+    // In a block, in a cluster, and in chunks.
     for shape in [[300, 1001], [6, 131_072], [2, 1_500_001]] {
         let values: Vec<f32> = (0..shape[0] * shape[1]).map(|index| (index as f32).sin()).collect();
         let x = stream.clone_htod(&values).unwrap();

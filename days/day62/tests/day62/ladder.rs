@@ -4,7 +4,7 @@ use course::{BEST, Case};
 use day62::DAY;
 use kernel_days::{DType, Device};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
-use test_support::{assert_ladder_holds, oldest_card, simulator_of};
+use test_support::{assert_ladder_holds, oldest_gpu, simulator_of};
 
 #[test]
 fn no_step_fails_an_awkward_case_and_best_takes_them_all() {
@@ -31,7 +31,7 @@ fn best_is_right_on_random_shapes_types_and_alignments() {
 
 #[test]
 fn a_card_without_clusters_takes_a_long_row_in_pieces() {
-    let device = simulator_of(oldest_card());
+    let device = simulator_of(oldest_gpu());
     for variant in ["forward", "backward"] {
         let case = Case::new(variant, DType::F32, &[2, 50_257]);
         assert!(DAY.check(&device, &BEST, &case).unwrap().passed());

@@ -70,7 +70,7 @@ fn awkward() -> Vec<Case> {
         grouped(1, &[2, 1, 3]),
         grouped(2, &[3, 70]),
         grouped(2, &[2, 6, 2, 3, 4]),
-        // No power of two, with channels that take packs of 1, 2, 4 and 8.
+        // No power of two, with channels that take vectors of 1, 2, 4 and 8.
         grouped(3, &[2, 9, 7, 11]),
         grouped(2, &[1, 10, 5, 6]),
         grouped(5, &[2, 5, 4, 25]),
@@ -106,7 +106,7 @@ fn awkward_in_tiles() -> Vec<Case> {
             Case::new("backward-no-bias", Bf16, &[2, 6, 45, 47]).form("--silu").offsets(1, 1),
         ),
         grouped(3, Case::new("backward-no-weight", Bf16, &[2, 9, 7, 11]).form(NHWC).offsets(3, 2)),
-        // Groups of 10 and 30 channels, which packs straddle.
+        // Groups of 10 and 30 channels, which vectors straddle.
         grouped(16, backward(&[2, 160, 13, 11]).form(NHWC_SILU)),
         grouped(4, forward(&[2, 120, 13, 11]).form(NHWC_SILU).around(100.0)),
         // Each of the two alone, with an eps that shows.

@@ -16,7 +16,8 @@ pub(super) const LADDER: Ladder<Launcher> = Ladder {
         Step::new(BLOCK_PER_GROUP, "a tree of sums and squares")
             .weakness("E[x²] - E[x]² cancels when the mean dwarfs the spread")
             .launch(whole_groups::block_per_group),
-        Step::new(STABLE_MOMENTS, "merge moments by shuffles").launch(whole_groups::stable_moments),
+        Step::new(STABLE_MOMENTS, "Welford's update, by shuffles")
+            .launch(whole_groups::stable_moments),
         Step::new(WIDE_ACCESS, "16 bytes an access").launch(whole_groups::wide_access),
         Step::new(ONE_READ, "keep the group on chip").launch(whole_groups::one_read),
         Step::new(CLUSTER, "share it among blocks")

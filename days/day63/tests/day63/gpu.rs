@@ -1,4 +1,4 @@
-//! What only a card can show. Run with `cargo test -p day63 -- --ignored`.
+//! What only a GPU can show. Run with `cargo test -p day63 -- --ignored`.
 
 use course::{BEST, Case};
 use day63::{DAY, Gradients, GroupNorm};
@@ -43,7 +43,7 @@ fn gradients_repeat_their_bits_under_every_schedule() {
         let tensor = HostTensor::new(DType::F32, shape, &values.collect::<Vec<_>>()).unwrap();
         device.upload(&tensor).unwrap()
     };
-    // On an H100: in clusters, on the whole card, and split; and huge groups with channels first.
+    // On an H100: in clusters, on the whole GPU, and split; and huge groups with channels first.
     for shape in [[8, 1024, 40], [2, 40_000, 40], [1, 200_000, 40], [1, 40, 200_000]] {
         let (x, dy, weight) = (waves(&shape, 1.0), waves(&shape, 0.3), waves(&[40], 0.7));
         let norm = GroupNorm::new(4).weight(&weight);
@@ -69,7 +69,7 @@ fn gradients_repeat_their_bits_under_every_schedule() {
 fn best_is_right_past_2_to_the_32_elements() {
     let device = Device::cuda(0).unwrap();
     let forward = |shape: &[usize]| Case::new("forward", DType::Bf16, shape);
-    // Groups in a block; on the whole card; split; more groups than a grid has blocks.
+    // Groups in a block; on the whole GPU; split; more groups than a grid has blocks.
     for case in [
         forward(&[3300, 320, 64, 64]),
         forward(&[33, 128, 1024, 1024]),

@@ -5,7 +5,7 @@ use day63::DAY;
 use kernel_days::{DType, Device};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use sim::Settings;
-use test_support::{assert_ladder_holds, oldest_card, simulator_of};
+use test_support::{assert_ladder_holds, oldest_gpu, simulator_of};
 
 const FORMS: [&str; 4] = ["", "--silu", "--layout nhwc", "--layout nhwc --silu"];
 
@@ -53,8 +53,8 @@ fn best_is_right_on_random_shapes_forms_types_and_alignments() {
 
 #[test]
 fn best_takes_channel_counts_that_suit_no_tile() {
-    // On the card with the least shared memory.
-    let device = simulator_of(oldest_card());
+    // On the GPU with the least shared memory.
+    let device = simulator_of(oldest_gpu());
     for (groups, channels, pixels) in
         [(1021, 1021, 3), (251, 1004, 3), (2, 20_000, 3), (1, 1000, 72)]
     {
@@ -66,16 +66,16 @@ fn best_takes_channel_counts_that_suit_no_tile() {
     }
 }
 
-/// Small cards make small groups huge, so that each schedule meets each pass and layout.
+/// Small GPUs make small groups huge, so that each schedule meets each pass and layout.
 #[test]
 fn every_schedule_is_right_in_every_form_and_in_any_order_of_blocks() {
-    for (schedule, multiprocessors, l2_bytes) in
+    for (schedule, sms, l2_bytes) in
         [("whole_card<", 24, 0), ("in_order<", 1, 1 << 22), ("summarise<", 1, 0)]
     {
         for (index, form) in FORMS.into_iter().enumerate() {
             let mut settings = Settings::from_env().unwrap();
-            settings.card = oldest_card();
-            (settings.card.multiprocessors, settings.card.l2_bytes) = (multiprocessors, l2_bytes);
+            settings.gpu = oldest_gpu();
+            (settings.gpu.sms, settings.gpu.l2_bytes) = (sms, l2_bytes);
             settings.schedule_seed = Some(index as u64);
             let device = Device::simulator_with(settings).unwrap();
             let variant = ["forward", "backward", "backward", "forward"][index];
@@ -92,7 +92,7 @@ fn every_schedule_is_right_in_every_form_and_in_any_order_of_blocks() {
 
 #[test]
 fn a_card_without_clusters_skips_that_step_and_best_does_without() {
-    let device = simulator_of(oldest_card());
+    let device = simulator_of(oldest_gpu());
     let too_large_for_a_block = forward(DType::F32, 1, &[1, 4, 128, 128]);
     let skipped = DAY.check(&device, DAY.step("cluster").unwrap(), &too_large_for_a_block).unwrap();
     assert!(

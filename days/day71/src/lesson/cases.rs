@@ -57,13 +57,13 @@ fn awkward() -> Vec<Case> {
         training(&[13, 40]).flags("--beta 0.9").with(ZEROS),
         training(&[13, 40]).flags("--beta 0.01").spread(0.01),
         logits(&[13, 40]).flags("--beta 0").around(-200.0).with(ZEROS).with(IGNORED_ROWS),
-        // Buffers that begin off a boundary, alike and not, with rows of several pieces.
+        // Buffers that begin off a boundary, alike and not, with rows of several chunks.
         training(&[3, 9001]).flags("--beta 0.3").offsets(1, 1).with(IGNORED_ROWS).with(DLOSS),
         training(&[2, 1999]).flags("--beta 0").offsets(1, 0),
         logits(&[5, 999]).flags("--beta 1 --temperature 0.7").offsets(1, 1).spread(0.01),
         // Rows that share a warp, some close enough to need care and some not.
         logits(&[40, 3]).with(IGNORED_ROWS),
-        // Rows that take a cluster: close, and odd with a stash.
+        // Rows that take a cluster: close, and odd with some staged in shared memory.
         logits(&[2, 10_008]).spread(0.01).with(IGNORED_ROWS),
         logits(&[1, 70_001]).flags("--beta 0.3 --temperature 3").with(ZEROS).with(DLOSS),
         // Other shares and ignore indices, where nothing is small enough for a weakness to show.

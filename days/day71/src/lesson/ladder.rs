@@ -15,14 +15,14 @@ pub(super) const LADDER: Ladder<Launcher> = Ladder {
         Step::new(SUM_IN_KERNEL, "no loss matrix")
             .weakness(NAN_OR_NOISE)
             .launch(launch::row_by_row),
-        Step::new(FEWER_EXPONENTIALS, "packs, and quick arithmetic")
+        Step::new(FEWER_EXPONENTIALS, "vectors, and fast arithmetic")
             .weakness("a small loss is lost in rounding")
             .launch(launch::fewer_exponentials),
         Step::new(CLOSE_STUDENT, "terms that cannot cancel").launch(launch::close_student),
         Step::new(FROM_LOGITS, "both softmaxes too").launch(launch::from_logits),
         Step::new(CAREFUL_WHEN_CLOSE, "the series only if needed")
             .launch(launch::careful_when_close),
-        Step::new(ANY_LENGTH, "logits in pieces").launch(launch::in_three_passes),
+        Step::new(ANY_LENGTH, "logits in chunks").launch(launch::in_three_passes),
     ],
     best: launch::best,
 };

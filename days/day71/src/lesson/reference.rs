@@ -71,9 +71,10 @@ fn loss_size(options: &Jsd, Element { q, p, loss, .. }: &Element) -> f64 {
 fn gradient_size(options: &Jsd, it: &Element) -> f64 {
     let logs = |probability: f64| 0.05 + 0.03 * probability.max(1e-38).ln().abs();
     let of_teacher = if options.beta == 0.0 { it.p * logs(it.p) } else { 0.0 };
-    let (rounding, coldness) =
+    let (rounding, inverse_temperature) =
         (it.q * logs(it.q) + of_teacher, 1.0 / options.temperature.unwrap_or(1.0));
-    it.gradient.abs() * (1.0 + logs(it.q)) + (rounding + 100.0 * UNDERFLOW) * f64::from(coldness)
+    it.gradient.abs() * (1.0 + logs(it.q))
+        + (rounding + 100.0 * UNDERFLOW) * f64::from(inverse_temperature)
 }
 
 pub(crate) fn expect(options: &Jsd, pair: [&Tensor; 2], reference: &mut Reference) -> Result<()> {

@@ -1,4 +1,4 @@
-//! What only a card can show. Run with `cargo test -p day71 -- --ignored`.
+//! What only a GPU can show. Run with `cargo test -p day71 -- --ignored`.
 
 use course::{BEST, Case, IGNORED_ROWS};
 use day71::{DAY, Jsd};

@@ -4,7 +4,7 @@ use course::{BEST, Case, DLOSS, IGNORED_ROWS, Verdict};
 use day71::DAY;
 use kernel_days::{DType, Device};
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
-use test_support::{assert_ladder_holds, oldest_card, simulator_of};
+use test_support::{assert_ladder_holds, oldest_gpu, simulator_of};
 
 fn training(shape: &[usize]) -> Case {
     Case::new("loss-grad", DType::F32, shape)
@@ -48,7 +48,7 @@ fn step_3_cures_zeros_and_step_4_a_close_student() {
 
 #[test]
 fn a_card_without_clusters_takes_long_rows_of_logits_in_pieces() {
-    let device = simulator_of(oldest_card());
+    let device = simulator_of(oldest_gpu());
     let case = training(&[2, 50_257]).flags("--from-logits");
     assert!(DAY.check(&device, &BEST, &case).unwrap().passed());
     assert_eq!(device.as_simulator().unwrap().take_counts().launches, 6);

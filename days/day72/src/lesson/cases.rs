@@ -60,7 +60,8 @@ fn awkward() -> Vec<Case> {
         // Buffers that begin off a boundary, alike and not.
         training(&[5, 1999]).flags(EVERY_OPTION).offsets(1, 1).with(IGNORED_ROWS).with(DLOSS),
         training(&[2, 1999]).flags("--reduction sum --ignore-index 7").offsets(1, 0),
-        // Rows that take a cluster: in its registers alone, and odd with a stash.
+        // Rows that take a cluster: in its registers alone, and odd with some staged in shared
+        // memory.
         loss_only(training(&[3, 20_008])).flags("--label-smoothing 0.2").with(IGNORED_ROWS),
         training(&[1, 150_001]).form("--in-place").with(DLOSS),
         // The same lengths again, with ignore indices among the classes and past them, other values

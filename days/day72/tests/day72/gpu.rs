@@ -1,4 +1,4 @@
-//! What only a card can show. Run with `cargo test -p day72 -- --ignored`.
+//! What only a GPU can show. Run with `cargo test -p day72 -- --ignored`.
 
 use course::{BEST, Case, IGNORED_ROWS};
 use day72::{CrossEntropy, DAY};
@@ -9,7 +9,7 @@ use test_support::{REPEATS, assert_close, own_stream, upload_labels, values};
 #[ignore = "needs a GPU"]
 fn it_runs_on_the_callers_own_stream_and_buffers_and_repeats_its_bits() {
     let (stream, device) = own_stream();
-    // In part of a warp with a tree of two levels, in a cluster, and in pieces.
+    // In part of a warp with a tree of two levels, in a cluster, and in chunks.
     for shape in [[20_000, 101], [30, 131_072], [2, 1_500_001]] {
         let numbers: Vec<f32> =
             (0..shape[0] * shape[1]).map(|index| (index as f32).sin()).collect();

@@ -2,9 +2,9 @@
 
 use course::{BEST, Case, DLOSS, IGNORED_ROWS, Verdict};
 use day72::DAY;
-use kernel_days::{DType, Device, device::Card};
+use kernel_days::{DType, Device, device::Gpu};
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
-use test_support::{assert_ladder_holds, oldest_card, simulator_of};
+use test_support::{assert_ladder_holds, oldest_gpu, simulator_of};
 
 fn training(shape: &[usize]) -> Case {
     Case::new("loss-grad", DType::F32, shape)
@@ -54,7 +54,7 @@ fn so_many_rows_that_counting_and_adding_take_two_levels() {
 
 #[test]
 fn a_card_without_clusters_takes_a_long_row_in_pieces() {
-    let device = simulator_of(oldest_card());
+    let device = simulator_of(oldest_gpu());
     let case = training(&[2, 50_257]).flags("--in-place --label-smoothing 0.1 --softcap 4");
     assert!(DAY.check(&device, &BEST, &case).unwrap().passed());
     assert_eq!(device.as_simulator().unwrap().take_counts().launches, 5);
@@ -62,9 +62,9 @@ fn a_card_without_clusters_takes_a_long_row_in_pieces() {
 
 #[test]
 fn the_loss_alone_of_many_long_rows_goes_in_pieces() {
-    let mut card = Card::h100();
-    card.multiprocessors = 2;
-    let device = simulator_of(card);
+    let mut gpu = Gpu::h100();
+    gpu.sms = 2;
+    let device = simulator_of(gpu);
     let launches = |shape: [usize; 2], flags| {
         assert!(DAY.check(&device, &BEST, &training(&shape).flags(flags)).unwrap().passed());
         device.as_simulator().unwrap().take_counts().launches

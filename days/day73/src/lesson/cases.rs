@@ -44,10 +44,10 @@ fn awkward() -> Vec<Case> {
         // Odd in every way, and buffers that begin off a boundary.
         matmul([33, 17, 45]),
         matmul([9, 24, 16]).offsets(1, 1),
-        // Whole packs of a and b but not of c, with tiles that are nearly empty.
+        // Whole vectors of a and b but not of c, with tiles that are nearly empty.
         matmul([130, 3, 72]),
         matmul([2, 264, 88]),
-        // Enough along k to go round every ring, and a ragged last round.
+        // Enough along k to go round every ring, and a partial last round.
         matmul([5, 8, 584]),
         matmul([1, 9, 136]),
         // Several of the smallest tiles each way, and more across than down.
@@ -55,7 +55,7 @@ fn awkward() -> Vec<Case> {
     ]
 }
 
-/// Square, with sizes that fill the card's last wave of tiles and sizes that do not.
+/// Square, with sizes that fill the GPU's last wave of tiles and sizes that do not.
 fn speed_sweep() -> Sweep {
     let sizes = [256, 512, 768, 1024, 1536, 2048, 2560, 3000, 4096, 5000, 6144, 8192, 12_288];
     Sweep::new("M = N = K (bf16)", sizes.map(|size| (size as f64, matmul([size; 3]))))

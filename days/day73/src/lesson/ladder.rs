@@ -31,7 +31,7 @@ pub(super) const LADDER: Ladder<Launcher> = Ladder {
             .launch(|device, product| Tiled::new(device, product).in_clusters_of(2)),
         Step::new(SLICES, "blocks share a long k")
             .needs(&[WarpGroups])
-            .launch(|device, product| Tiled::new(device, product).slices()),
+            .launch(|device, product| Tiled::new(device, product).split_k()),
     ],
     best,
 };

@@ -6,7 +6,7 @@ use kernel_days::{
     Device, HostTensor, Matrix, Tensor,
     device::Product,
 };
-use test_support::{assert_refused, oldest_card, simulator_of};
+use test_support::{assert_refused, oldest_gpu, simulator_of};
 
 const M: usize = 130;
 const N: usize = 72;
@@ -54,9 +54,9 @@ fn values(device: &Device, tensor: &Tensor) -> Vec<f32> {
     device.download(tensor).unwrap().values().map(|value| value as f32).collect()
 }
 
-/// The chosen device, and a card that has only step 4.
+/// The chosen device, and a GPU that has only step 4.
 fn devices() -> [Device; 2] {
-    [Device::from_env().unwrap(), simulator_of(oldest_card())]
+    [Device::from_env().unwrap(), simulator_of(oldest_gpu())]
 }
 
 #[test]

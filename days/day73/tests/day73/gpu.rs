@@ -1,4 +1,4 @@
-//! What only a card can show. Run with `cargo test -p day73 -- --ignored`.
+//! What only a GPU can show. Run with `cargo test -p day73 -- --ignored`.
 
 use course::BEST;
 use day73::DAY;

@@ -2,7 +2,7 @@
 
 use course::{BEST, Case, Verdict};
 use day73::DAY;
-use kernel_days::{DType, Device, device::Card};
+use kernel_days::{DType, Device, device::Gpu};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use test_support::{assert_ladder_holds, simulator_of};
 
@@ -47,9 +47,9 @@ fn a_tile_may_be_three_boxes_wide() {
 
 #[test]
 fn best_shares_a_long_k_among_blocks() {
-    let mut card = Card::h100();
-    card.multiprocessors = 8;
-    let device = simulator_of(card);
+    let mut gpu = Gpu::h100();
+    gpu.sms = 8;
+    let device = simulator_of(gpu);
     let verdict = DAY.check(&device, &BEST, &matmul([3, 5, 7001])).unwrap();
     assert!(verdict.passed(), "{verdict:?}");
     assert!(format!("{:?}", device.as_simulator().unwrap().kernels()).contains("add_slices"));

@@ -38,6 +38,6 @@ fn a_box_that_is_filled_again_before_it_has_left() {
 
 #[test]
 fn a_stage_that_is_never_handed_back() {
-    let reason = complaint("06_warp_groups", "if (round > 0) Team", "if (round > 9) Team");
+    let reason = complaint("06_warp_groups", "if (round > 0) Cluster", "if (round > 9) Cluster");
     assert!(reason.contains("is still running"), "{reason}");
 }

@@ -1,4 +1,4 @@
-//! What only a card can show. Run with `cargo test -p day74 -- --ignored`.
+//! What only a GPU can show. Run with `cargo test -p day74 -- --ignored`.
 
 use course::{BEST, Case};
 use day74::DAY;

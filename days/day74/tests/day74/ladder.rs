@@ -5,11 +5,11 @@ use day74::DAY;
 use kernel_days::{
     DType::{self, Bf16},
     Device,
-    device::Card,
+    device::Gpu,
 };
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use sim::Settings;
-use test_support::{assert_ladder_holds, oldest_card, plant, simulator_of};
+use test_support::{assert_ladder_holds, oldest_gpu, plant, simulator_of};
 
 use crate::without_cublas;
 
@@ -20,7 +20,7 @@ fn training(shape: [usize; 3]) -> Case {
 #[track_caller]
 fn assert_passes(device: &Device, step: &str, case: &Case) {
     let verdict = DAY.check(device, DAY.step(step).unwrap(), case).unwrap();
-    assert!(verdict.passed(), "{step} on {case} on the {}: {verdict:?}", device.card().name);
+    assert!(verdict.passed(), "{step} on {case} on the {}: {verdict:?}", device.gpu().name);
 }
 
 #[test]
@@ -53,7 +53,7 @@ fn best_is_right_on_random_shapes_types_and_options() {
 fn without_cublas_best_and_the_fused_steps_work_on_every_generation() {
     // More than one tile of tokens, and a last strip that is nearly empty.
     let case = training([130, 8, 260]).with("bias").with(IGNORED_ROWS);
-    for device in Card::generations().into_iter().take(3).map(without_cublas) {
+    for device in Gpu::generations().into_iter().take(3).map(without_cublas) {
         assert_passes(&device, "best", &case);
         assert_passes(&device, "5", &case.clone().flags("--loss-only"));
         assert_passes(&device, "6", &case);
@@ -140,8 +140,8 @@ fn the_checker_refuses_rounded_logits_and_gradients_that_underflow() {
 
 #[test]
 fn rows_of_logits_that_need_a_cluster_or_pieces() {
-    for card in [oldest_card(), Card::h100()] {
-        let device = simulator_of(card);
+    for gpu in [oldest_gpu(), Gpu::h100()] {
+        let device = simulator_of(gpu);
         for (dtype, flags) in [(DType::F16, "--label-smoothing 0.2"), (Bf16, "--loss-only")] {
             let case = Case::new("loss-grad", dtype, &[3, 2, 41_003]).flags(flags).spread(8.0);
             assert_passes(&device, "3", &case.with("bias").with(IGNORED_ROWS));

@@ -8,18 +8,18 @@ mod ladder;
 mod precision;
 mod workspace;
 
-use kernel_days::{Device, device::Card};
+use kernel_days::{Device, device::Gpu};
 use sim::Settings;
-use test_support::oldest_card;
+use test_support::oldest_gpu;
 
-/// The chosen device, and a card on which `best` has neither cuBLAS nor Hopper's kernels.
+/// The chosen device, and a GPU on which `best` has neither cuBLAS nor Hopper's kernels.
 fn devices() -> [Device; 2] {
-    [Device::from_env().unwrap(), without_cublas(oldest_card())]
+    [Device::from_env().unwrap(), without_cublas(oldest_gpu())]
 }
 
-fn without_cublas(card: Card) -> Device {
+fn without_cublas(gpu: Gpu) -> Device {
     let mut settings = Settings::from_env().unwrap();
-    (settings.card, settings.has_cublas) = (card, false);
+    (settings.gpu, settings.has_cublas) = (gpu, false);
     Device::simulator_with(settings).unwrap()
 }
 

@@ -1,12 +1,12 @@
-//! Logits stay in f32, and gradients keep their range, on every card and every path.
+//! Logits stay in f32, and gradients keep their range, on every GPU and every path.
 
 use day74::CrossEntropy;
 use kernel_days::{
     DType::{self, Bf16, F16},
     Device,
-    device::Card,
+    device::Gpu,
 };
-use test_support::{oldest_card, simulator_of};
+use test_support::{oldest_gpu, simulator_of};
 
 use crate::{assert_close, devices, head::Head, without_cublas};
 
@@ -59,7 +59,7 @@ fn assert_near(got: &[f64], wanted: &[f64], device: &Device) {
     let norm = |values: &[f64]| values.iter().map(|it| it * it).sum::<f64>().sqrt();
     let errors: Vec<_> = got.iter().zip(wanted).map(|(got, wanted)| got - wanted).collect();
     let error = norm(&errors) / norm(wanted);
-    assert!(error <= TOLERANCE, "off by {error:.1e} on the {}", device.card().name);
+    assert!(error <= TOLERANCE, "off by {error:.1e} on the {}", device.gpu().name);
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn wide_logits_give_the_gradients_of_f64() {
         for dtype in [Bf16, F16] {
             let head = Head { options, ..wide(dtype, [64, 64, 2000]) };
             let [dx, dweight] = exact(&head, numbers);
-            for device in [Device::from_env().unwrap(), simulator_of(oldest_card())] {
+            for device in [Device::from_env().unwrap(), simulator_of(oldest_gpu())] {
                 let answer = head.train(&device);
                 assert_near(&answer.dx, &dx, &device);
                 assert_near(&answer.dweight, &dweight, &device);
@@ -85,8 +85,8 @@ fn wide_logits_give_the_gradients_of_f64() {
 #[test]
 fn no_card_rounds_a_logit_or_a_bias() {
     let exact = 1f64.exp().ln_1p();
-    for card in Card::generations() {
-        for device in [simulator_of(card.clone()), without_cublas(card)] {
+    for gpu in Gpu::generations() {
+        for device in [simulator_of(gpu.clone()), without_cublas(gpu)] {
             for dtype in [Bf16, F16] {
                 // Neither type holds 131,073, and f16 has nothing near it.
                 let head = Head::of_logits(dtype, &[0.0; 2], 1);

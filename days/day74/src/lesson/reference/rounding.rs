@@ -1,4 +1,5 @@
-//! How far a right answer may be off, when the logits are f32 and their gradient has the inputs' type.
+//! How far a right answer may be off, when the logits are f32 and their gradient has the inputs'
+//! type.
 //!
 //! Each rounding has a bound. Different elements' roundings are taken as independent, so the bounds
 //! add as squares, and a sum may be off by [`SPREADS`] times the root. In f32 this adds little to

@@ -1,7 +1,7 @@
 // What the tiled matrix products share: their operands, a thread's patch of the result, and the
 // order in which blocks take tiles. Day 73 explains it in step 4.
 #pragma once
-#include "pack.cuh"
+#include "../common/vec.cuh"
 
 // c is [m, n], and is a times the transpose of b, which are [m, k] and [n, k].
 struct Sizes {
@@ -27,11 +27,11 @@ struct Operand {
 // One thread's elements of c. Along a row, LANES neighbouring lanes take turns, RUN columns each,
 // and between them they hold a strip of STRIP columns with no gaps.
 template <int ROW_COUNT, int ROW_STEP, int COLUMN_COUNT, int RUN_LENGTH, int LANE_COUNT>
-struct Patch {
+struct ThreadTile {
     static constexpr int ROWS = ROW_COUNT, COLUMNS = COLUMN_COUNT;
     static constexpr int RUN = RUN_LENGTH, LANES = LANE_COUNT, STRIP = COLUMNS * LANES;
     i64 top, left;  // of its first element
-    Pack<COLUMNS> sums[ROWS];
+    Vec<COLUMNS> sums[ROWS];
 
     __device__ i64 row(int i) const { return top + i * ROW_STEP; }
     __device__ i64 column(int j) const { return left + offset(j); }
@@ -53,11 +53,11 @@ struct Scaled {
     static constexpr bool STORES = true;
     const float* scale;
 
-    template <typename Patch>
-    __device__ void operator()(Patch& patch, Sizes) const {
+    template <typename ThreadTile>
+    __device__ void operator()(ThreadTile& thread_tile, Sizes) const {
         if (!scale) return;
         const float factor = *scale;
-        for (auto& row : patch.sums)
+        for (auto& row : thread_tile.sums)
             for (float& sum : row.item) sum *= factor;
     }
 };
@@ -69,28 +69,28 @@ struct Output {
     T* first;
     i64 stride, adds;
 
-    template <typename Patch>
-    __device__ void store(const Patch& patch, Sizes size) const {
-        constexpr int RUN = Patch::RUN;
+    template <typename ThreadTile>
+    __device__ void store(const ThreadTile& thread_tile, Sizes size) const {
+        constexpr int RUN = ThreadTile::RUN;
         const bool has_whole_runs = (u64(first) / sizeof(T) | stride | size.n) % RUN == 0;
-        if (has_whole_runs) return store_in<RUN>(patch, size);
-        store_in<1>(patch, size);
+        if (has_whole_runs) return store_in<RUN>(thread_tile, size);
+        store_in<1>(thread_tile, size);
     }
 
   private:
-    template <int N, typename Patch>
-    __device__ void store_in(const Patch& patch, Sizes size) const {
-        const int columns = min(size.n - patch.left, i64(Patch::STRIP));
+    template <int N, typename ThreadTile>
+    __device__ void store_in(const ThreadTile& thread_tile, Sizes size) const {
+        const int columns = min(size.n - thread_tile.left, i64(ThreadTile::STRIP));
 #pragma unroll
-        for (int i = 0; i < Patch::ROWS; ++i) {
-            if (patch.row(i) >= size.m) continue;
-            T* row = first + patch.row(i) * stride + patch.left;
+        for (int i = 0; i < ThreadTile::ROWS; ++i) {
+            if (thread_tile.row(i) >= size.m) continue;
+            T* row = first + thread_tile.row(i) * stride + thread_tile.left;
 #pragma unroll
-            for (int j = 0; j < Patch::COLUMNS; j += N) {
-                if (Patch::offset(j) >= columns) continue;
-                Pack<N> pack = adds ? load_pack<N>(row + Patch::offset(j)) : Pack<N>{};
-                for (int e = 0; e < N; ++e) pack.item[e] += patch.sums[i].item[j + e];
-                store_pack(row + Patch::offset(j), pack);
+            for (int j = 0; j < ThreadTile::COLUMNS; j += N) {
+                if (ThreadTile::offset(j) >= columns) continue;
+                Vec<N> vec = adds ? load_vec<N>(row + ThreadTile::offset(j)) : Vec<N>{};
+                for (int e = 0; e < N; ++e) vec.item[e] += thread_tile.sums[i].item[j + e];
+                store_vec(row + ThreadTile::offset(j), vec);
             }
         }
     }
@@ -102,20 +102,21 @@ struct Output {
 // than such a square, they go straight across.
 template <int HEIGHT, int WIDTH>
 struct TileOrder {
-    u32 down, across, band;
+    u32 down, across, group_height;
 
     __device__ explicit TileOrder(Sizes size)
         : down((size.m + HEIGHT - 1) / HEIGHT), across((size.n + WIDTH - 1) / WIDTH),
-          band(size.n <= 3072 ? 1 : 2048 / HEIGHT) {}
+          group_height(size.n <= 3072 ? 1 : 2048 / HEIGHT) {}
     __device__ u32 count() const { return down * across; }
 
     struct Corner {
         i64 top, left;
     };
     __device__ Corner corner(u32 tile) const {
-        const u32 above = tile / across / band * band, in_band = tile - above * across;
-        const u32 height = min(down - above, band);
-        return {i64(above + in_band % height) * HEIGHT, i64(in_band / height) * WIDTH};
+        const u32 above = tile / across / group_height * group_height,
+                  in_group = tile - above * across;
+        const u32 height = min(down - above, group_height);
+        return {i64(above + in_group % height) * HEIGHT, i64(in_group / height) * WIDTH};
     }
 };
 // ANCHOR_END: order

@@ -1,4 +1,4 @@
-//! What a card can do, as far as choosing a launch depends on it.
+//! What a GPU can do, as far as choosing a launch depends on it.
 
 use std::{env, fmt};
 
@@ -10,7 +10,7 @@ use crate::error::{Error, Result, unsupported};
 /// The threads in a warp.
 pub const WARP: usize = 32;
 
-/// Hardware that a step may need and that not every card has.
+/// Hardware that a step may need and that not every GPU has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Feature {
@@ -32,18 +32,17 @@ impl fmt::Display for Feature {
     }
 }
 
-/// A real card, or the one whose limits the simulator enforces. Results files hold one, so a field
+/// A real GPU, or the one whose limits the simulator enforces. Results files hold one, so a field
 /// keeps its name there, and a new one may be missing.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default = "Card::h100")]
-pub struct Card {
+#[serde(default = "Gpu::h100")]
+pub struct Gpu {
     /// As the driver gives it.
     pub name: String,
     /// The compute capability without its dot: 90 for an H100.
     pub capability: usize,
-    /// Streaming multiprocessors.
-    #[serde(rename = "sms")]
-    pub multiprocessors: usize,
+    /// Streaming SMs.
+    pub sms: usize,
     /// The most threads that one of them holds at once.
     pub threads_per_sm: usize,
     /// The most shared memory that one block can have, static and dynamic together.
@@ -52,25 +51,25 @@ pub struct Card {
     pub l2_bytes: usize,
     /// The memory's peak, in GB/s.
     pub bandwidth: usize,
-    /// The most blocks in a cluster: 1 on a card without clusters.
+    /// The most blocks in a cluster: 1 on a GPU without clusters.
     pub cluster_blocks: usize,
-    /// Whether the real card is newer than `capability` says.
+    /// Whether the real GPU is newer than `capability` says.
     pub stands_in: bool,
 }
 
-impl Card {
+impl Gpu {
     const VARIABLE: &str = "KERNEL_DAYS_CARD";
-    /// The most threads in a block, on every card.
+    /// The most threads in a block, on every GPU.
     pub const BLOCK_THREADS: usize = 1024;
-    /// The most blocks along a grid's x axis, on every card.
+    /// The most blocks along a grid's x axis, on every GPU.
     pub const GRID_BLOCKS: usize = i32::MAX as usize;
 
-    /// The card that the simulator stands in for unless told otherwise.
+    /// The GPU that the simulator stands in for unless told otherwise.
     pub fn h100() -> Self {
         Self::typical("H100", 90, [132, 2048], 227, 50, 3352, 16)
     }
 
-    /// Every card that the simulator can stand in for, by compute capability.
+    /// Every GPU that the simulator can stand in for, by compute capability.
     pub fn all() -> Vec<Self> {
         vec![
             Self::typical("T4", 75, [40, 1024], 64, 4, 320, 1),
@@ -87,29 +86,29 @@ impl Card {
     /// The one of those with this name, however it is spaced.
     pub fn named(name: &str) -> Option<Self> {
         let bare = |name: &str| name.replace([' ', '-'], "").to_lowercase();
-        Self::all().into_iter().find(|card| bare(&card.name) == bare(name))
+        Self::all().into_iter().find(|gpu| bare(&gpu.name) == bare(name))
     }
 
-    /// One card for each set of features that the course knows, oldest first.
+    /// One GPU for each set of features that the course knows, oldest first.
     pub fn generations() -> Vec<Self> {
-        let is_first = |card: &Self| ["T4", "A100", "H100", "RTX 5090"].contains(&&*card.name);
+        let is_first = |gpu: &Self| ["T4", "A100", "H100", "RTX 5090"].contains(&&*gpu.name);
         Self::all().into_iter().filter(is_first).collect()
     }
 
-    /// The card that `KERNEL_DAYS_CARD` names, if it is set.
+    /// The GPU that `KERNEL_DAYS_CARD` names, if it is set.
     pub fn from_env() -> Result<Option<Self>> {
         let Some(text) = env::var_os(Self::VARIABLE).filter(|text| !text.is_empty()) else {
             return Ok(None);
         };
         let text = text.to_string_lossy();
-        let card = Self::named(&text).ok_or_else(|| {
-            let names = Self::all().iter().map(|card| &card.name).join(", ");
+        let gpu = Self::named(&text).ok_or_else(|| {
+            let names = Self::all().iter().map(|gpu| &gpu.name).join(", ");
             Error::Input(format!("{} is '{text}', and must be one of {names}", Self::VARIABLE))
         })?;
-        Ok(Some(card))
+        Ok(Some(gpu))
     }
 
-    /// This real card, with no more features or room than `older` has.
+    /// This real GPU, with no more features or room than `older` has.
     pub fn limited_to(self, older: &Self) -> Result<Self> {
         let lacks_wgmma = older.has(Feature::WarpGroups) && !self.has(Feature::WarpGroups);
         if older.capability > self.capability || lacks_wgmma {
@@ -122,7 +121,7 @@ impl Card {
         Ok(Self {
             name: format!("{} as {}", self.name, older.name),
             capability: older.capability,
-            multiprocessors: self.multiprocessors.min(older.multiprocessors),
+            sms: self.sms.min(older.sms),
             threads_per_sm: self.threads_per_sm.min(older.threads_per_sm),
             shared_bytes: self.shared_bytes.min(older.shared_bytes),
             l2_bytes: self.l2_bytes.min(older.l2_bytes),
@@ -141,7 +140,7 @@ impl Card {
         }
     }
 
-    /// Declines a job unless the card has `feature`.
+    /// Declines a job unless the GPU has `feature`.
     pub fn require(&self, feature: Feature) -> Result<()> {
         if self.has(feature) {
             Ok(())
@@ -152,10 +151,10 @@ impl Card {
 
     // ANCHOR: cluster
     /// The size of the cluster for each of `count` rows or groups, if one has `bytes` and needs
-    /// `blocks` blocks. A few of them would leave most of the card idle, and are split further.
+    /// `blocks` blocks. A few of them would leave most of the GPU idle, and are split further.
     pub fn cluster_for(&self, count: usize, bytes: usize, blocks: usize) -> usize {
         let mut blocks = blocks.max(1);
-        while count * blocks < 2 * self.multiprocessors && bytes / blocks >= 16 << 10 {
+        while count * blocks < 2 * self.sms && bytes / blocks >= 16 << 10 {
             blocks *= 2;
         }
         blocks.next_power_of_two().min(self.cluster_blocks)
@@ -163,7 +162,7 @@ impl Card {
     // ANCHOR_END: cluster
 
     /// The most bytes that a block can hold, in shared memory and a few registers a thread, with
-    /// two such blocks on a multiprocessor.
+    /// two such blocks on an SM.
     pub fn bytes_when_two_fit(&self) -> usize {
         self.shared_bytes / 2 + (16 << 10)
     }
@@ -178,13 +177,13 @@ impl Card {
         (self.threads_per_sm / threads.next_multiple_of(WARP)).min(most)
     }
 
-    /// Whether memory is so quick that a multiprocessor has no time to spare. An H100 has 25 GB/s
+    /// Whether memory is so quick that an SM has no time to spare. An H100 has 25 GB/s
     /// for each, and an H200 has 36.
-    pub fn has_quick_memory(&self) -> bool {
-        self.bandwidth > 30 * self.multiprocessors
+    pub fn has_fast_memory(&self) -> bool {
+        self.bandwidth > 30 * self.sms
     }
 
-    /// The name that NVRTC compiles for. Hopper's own instructions need the `a`. An older card's
+    /// The name that NVRTC compiles for. Hopper's own instructions need the `a`. An older GPU's
     /// machine code would not run, so a stand-in gets its PTX, which the driver compiles.
     pub fn architecture(&self) -> String {
         let kind = if self.stands_in { "compute" } else { "sm" };
@@ -194,7 +193,7 @@ impl Card {
     fn typical(
         name: &str,
         capability: usize,
-        [multiprocessors, threads_per_sm]: [usize; 2],
+        [sms, threads_per_sm]: [usize; 2],
         shared_kib: usize,
         l2_mib: usize,
         bandwidth: usize,
@@ -204,7 +203,7 @@ impl Card {
         Self {
             name: name.into(),
             capability,
-            multiprocessors,
+            sms,
             threads_per_sm,
             shared_bytes,
             l2_bytes,

@@ -1,7 +1,7 @@
 // A warp's instructions for the tensor cores, and asynchronous copies in groups. They need sm_80 or
 // later. Day 73 explains them in step 5.
 #pragma once
-#include "pack.cuh"
+#include "../common/vec.cuh"
 
 #ifndef KERNEL_DAYS_SIMULATOR
 // Closes a group: the copies that this thread has started since the last one.
@@ -51,7 +51,7 @@ constexpr bool IS_BF16<bf16> = true;
 // would otherwise lie in the same four banks. This way, eight rows of it cover all 32.
 template <int ROWS>
 struct alignas(1024) Swizzled {
-    uint4 packs[ROWS][8];
-    __device__ uint4& at(int row, int pack) { return packs[row][pack ^ row % 8]; }
+    uint4 vecs[ROWS][8];
+    __device__ uint4& at(int row, int vec) { return vecs[row][vec ^ row % 8]; }
 };
 // ANCHOR_END: swizzle

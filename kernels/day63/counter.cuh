@@ -1,7 +1,7 @@
 // A counter through which blocks hand their results to other blocks of the same launch. Day 63
 // explains it in step 9.
 #pragma once
-#include "types.cuh"
+#include "../common/types.cuh"
 
 #ifndef KERNEL_DAYS_SIMULATOR
 // An atomic add that comes after this thread's earlier writes, and a load that comes before its

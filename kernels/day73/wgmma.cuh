@@ -1,8 +1,8 @@
 // Hopper's tensor-core instruction for a warp group, which is four neighbouring warps. It needs
 // sm_90a. Day 73 explains it in step 6.
 #pragma once
-#include "mma.cuh"
-#include "tma.cuh"
+#include "../day73/mma.cuh"
+#include "../day73/tma.cuh"
 
 constexpr int WARP_GROUP = 4 * WARP;
 
@@ -12,10 +12,10 @@ using Box = Swizzled<64>;
 
 // Tells wgmma() where to find elements 16 * slice to 16 * slice + 15 along k, in a run of boxes.
 template <bool TRANSPOSED>
-__device__ u64 describe(const Box* boxes, int slice) {
+__device__ u64 describe(const Box* boxes, int k_step) {
     constexpr u64 TO_NEXT_BOX = sizeof(Box), TO_NEXT_EIGHT_ROWS = 1024, SWIZZLED = 1;
     // Sixteen rows of the box if k goes down it, and otherwise two packs of each row.
-    const u32 start = (in_shared(boxes) & 0x3ffff) / 16 + slice * (TRANSPOSED ? 16 * 8 : 2);
+    const u32 start = (in_shared(boxes) & 0x3ffff) / 16 + k_step * (TRANSPOSED ? 16 * 8 : 2);
     return start | TO_NEXT_BOX / 16 << 16 | TO_NEXT_EIGHT_ROWS / 16 << 32 | SWIZZLED << 62;
 }
 // ANCHOR_END: describe

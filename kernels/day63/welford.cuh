@@ -1,23 +1,23 @@
 // Mean and variance that never subtract two large sums. Day 63 explains them in step 2.
 #pragma once
-#include "math.cuh"
-#include "merge.cuh"
-#include "pack.cuh"
+#include "../common/math.cuh"
+#include "../common/reduce.cuh"
+#include "../common/vec.cuh"
 
 // Of some set of values.
-struct Moments {
+struct Welford {
     float count, mean, variance;
-    __device__ static Moments empty() { return {0, 0, 0}; }
+    __device__ static Welford empty() { return {0, 0, 0}; }
 
     // A variance that has overflowed would give 0, and a y that looks right. Times 0 it gives NaN.
     __device__ float rstd(float eps) const { return rsqrtf(variance + eps) + 0 * (variance + eps); }
 };
 
 // ANCHOR: merge
-__device__ inline Moments merge(Moments a, Moments b) {
+__device__ inline Welford combine(Welford a, Welford b) {
     const float count = a.count + b.count;
     // An exact division is a dozen instructions and a branch. This is one, and good to 1e-7.
-    const float each = quick_reciprocal(fmaxf(count, 1.0f));
+    const float each = fast_reciprocal(fmaxf(count, 1.0f));
     const float share_a = a.count * each, share_b = b.count * each;
     const float gap = b.mean - a.mean;
     return {count, a.mean + share_b * gap,
@@ -27,14 +27,14 @@ __device__ inline Moments merge(Moments a, Moments b) {
 
 // ANCHOR: moments_of
 template <int N>
-__device__ Moments moments_of(const Pack<N>& pack) {
+__device__ Welford welford_of(const Vec<N>& vec) {
     // Summed in pairs, so that N equal values give back exactly that value.
-    Pack<N> sums = pack;
+    Vec<N> sums = vec;
     for (int stride = 1; stride < N; stride *= 2)
         for (int i = 0; i < N; i += 2 * stride) sums.item[i] += sums.item[i + stride];
     const float mean = sums.item[0] / N;
     float squares = 0;
-    for (int i = 0; i < N; ++i) squares += (pack.item[i] - mean) * (pack.item[i] - mean);
+    for (int i = 0; i < N; ++i) squares += (vec.item[i] - mean) * (vec.item[i] - mean);
     return {N, mean, squares / N};
 }
 // ANCHOR_END: moments_of
@@ -42,13 +42,13 @@ __device__ Moments moments_of(const Pack<N>& pack) {
 // ANCHOR: each
 // Merges item i of a pack into moments[i]. They all have one count, and so share one division.
 template <int N>
-__device__ void add_one_to_each(Moments (&moments)[N], const Pack<N>& pack) {
-    const float count = moments[0].count + 1;
-    const float share = quick_reciprocal(count), rest = moments[0].count * share;
+__device__ void add_one_to_each(Welford (&stats)[N], const Vec<N>& vec) {
+    const float count = stats[0].count + 1;
+    const float share = fast_reciprocal(count), rest = stats[0].count * share;
     for (int i = 0; i < N; ++i) {
-        const auto [_, mean, variance] = moments[i];
-        const float gap = pack.item[i] - mean;
-        moments[i] = {count, mean + share * gap, variance + share * (rest * gap * gap - variance)};
+        const auto [_, mean, variance] = stats[i];
+        const float gap = vec.item[i] - mean;
+        stats[i] = {count, mean + share * gap, variance + share * (rest * gap * gap - variance)};
     }
 }
 // ANCHOR_END: each

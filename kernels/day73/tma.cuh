@@ -1,7 +1,7 @@
 // Hopper's tensor memory accelerator, which copies whole boxes of a matrix, and the barriers that
 // it reports to. They need sm_90. Day 73 explains them in step 6.
 #pragma once
-#include "types.cuh"
+#include "../common/types.cuh"
 
 #ifndef KERNEL_DAYS_SIMULATOR
 __device__ inline u32 in_shared(const void* pointer) {
@@ -39,11 +39,11 @@ struct Barrier {
     }
 
     // It knows only whether a lap is odd or even. The lap before the first counts as done.
-    __device__ void wait_for(u32 lap) {
+    __device__ void wait_for(u32 phase) {
         asm volatile("{ .reg .pred open; AGAIN: mbarrier.try_wait.parity.shared.b64 open, [%0], %1;"
                      "@!open bra AGAIN; }"
                      :
-                     : "r"(in_shared(this)), "r"(lap % 2)
+                     : "r"(in_shared(this)), "r"(phase % 2)
                      : "memory");
     }
     // ANCHOR_END: barrier

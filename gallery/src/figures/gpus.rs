@@ -1,4 +1,4 @@
-//! Another card beside the one that the chapters speak of.
+//! Another GPU beside the one that the chapters speak of.
 
 use course::{
     Case, Day,
@@ -16,7 +16,7 @@ use kernel_days::Result;
 use super::{
     Page,
     lessons::folded,
-    times::{against_peers, card_and_versions, with_standings},
+    times::{against_peers, gpu_and_versions, with_standings},
 };
 
 /// Times closer than this may change places from one run to the next.
@@ -25,21 +25,21 @@ const NOISE: f64 = 1.03;
 const FAR_BEHIND: f64 = 1.1;
 const BESIDE: &str = "beside.svg";
 
-/// Each step's share of the limit on both cards, on the first headline case.
+/// Each step's share of the limit on both GPUs, on the first headline case.
 pub(crate) fn beside(day: &Day, reference: &Results, other: &Results) -> Result<Page> {
     let case = &(day.suite)().headline[0];
-    let cards = [other, reference].map(|results| Standings::of(day, results, case));
+    let gpus = [other, reference].map(|results| Standings::of(day, results, case));
     let steps = day.steps().map(|step| step.name.to_owned());
-    let steps = steps.filter(|step| cards.iter().any(|it| it.get(step).is_some())).collect_vec();
-    let lines = cards.iter().zip([Party::Best, Party::Peer]).map(|(card, party)| {
+    let steps = steps.filter(|step| gpus.iter().any(|it| it.get(step).is_some())).collect_vec();
+    let lines = gpus.iter().zip([Party::Best, Party::Peer]).map(|(gpu, party)| {
         let share = |(row, step): (usize, &String)| {
-            Some((row as f64, 100.0 * card.get(step)?.share_of_limit?))
+            Some((row as f64, 100.0 * gpu.get(step)?.share_of_limit?))
         };
         let points = steps.iter().enumerate().filter_map(share).collect();
-        Line { label: card.gpu.clone(), party, points }
+        Line { label: gpu.gpu.clone(), party, points }
     });
-    let subtitle = "Speed as a share of each card's own limit";
-    Ok((BESIDE.into(), bars::dots(&cards[0].case, subtitle, &steps, &lines.collect_vec())?))
+    let subtitle = "Speed as a share of each GPU's own limit";
+    Ok((BESIDE.into(), bars::dots(&gpus[0].case, subtitle, &steps, &lines.collect_vec())?))
 }
 
 /// A sentence for each way in which `other` does not follow the chapter.
@@ -48,8 +48,8 @@ pub(crate) fn differences(day: &Day, reference: &Results, other: &Results) -> Ve
         let [known, own] = [reference, other].map(|results| Standings::of(day, results, case));
         let steps = known.rows.iter().filter(|it| it.party <= Party::Best).map(|it| &it.name[..]);
         let (timed, missing): (Vec<_>, Vec<_>) = steps.partition(|step| own.get(step).is_some());
-        let lead = |card: &Standings, (first, second): (&str, &str)| {
-            card.get(first).zip(card.get(second)).map_or(1.0, |(a, b)| b.median_ms / a.median_ms)
+        let lead = |gpu: &Standings, (first, second): (&str, &str)| {
+            gpu.get(first).zip(gpu.get(second)).map_or(1.0, |(a, b)| b.median_ms / a.median_ms)
         };
         let swap = |pair @ (first, second)| {
             let (here, there) = (lead(&own, pair), lead(&known, pair));
@@ -74,7 +74,7 @@ pub(crate) fn differences(day: &Day, reference: &Results, other: &Results) -> Ve
     (day.suite)().headline.iter().filter_map(on_case).collect()
 }
 
-/// A day's part of the page of cards. `notes` are its differences, and `plots` lie in `folder`.
+/// A day's part of the page of GPUs. `notes` are its differences, and `plots` lie in `folder`.
 pub(crate) fn section(
     day: &Day,
     other: &Results,
@@ -93,7 +93,7 @@ pub(crate) fn section(
     let suite = (day.suite)();
     let table = against_peers(&with_standings(day, other, &suite.headline));
     let plots = plots.iter().filter(|(name, _)| name != BESIDE).map(|(name, _)| image(name));
-    let rest = format!("{}\n\n{table}\n{}", card_and_versions(other), plots.format("\n\n"));
+    let rest = format!("{}\n\n{table}\n{}", gpu_and_versions(other), plots.format("\n\n"));
     let (heading, rest) = (day.heading(), folded("Its times, and all its plots", &rest));
     format!("### {heading}\n\n{}\n\n{notes}\n\n{rest}\n", image(BESIDE))
 }

@@ -1,6 +1,6 @@
-// An atomic maximum for floats, which the card lacks. Day 61 explains it in step 2.
+// An atomic maximum for floats, which the GPU lacks. Day 61 explains it in step 2.
 #pragma once
-#include "types.cuh"
+#include "../common/types.cuh"
 
 __device__ inline void atomic_max(float* max, float value) {
     u32* bits = reinterpret_cast<u32*>(max);

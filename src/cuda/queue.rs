@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use base::{Card, Kernel, KernelFile, Launch, Result, Source, require};
+use base::{Gpu, Kernel, KernelFile, Launch, Result, Source, require};
 use cudarc::driver::{
     CudaStream,
     sys::{CUresult::*, CUstream},
@@ -22,8 +22,9 @@ use super::{
 };
 use crate::tensor::{Arg, Memory, Value};
 
-/// A stream and its working memory. What is slow to make is shared with the context's other streams.
-pub struct Gpu {
+/// A stream and its working memory. What is slow to make is shared with the context's other
+/// streams.
+pub struct Cuda {
     pub(super) stream: Arc<CudaStream>,
     pub(super) scratch: Scratch,
     nvrtc: &'static Nvrtc,
@@ -31,11 +32,11 @@ pub struct Gpu {
     pub(super) cublas: Arc<cublas::Shared>,
 }
 
-impl Gpu {
-    pub(crate) fn new(stream: Arc<CudaStream>, card: &Card) -> Result<Self> {
+impl Cuda {
+    pub(crate) fn new(stream: Arc<CudaStream>, gpu: &Gpu) -> Result<Self> {
         let (scratch, functions) = Default::default();
         let cublas = Arc::new(cublas::Shared::new(&stream));
-        Ok(Self { stream, scratch, nvrtc: Nvrtc::for_real(card)?, functions, cublas })
+        Ok(Self { stream, scratch, nvrtc: Nvrtc::for_real(gpu)?, functions, cublas })
     }
 
     pub(crate) fn on_stream(&self, stream: Arc<CudaStream>) -> Result<Self> {
@@ -85,13 +86,13 @@ impl Gpu {
 
     pub(super) fn launch(
         &self,
-        card: &Card,
+        gpu: &Gpu,
         launch: &Launch,
         args: &[Arg],
         source: impl FnOnce() -> Result<Source>,
     ) -> Result<()> {
-        let (function, packed) = (self.function(card, &launch.kernel, source)?, Arg::pack(args));
-        function.validate(card, launch, &packed)?;
+        let (function, packed) = (self.function(gpu, &launch.kernel, source)?, Arg::pack(args));
+        function.validate(gpu, launch, &packed)?;
         let tensors = args.iter().filter_map(|arg| match arg.0 {
             Value::Input(tensor) => tensor.memory.used(Access::Read),
             Value::Output(tensor) => tensor.memory.used(Access::Write),
@@ -110,20 +111,20 @@ impl Gpu {
     /// Compiling takes seconds, so other threads' launches do not wait for it.
     fn function(
         &self,
-        card: &Card,
+        gpu: &Gpu,
         kernel: &Kernel,
         source: impl FnOnce() -> Result<Source>,
     ) -> Result<Arc<Function>> {
         if let Some(function) = lock(&self.functions).get(kernel) {
             return Ok(function.clone());
         }
-        let cubin = self.nvrtc.compile(&source()?, &kernel.name, card)?;
-        let function = Arc::new(Function::load(self.stream.context(), card, cubin)?);
+        let cubin = self.nvrtc.compile(&source()?, &kernel.name, gpu)?;
+        let function = Arc::new(Function::load(self.stream.context(), gpu, cubin)?);
         Ok(lock(&self.functions).entry(kernel.clone()).or_insert(function).clone())
     }
 }
 
-impl Drop for Gpu {
+impl Drop for Cuda {
     fn drop(&mut self) {
         drop_deferred();
     }

@@ -1,10 +1,10 @@
 // Helpers for working with the logs of probabilities.
 #pragma once
-#include "math.cuh"
+#include "../common/math.cuh"
 
 #ifndef KERNEL_DAYS_SIMULATOR
 // One instruction, good to 2e-7 before the result is rounded. Below 1.2e-38 it gives -inf.
-__device__ inline float quick_log2(float x) {
+__device__ inline float fast_log2(float x) {
     float power;
     asm("lg2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x));
     return power;
@@ -22,6 +22,6 @@ __device__ inline float max_or_nan(float a, float b) {
 }
 #endif
 
-__device__ inline float quick_log(float x) {
-    return quick_log2(x) * LN_2;
+__device__ inline float fast_log(float x) {
+    return fast_log2(x) * LN_2;
 }

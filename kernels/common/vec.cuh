@@ -37,25 +37,25 @@ __device__ inline float widen(const bf16*, const uint4& bits, int i) {
 // ANCHOR: pack
 // A pack in registers, widened to f32.
 template <int N>
-struct Pack {
+struct Vec {
     float item[N];
 };
 
 // `from` must be aligned to the whole pack, N * sizeof(T) bytes.
 template <int N, typename T>
-__device__ Pack<N> load_pack(const T* from) {
+__device__ Vec<N> load_vec(const T* from) {
     using Bits = typename Word<N * sizeof(T)>::Type;
     const Bits bits = *reinterpret_cast<const Bits*>(from);
-    Pack<N> pack;
-    for (int i = 0; i < N; ++i) pack.item[i] = widen(from, bits, i);
-    return pack;
+    Vec<N> vec;
+    for (int i = 0; i < N; ++i) vec.item[i] = widen(from, bits, i);
+    return vec;
 }
 // ANCHOR_END: pack
 
 // The packs at one place in several tensors.
 template <int N, typename T, int TENSORS>
-__device__ void load_packs(Pack<N> (&packs)[TENSORS], T* const (&tensors)[TENSORS], i64 at) {
-    for (int t = 0; t < TENSORS; ++t) packs[t] = load_pack<N>(tensors[t] + at);
+__device__ void load_vecs(Vec<N> (&vecs)[TENSORS], T* const (&tensors)[TENSORS], i64 at) {
+    for (int t = 0; t < TENSORS; ++t) vecs[t] = load_vec<N>(tensors[t] + at);
 }
 
 // How an access to global memory goes through the L2 cache.
@@ -68,10 +68,10 @@ enum class Cache {
 };
 
 template <Cache CACHE = Cache::Normal, int N, typename T>
-__device__ void store_pack(T* to, const Pack<N>& pack) {
+__device__ void store_vec(T* to, const Vec<N>& vec) {
     using Bits = typename Word<N * sizeof(T)>::Type;
     Bits bits, *place = reinterpret_cast<Bits*>(to);
-    for (int i = 0; i < N; ++i) reinterpret_cast<T*>(&bits)[i] = T(pack.item[i]);
+    for (int i = 0; i < N; ++i) reinterpret_cast<T*>(&bits)[i] = T(vec.item[i]);
     if constexpr (CACHE == Cache::Normal) *place = bits;
     if constexpr (CACHE == Cache::WriteBack) __stwb(place, bits);
     if constexpr (CACHE == Cache::EvictFirst) __stcs(place, bits);
@@ -79,11 +79,11 @@ __device__ void store_pack(T* to, const Pack<N>& pack) {
 
 // Elements in the widest pack.
 template <typename T>
-constexpr int FULL_PACK = 16 / sizeof(T);
+constexpr int MAX_VEC = 16 / sizeof(T);
 
 #ifndef KERNEL_DAYS_SIMULATOR
 // Starts copying 16 bytes, which go through no register. The thread carries on at once.
-__device__ inline void copy_pack_async(void* to_shared, const void* from_global) {
+__device__ inline void copy_vec_async(void* to_shared, const void* from_global) {
 #if __CUDA_ARCH__ >= 800
     const u32 to = __cvta_generic_to_shared(to_shared);
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from_global)
@@ -93,9 +93,11 @@ __device__ inline void copy_pack_async(void* to_shared, const void* from_global)
 #endif
 }
 
-// From sm_100 on, NVRTC 12.9 and 13.0 may never set the descriptor of a copy with this hint.
-__device__ inline void copy_pack_async_evict_first(void* to_shared, const void* from_global) {
-#if __CUDA_ARCH__ >= 800 && __CUDA_ARCH__ < 1000
+// The compiler may never set the descriptor of a copy with this hint. NVRTC 12.9 and 13.0 do that
+// from sm_100 on, and no later version has been checked.
+__device__ inline void copy_vec_async_evict_first(void* to_shared, const void* from_global) {
+#if __CUDA_ARCH__ >= 800 && __CUDA_ARCH__ < 1000 &&                                                \
+    100 * __CUDACC_VER_MAJOR__ + __CUDACC_VER_MINOR__ <= 1300
     const u32 to = __cvta_generic_to_shared(to_shared);
     u64 policy;
     asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
@@ -103,7 +105,7 @@ __device__ inline void copy_pack_async_evict_first(void* to_shared, const void* 
                  "l"(from_global), "l"(policy)
                  : "memory");
 #else
-    copy_pack_async(to_shared, from_global);
+    copy_vec_async(to_shared, from_global);
 #endif
 }
 

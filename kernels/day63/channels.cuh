@@ -1,7 +1,7 @@
 // Walking through a group's channels, and normalising with each channel's weight and bias.
 // Day 63 explains both in step 3.
 #pragma once
-#include "moments.cuh"
+#include "../day63/welford.cuh"
 
 // ANCHOR: cursor
 // Which channel and pixel a thread is at, as it strides through a group. It divides when it is
@@ -32,7 +32,7 @@ struct Normaliser {
     const W *weight, *bias;
     float mean, rstd;
 
-    __device__ Normaliser(Moments group, float eps, const W* weight, const W* bias,
+    __device__ Normaliser(Welford group, float eps, const W* weight, const W* bias,
                           i64 first_channel)
         : weight(weight ? weight + first_channel : nullptr),
           bias(bias ? bias + first_channel : nullptr), mean(group.mean), rstd(group.rstd(eps)) {}
@@ -40,12 +40,12 @@ struct Normaliser {
     // ANCHOR: normalise
     // `channel` counts from the group's first.
     template <int N, typename Index>
-    __device__ Pack<N> operator()(Pack<N> pack, Index channel) const {
+    __device__ Vec<N> operator()(Vec<N> vec, Index channel) const {
         const float scale = weight ? rstd * float(weight[channel]) : rstd;
         const float shift = bias ? float(bias[channel]) : 0.0f;
         // Folding the mean into the shift would save an instruction and cancel all over again.
-        for (int i = 0; i < N; ++i) pack.item[i] = (pack.item[i] - mean) * scale + shift;
-        return pack;
+        for (int i = 0; i < N; ++i) vec.item[i] = (vec.item[i] - mean) * scale + shift;
+        return vec;
     }
     // ANCHOR_END: normalise
 };

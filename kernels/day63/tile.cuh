@@ -1,0 +1,159 @@
+// Group norm in tiles: a band of channels by a chunk of pixels, of one sample, to a block. Day 63
+// explains this in step 8.
+//
+// A thread keeps to one column of its tile, which is one channel or one pack of them, and so loads
+// their parameters once. Where the elements lie is up to a Layout, and what is done with them is up
+// to a Pass.
+#pragma once
+#include "../common/fragment.cuh"
+#include "../common/reduce.cuh"
+
+// ANCHOR: tiling
+// What is fixed when compiling. Each column of a tile has LANES threads, which load packs of N.
+template <i64 GROUPS_, i64 GROUP_CHANNELS_, int TILE_CHANNELS_, int LANES_, int N_,
+          int IN_REGISTERS_, bool STAGED_>
+struct Tiling {
+    static constexpr i64 GROUPS = GROUPS_, GROUP_CHANNELS = GROUP_CHANNELS_;
+    static constexpr i64 CHANNELS = GROUPS * GROUP_CHANNELS,
+                         CHANNEL_TILES = (CHANNELS + TILE_CHANNELS_ - 1) / TILE_CHANNELS_;
+    static constexpr int TILE_CHANNELS = TILE_CHANNELS_, LANES = LANES_, N = N_,
+                         IN_REGISTERS = IN_REGISTERS_;
+    static constexpr bool STAGED = STAGED_;
+};
+
+// What is not: a band's pixels are cut into chunks of `length`, and it has `blocks` blocks. That is
+// one for each chunk, except in step 8's first two launches.
+struct Chunking {
+    i64 pixels;
+    int length, blocks;
+};
+// ANCHOR_END: tiling
+
+// For __launch_bounds__. Some GPUs hold no more than 16 blocks on an SM.
+__device__ constexpr int blocks_within(int all_threads, int threads) {
+    return all_threads < threads ? 1 : all_threads < 16 * threads ? all_threads / threads : 16;
+}
+
+// One thread's part in the work on one band. Bands are numbered sample after sample.
+template <typename Pass, typename Layout>
+struct Worker {
+    using Partial = typename Pass::Partial;
+    static constexpr int WIDTH = Layout::WIDTH, TILE_CHANNELS = Layout::TILE_CHANNELS,
+                         LANES = Layout::LANES;
+    static constexpr int BUSY = TILE_CHANNELS / WIDTH * LANES,
+                         THREADS = (BUSY + WARP - 1) / WARP * WARP;
+    static constexpr int BLOCKS_TO_FIT = blocks_within(Layout::THREADS_TO_FIT, THREADS);
+    static constexpr i64 GROUP_CHANNELS = Layout::GROUP_CHANNELS;
+    static constexpr int TILE_GROUPS = (TILE_CHANNELS + GROUP_CHANNELS - 1) / GROUP_CHANNELS;
+
+    const Pass& pass;
+    const Chunking chunking;
+    const i64 sample, first_channel;
+    const bool is_busy;
+    const i64 channel;  // the first of its WIDTH
+    typename Pass::Channel channels[WIDTH];
+    Partial mine[WIDTH];
+
+    __device__ Worker(const Pass& pass, Chunking chunking, u32 channel_tile)
+        : pass(pass), chunking(chunking), sample(channel_tile / Layout::CHANNEL_TILES),
+          first_channel(channel_tile % Layout::CHANNEL_TILES * TILE_CHANNELS),
+          is_busy(threadIdx.x < BUSY &&
+                  first_channel + Layout::column() * WIDTH < Layout::CHANNELS),
+          channel(first_channel + (is_busy ? Layout::column() * WIDTH : 0)) {}
+
+    // The number, over all samples, of the group that holds this channel.
+    __device__ i64 group_of(i64 channel) const {
+        return sample * Layout::GROUPS + u64(channel) / GROUP_CHANNELS;
+    }
+
+    __device__ i64 first_group() const { return group_of(first_channel); }
+
+    // ANCHOR: work
+    // Starts loading this thread's share of a chunk.
+    template <Cache CACHE = Cache::WriteBack>
+    __device__ auto load(i64 chunk) const {
+        const i64 pixel = chunk * chunking.length;
+        const i64 start = Layout::place(sample, channel, pixel, chunking.pixels);
+        const int length = is_busy && pixel < chunking.pixels
+                               ? min(i64(chunking.length), chunking.pixels - pixel)
+                               : 0;
+        const auto partition = Layout::partition(length, pass.output + start);
+        return load_fragment<Layout::IN_REGISTERS, Layout::STAGED, CACHE>(pass.inputs, start,
+                                                                          partition);
+    }
+
+    // Fetches its channels' parameters, and begins their summaries.
+    __device__ void open() {
+        for (int c = 0; c < WIDTH; ++c) {
+            channels[c] = pass.open(channel + c, group_of(channel + c));
+            mine[c] = Partial::empty();
+        }
+    }
+
+    template <typename Fragment>
+    __device__ void accumulate(const Fragment& fragment) {
+        fragment.for_each([&](auto, const auto& vecs) { Pass::accumulate(mine, channels, vecs); });
+    }
+
+    // `of_group` begins with the summary of the band's first group.
+    template <typename Fragment>
+    __device__ void finish(const Fragment& fragment, const Partial* of_group) {
+        const float size = GROUP_CHANNELS * chunking.pixels;
+        for (int c = 0; c < WIDTH; ++c)
+            pass.close(channels[c], of_group[group_of(channel + c) - first_group()], size);
+        fragment.for_each([&](auto i, const auto& vecs) {
+            store_vec<Fragment::CACHE>(pass.output + fragment.start + i,
+                                       Pass::finish(channels, vecs));
+        });
+    }
+    // ANCHOR_END: work
+
+    // ANCHOR: prefetch
+    // Asks for a PARTS-th of a tile's worth of the inputs. It is a plain run, from as far into the
+    // tensor as `tile` is among all tiles, so what one block asks for is mostly its neighbours'.
+    template <int PARTS>
+    __device__ void prefetch(u32 tile) const {
+        const i64 pixel = i64(tile % chunking.blocks) * chunking.length;
+        const i64 start = (tile / chunking.blocks * chunking.pixels + pixel) * TILE_CHANNELS;
+        const int length = min(i64(chunking.length), chunking.pixels - pixel) * TILE_CHANNELS;
+        for (const auto* input : pass.inputs) prefetch_run(input + start, length / PARTS);
+    }
+    // ANCHOR_END: prefetch
+
+    // The summary of each of the band's channels, in shared memory. The whole block calls it.
+    // The host allows for these arrays in `Tiling::blocks_that_fit`.
+    __device__ const Partial* reduce_lanes() const {
+        __shared__ Partial of_thread[WIDTH][THREADS], of_channel[TILE_CHANNELS];
+        for (int c = 0; c < WIDTH; ++c) of_thread[c][threadIdx.x] = mine[c];
+        __syncthreads();  // every thread's entries are written
+        constexpr int AT_ONCE = WIDTH == 1 ? 1 : 4;
+        reduce_many_once<THREADS, TILE_CHANNELS, AT_ONCE>(of_channel, LANES, [](int c, int lane) {
+            return of_thread[c % WIDTH][Layout::thread(c / WIDTH, lane)];
+        });
+        return of_channel;
+    }
+
+    // From those, the summary of each of its groups. The band must be whole groups.
+    __device__ Partial* reduce_channels(const Partial* of_channel) const {
+        __shared__ Partial of_group[TILE_GROUPS];
+        reduce_many_once<THREADS, TILE_GROUPS>(
+            of_group, int(GROUP_CHANNELS), [&](int group, int k) {
+                const int c = group * GROUP_CHANNELS + k;
+                return pass.weigh(of_channel[c], first_channel + c);
+            });
+        return of_group;
+    }
+
+    __device__ void save(const Partial* of_group) const {
+        for (int g = threadIdx.x; g < TILE_GROUPS; g += THREADS)
+            pass.save(of_group[g], first_group() + g);
+    }
+
+    // `of_tile` is [samples, blocks, channels].
+    __device__ void post(const Partial* of_channel, Partial* of_tile, int chunk) const {
+        of_tile += (sample * chunking.blocks + chunk) * Layout::CHANNELS + first_channel;
+        for (int c = threadIdx.x; c < TILE_CHANNELS && first_channel + c < Layout::CHANNELS;
+             c += THREADS)
+            of_tile[c] = of_channel[c];
+    }
+};
