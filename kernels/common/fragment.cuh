@@ -1,13 +1,13 @@
-// A thread's share of some tensors, held on chip so that it can be gone over twice and read once.
-// Day 62 explains this in step 7.
+// A fragment: a thread's partition of some tensors, kept on chip so that it can be gone over twice
+// and read once. Day 62 explains this in step 7.
 #pragma once
 #include "partition.cuh"
 #include "vec.cuh"
 
 // ANCHOR: held
-// The first IN_REGISTERS packs of each tensor stay in registers, as the bits that came from memory.
-// If there can be more, STAGED sends them to dynamic shared memory, where the block's threads lie
-// side by side.
+// The first IN_REGISTERS vectors of each tensor stay in registers, as the bits that came from
+// memory. If there can be more, STAGED sends them to dynamic shared memory, where the block's
+// threads lie side by side.
 template <int IN_REGISTERS, bool STAGED, Cache CACHE_, typename T, int TENSORS, typename Partition>
 struct Fragment {
     static constexpr int N = Partition::N;
@@ -42,8 +42,8 @@ struct Fragment {
     }
     // ANCHOR_END: held
 
-    // Calls visit(place, packs) for each place in the share, with a pack from each tensor. The
-    // loose elements come last, as packs of one.
+    // Calls visit(place, vecs) for each place in the partition, with a vector from each tensor. The
+    // peeled elements come last, as vectors of one.
     template <typename Visit>
     __device__ void for_each(Visit visit) const {
         Vec<N> vecs[TENSORS];
@@ -77,7 +77,7 @@ struct Fragment {
         return CACHE == Cache::EvictFirst ? __ldcs(from) : *from;
     }
 
-    // Only a full pack can go straight from memory to shared memory.
+    // Only a vector of 16 bytes can go straight from memory to shared memory.
     __device__ static void start_copy(Bits* to, const Bits* from) {
         if constexpr (N < MAX_VEC<T>) {
             *to = load_bits(from);

@@ -1,4 +1,4 @@
-// The GPU's quick forms of functions that kernels apply to every element.
+// The GPU's fast, approximate forms of functions that kernels apply to every element.
 #pragma once
 #include "types.cuh"
 

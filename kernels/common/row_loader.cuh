@@ -1,5 +1,5 @@
-// Day 62's row machinery under one name, for kernels that work on a batch: a team holds a row, or a
-// piece of one, unless its label says that it is not to be read.
+// Day 62's row machinery under one name, for kernels that work on a batch: a thread group loads a
+// row, or a chunk of one, unless its label says that it is not to be read.
 #pragma once
 #include "batch.cuh"
 #include "fragment.cuh"
@@ -10,7 +10,7 @@ __device__ constexpr int length_of(const Vec<N>&) {
     return N;
 }
 
-// What one team works on.
+// What one thread group works on.
 struct RowChunk {
     Row row;
     i64 column;
@@ -28,13 +28,13 @@ __device__ Partial of_row(const Partial* partials, const Row& row) {
     return row.exists ? partials[row.number] : Partial::empty();
 }
 
-// Each row is cut into `pieces` of up to `length` elements, which are numbered row after row.
+// Each row is cut into `chunks` of up to `length` elements, which are numbered row after row.
 struct Chunking {
     i64 chunks, length;
 
     __device__ RowChunk chunk(const Batch& batch, i64 number) const {
         if (chunks == 1) return whole_row(batch, number);
-        // Now each piece has a block, so 32 bits will do, and they divide much faster.
+        // Now each chunk has a block, so 32 bits will do, and they divide much faster.
         const u32 row = u32(number) / u32(chunks);
         const i64 column = (u32(number) - row * u32(chunks)) * length;
         return {batch.row(row), column, int(min(length, batch.columns - column))};
@@ -44,18 +44,18 @@ struct Chunking {
 // ANCHOR: holder
 template <typename ThreadGroup, int IN_REGISTERS, bool STAGED, int N, bool PEELS>
 struct RowLoader : ThreadGroup {
-    // Whether this is the one thread that speaks for the piece.
+    // Whether this is the one thread that speaks for the chunk.
     __device__ static bool leads(const RowChunk& chunk) {
         return ThreadGroup::rank() == 0 && chunk.row.exists;
     }
 
-    // Starts loading this thread's share of the piece of each tensor.
+    // Starts loading this thread's fragment of the chunk of each tensor.
     template <typename... T>
     __device__ static auto load(const RowChunk& chunk, Rows<const T>... tensors) {
         return load_from(chunk, {tensors[chunk.row.number] + chunk.column...});
     }
 
-    // Writes finish(place, packs) over what is held, or the filler over a row that is not live.
+    // Writes finish(place, vecs) for the fragment, or the filler over a row that is not live.
     template <typename T, typename Fragment, typename Finish>
     __device__ static void store(const RowChunk& chunk, Rows<T> to, const Fragment& fragment,
                                  Finish finish) {

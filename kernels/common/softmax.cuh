@@ -1,8 +1,8 @@
 // The arithmetic of softmax and log-softmax, apart from who holds which element. Day 62 explains it
 // in step 3.
 //
-// Both passes have one outline: `accumulate` a row's packs into a summary, merge the summaries of
-// all who share the row, and `finish` each pack.
+// Both passes have one outline: `accumulate` a row's vectors into a partial result, combine those
+// of all who share the row, and `finish` each vector.
 #pragma once
 #include "math.cuh"
 #include "reduce.cuh"
@@ -12,7 +12,7 @@
 // Of some values: the largest, and the sum of exp(value - max).
 struct Online {
     float max, sum;
-    // Not -inf, or merging two empty summaries would take -inf from -inf.
+    // Not -inf, or combining two empty ones would take -inf from -inf.
     __device__ static Online empty() { return {LOWEST, 0}; }
 };
 

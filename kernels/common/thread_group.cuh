@@ -1,4 +1,4 @@
-// A team: the threads that share one row or group. It may be a few lanes of a warp, a block, or a
+// A thread group: the threads that share one row. It may be a few lanes of a warp, a block, or a
 // cluster of blocks. Day 62 meets each kind in steps 4 to 6.
 #pragma once
 #include "reduce.cuh"
@@ -8,7 +8,7 @@
 template <int THREADS, int BLOCKS>
 struct ThreadGroup {
     static constexpr int SIZE = THREADS * BLOCKS;
-    // Teams within a warp share their block with others.
+    // Groups within a warp share their block with others.
     static constexpr int BLOCK = THREADS <= WARP ? 128 : THREADS;
     // For __launch_bounds__: 1024 threads on an SM, which leaves each 64 registers.
     static constexpr int BLOCKS_TO_FIT = 1024 / BLOCK;
@@ -26,7 +26,7 @@ struct ThreadGroup {
         if constexpr (BLOCKS > 1) wait_for_cluster_start();
     }
 
-    // It saves a barrier, but a kernel may call it only once for each type of summary.
+    // It saves a barrier, but a kernel may call it only once for each type of Partial.
     template <typename Partial>
     __device__ static Partial reduce_once(Partial mine) {
         return cluster_reduce_once<THREADS, BLOCKS>(mine);

@@ -1,8 +1,8 @@
-// Packs: N neighbouring elements that one instruction loads or stores, up to 16 bytes.
+// Vectorized access: one instruction loads or stores N neighbouring elements, up to 16 bytes.
 #pragma once
 #include "types.cuh"
 
-// A built-in type of each width. Copying one is a single access, whatever the pack holds.
+// A built-in type of each width. Copying one is a single access, whatever the vector holds.
 template <int BYTES>
 struct Word;
 template <>
@@ -35,13 +35,13 @@ __device__ inline float widen(const bf16*, const uint4& bits, int i) {
 }
 
 // ANCHOR: pack
-// A pack in registers, widened to f32.
+// A vector in registers, widened to f32.
 template <int N>
 struct Vec {
     float item[N];
 };
 
-// `from` must be aligned to the whole pack, N * sizeof(T) bytes.
+// `from` must be aligned to the whole vector, N * sizeof(T) bytes.
 template <int N, typename T>
 __device__ Vec<N> load_vec(const T* from) {
     using Bits = typename Word<N * sizeof(T)>::Type;
@@ -52,7 +52,7 @@ __device__ Vec<N> load_vec(const T* from) {
 }
 // ANCHOR_END: pack
 
-// The packs at one place in several tensors.
+// The vectors at one place in several tensors.
 template <int N, typename T, int TENSORS>
 __device__ void load_vecs(Vec<N> (&vecs)[TENSORS], T* const (&tensors)[TENSORS], i64 at) {
     for (int t = 0; t < TENSORS; ++t) vecs[t] = load_vec<N>(tensors[t] + at);
@@ -77,7 +77,7 @@ __device__ void store_vec(T* to, const Vec<N>& vec) {
     if constexpr (CACHE == Cache::EvictFirst) __stcs(place, bits);
 }
 
-// Elements in the widest pack.
+// Elements in the widest vector.
 template <typename T>
 constexpr int MAX_VEC = 16 / sizeof(T);
 

@@ -58,8 +58,8 @@ __global__ void add_up(const T* x, const float* max, float* sum, i64 columns) {
 template <typename T>
 __global__ void divide(const T* x, const float* max, const float* sum, T* y, i64 columns) {
     const i64 row = blockIdx.x;
-    const float row_max = max[row], partition = 1 / sum[row];
+    const float row_max = max[row], scale = 1 / sum[row];
     for_my_columns(x + row * columns, columns, [&](i64 column, float x) {
-        y[row * columns + column] = T(expf(x - row_max) * partition);
+        y[row * columns + column] = T(expf(x - row_max) * scale);
     });
 }

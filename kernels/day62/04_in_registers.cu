@@ -1,11 +1,11 @@
 // Step 4: read the row once, into registers, with a kernel that is compiled for its length.
-// Thread t owns packs t, t + THREADS, ... of N neighbouring elements. The host picks N and THREADS
-// from the length, so THREADS need not be a whole number of warps.
+// Thread t owns vectors t, t + THREADS, ... of N neighbouring elements. The host picks N and
+// THREADS from the length, so THREADS need not be a whole number of warps.
 // Traffic: one read of each input and one write, which is the floor.
 #include "../common/softmax.cuh"
 
 // ANCHOR: partial
-// Gives the summary of the first `lanes` lanes to each of them. The others need not exist.
+// Gives the result of the first `lanes` lanes to each of them. The others need not exist.
 template <typename Partial>
 __device__ Partial reduce_first_lanes(Partial mine, int lanes, u32 present) {
     for (int offset = WARP / 2; offset > 0; offset /= 2) {

@@ -1,6 +1,6 @@
 // Step 5: give a short row to a few lanes, so that a warp takes several rows and a block many.
-// A team of LANES lanes owns a row, and its member m owns packs m, m + LANES, ... A team lies
-// within one warp, so it needs no shared memory and no barrier.
+// A thread group of LANES lanes owns a row, and rank r in it owns vectors r, r + LANES, ... A group
+// lies within one warp, so it needs no shared memory and no barrier.
 // Traffic: one read of each input and one write.
 #include "../common/softmax.cuh"
 
@@ -11,7 +11,7 @@ __global__ void softmax(Pass pass, i64 rows, int columns) {
     const i64 row = (u64(blockIdx.x) * blockDim.x + threadIdx.x) / LANES;
     const int rank = threadIdx.x % LANES;
     const i64 first = row * columns + rank * N;
-    // A team past the last row owns nothing. A lane with no pack stays, for its team reads it.
+    // A group past the last row owns nothing. A lane with no vector stays, for its group reads it.
     const auto owns = [=](int k) { return row < rows && rank * N + k * STRIDE < columns; };
     // ANCHOR_END: team
 

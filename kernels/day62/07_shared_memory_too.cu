@@ -1,6 +1,6 @@
 // Step 7: hold the row in shared memory as well as in registers, and hold it as it was stored.
-// Member m of a team owns packs m, m + GROUP_SIZE, ..., as before, but many more of them. The team
-// may be of any size, so this one kernel does the work of steps 4, 5 and 6.
+// Rank r of a thread group owns vectors r, r + GROUP_SIZE, ..., as before, but many more of them.
+// The group may be of any size, so this one kernel does the work of steps 4, 5 and 6.
 // Traffic: one read of each input and one write.
 #include "../common/fragment.cuh"
 #include "../common/softmax.cuh"

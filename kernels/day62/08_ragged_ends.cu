@@ -1,6 +1,6 @@
-// Step 8: keep full packs when rows do not begin on 16-byte boundaries.
-// The aligned body of a row is shared out as in step 7. The loose elements before and after it are
-// dealt out singly. All the tensors must lie equally far past a pack's boundary.
+// Step 8: keep vectorized access when rows do not begin on 16-byte boundaries.
+// The aligned body of a row is partitioned as in step 7. Its head and tail are peeled off and dealt
+// out singly. All the tensors must lie equally far past a vector's boundary.
 // Traffic: one read of each input and one write.
 #include "../common/fragment.cuh"
 #include "../common/softmax.cuh"

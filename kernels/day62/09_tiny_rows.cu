@@ -1,6 +1,6 @@
-// Step 9: when a row is mostly loose ends, move many rows as one run, through shared memory.
-// While copying, a thread owns packs of the run, wherever the rows begin. While computing, it owns
-// whole rows, and merges with nobody.
+// Step 9: when a row is mostly head and tail, move many rows as one run, through shared memory.
+// While copying, a thread owns vectors of the run, wherever the rows begin. While computing, it
+// owns whole rows, and needs no other thread's result.
 // Traffic: one read of each input and one write.
 #include "../common/softmax.cuh"
 
@@ -15,7 +15,7 @@ __device__ void copy_run(T* to, const T* from, int length) {
 }
 
 // ANCHOR: kernel
-// `block_rows` is a multiple of N, so every block's run begins on a pack's boundary.
+// `block_rows` is a multiple of N, so every block's run begins on a vector's boundary.
 template <typename Pass, int N>
 __global__ void softmax(Pass pass, i64 rows, int columns, int block_rows) {
     using T = typename Pass::Element;
@@ -42,7 +42,7 @@ __global__ void softmax(Pass pass, i64 rows, int columns, int block_rows) {
             store_vec(runs[0] + i, Pass::finish(whole, element));
         }
     }
-    __syncthreads();  // my packs, which others computed, are ready
+    __syncthreads();  // my vectors, which others computed, are ready
     copy_run<N>(pass.output + start, runs[0], length);
 }
 // ANCHOR_END: kernel

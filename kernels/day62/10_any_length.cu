@@ -1,6 +1,6 @@
-// Step 10: cut a row that does not fit on chip into pieces, and let launches be the barriers.
-// A block owns one piece of VECS packs a thread. The first launch summarises each piece, the
-// second merges each row's summaries, and the third reads the pieces again to finish them.
+// Step 10: cut a row that does not fit on chip into chunks, and let launches be the barriers.
+// A block owns one chunk of VECS vectors a thread. The first launch reduces each chunk, the second
+// combines each row's partial results, and the third reads the chunks again to finish them.
 // Traffic: two reads of each input and one write, for rows of any length on any GPU.
 #include "../common/fragment.cuh"
 #include "../common/softmax.cuh"
@@ -8,7 +8,7 @@
 constexpr int THREADS = 256;
 
 // ANCHOR: kernels
-// Starts loading a piece. Pieces are numbered row after row.
+// Starts loading a chunk. Chunks are numbered row after row.
 template <int VECS, int N, typename Pass>
 __device__ auto load_chunk(const Pass& pass, u32 chunk, int chunks, i64 columns) {
     constexpr i64 LENGTH = VECS * THREADS * N;
@@ -38,7 +38,7 @@ __global__ void merge_pieces(const Partial* of_chunk, Partial* of_row, int chunk
 
 template <typename Pass, int VECS, int N>
 __global__ void finish(Pass pass, const typename Pass::Partial* of_row, i64 columns, int chunks) {
-    // Backwards, because the last pieces to be summarised are still in the L2 cache.
+    // Backwards, because the last chunks to be reduced are still in the L2 cache.
     const u32 chunk = gridDim.x - 1 - blockIdx.x;
     const auto fragment = load_chunk<VECS, N>(pass, chunk, chunks, columns);
     const auto whole = of_row[chunk / chunks];

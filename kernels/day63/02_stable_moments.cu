@@ -1,4 +1,4 @@
-// Step 2: keep a mean and a variance instead of two sums, and merge them by warp shuffles.
+// Step 2: keep a mean and a variance instead of two sums, and combine them by warp shuffles.
 // Threads own the same elements as in step 1. Nothing large is ever subtracted from anything
 // large, and nine barriers become one.
 // Traffic: two reads and one write, an element at a time.
@@ -12,7 +12,7 @@ struct Welford {
     float count, mean, variance;
 };
 
-// The moments of two sets taken together (Chan, Golub and LeVeque). The variance is each set's own,
+// Chan's update: the statistics of two sets taken together. The variance is each set's own,
 // plus what the gap between their means adds. No term is negative, so nothing cancels.
 __device__ Welford combine(Welford a, Welford b) {
     const float count = a.count + b.count;
@@ -25,8 +25,8 @@ __device__ Welford combine(Welford a, Welford b) {
 // ANCHOR_END: merge
 
 // ANCHOR: warp
-// A shuffle reads another lane's register. Five halvings leave the warp's moments in lane 0, and
-// a last round of shuffles hands them to every lane.
+// A shuffle reads another lane's register. Five halvings leave the warp's result in lane 0, and
+// a last round of shuffles hands it to every lane.
 __device__ Welford warp_reduce(Welford mine) {
     for (int offset = WARP / 2; offset > 0; offset /= 2)
         mine = combine(mine, {__shfl_down_sync(ALL_LANES, mine.count, offset),
@@ -54,7 +54,7 @@ __global__ void group_norm(const T* __restrict__ x, const W* __restrict__ weight
     mine = warp_reduce(mine);
     if (lane == 0) of_warp[threadIdx.x / WARP] = mine;
     __syncthreads();  // every warp's entry is written
-    // Each warp merges the entries for itself, which saves a second barrier.
+    // Each warp reduces the entries for itself, which saves a second barrier.
     const Welford group = warp_reduce(lane < THREADS / WARP ? of_warp[lane] : Welford{});
     // ANCHOR_END: block
 

@@ -1,7 +1,7 @@
 // Step 3: move 16 bytes an instruction, and stop dividing for every element.
-// A thread owns packs of N neighbouring elements. The host picks an N that divides the pixels, so a
-// pack lies in one channel and needs one merge, one weight and one bias.
-// Traffic: two reads and one write, a pack at a time.
+// A thread owns vectors of N neighbouring elements. The host picks an N that divides the pixels, so
+// a vector lies in one channel and needs one update, one weight and one bias.
+// Traffic: two reads and one write, a vector at a time.
 #include "../day63/channels.cuh"
 
 template <typename T, typename W, int THREADS, int N>

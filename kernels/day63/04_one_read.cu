@@ -1,5 +1,5 @@
-// Step 4: read the group once, into shared memory, and make both passes over that copy.
-// A thread owns the same packs as in step 3, and reads back only what it copied itself. The group
+// Step 4: read the group once, stage it in shared memory, and make both passes over that copy.
+// A thread owns the same vectors as in step 3, and reads back only what it copied itself. The group
 // must fit in one block's shared memory.
 // Traffic: one read and one write, which is the floor.
 #include "../day63/channels.cuh"

@@ -1,6 +1,6 @@
 // Step 5: spread a group over a cluster of BLOCKS blocks, which pool their shared memory.
-// Each block owns one slice of the group and treats it as step 4 treated the whole. The blocks then
-// write their moments into each other's shared memory.
+// Each block owns one chunk of the group and treats it as step 4 treated the whole. The blocks then
+// write their partial results into each other's shared memory.
 // Traffic: one read and one write, for groups up to sixteen times as large.
 #include "../day63/channels.cuh"
 
@@ -13,7 +13,7 @@ __global__ void __launch_bounds__(THREADS)
     // ANCHOR: slice
     const u32 group = blockIdx.x / BLOCKS, rank = blockIdx.x % BLOCKS;
     const int size = channels * pixels;
-    // Whole warps' worth of packs, so that no two blocks write to the same cache line.
+    // Whole warps' worth of vectors, so that no two blocks write to the same cache line.
     const int chunk = (size + BLOCKS * WARP * N - 1) / (BLOCKS * WARP * N) * (WARP * N);
     const int first = rank * chunk, length = min(chunk, size - first);
     const int start = threadIdx.x * N;
@@ -33,8 +33,8 @@ __global__ void __launch_bounds__(THREADS)
         mine = combine(mine, welford_of(load_vec<N>(staged + i)));
 
     // ANCHOR: exchange
-    // Thread t posts this block's moments to block t. Had the blocks fetched them instead, none
-    // could return until all the others had fetched.
+    // Thread t posts this block's partial result to block t. Had the blocks fetched them instead,
+    // none could return until all the others had fetched.
     __shared__ Welford of_block[BLOCKS];
     mine = block_reduce_once<THREADS>(mine);
     if (threadIdx.x < BLOCKS) *in_block(&of_block[rank], threadIdx.x) = mine;

@@ -1,7 +1,8 @@
 // Step 6: hold part of the group in registers, so that more blocks fit on an SM.
-// This is day 62's team, share and `Fragment`: member m owns packs m, m + GROUP_SIZE, ... Its first
-// four stay in registers, and only the rest take shared memory. A small group gets a few lanes of a
-// warp. Traffic: one read and one write.
+// This is day 62's thread group, partition and fragment: rank r owns vectors r, r + GROUP_SIZE, ...
+// Its first four stay in registers, and only the rest are staged in shared memory. A small group
+// gets a few lanes of a warp.
+// Traffic: one read and one write.
 #include "../common/fragment.cuh"
 #include "../common/thread_group.cuh"
 #include "../day63/channels.cuh"

@@ -1,6 +1,6 @@
 // Step 7: keep 16-byte access when channels and groups do not begin on 16-byte boundaries.
-// A group's loose ends are dealt out as a row's were on day 62. What is new is a pack that crosses
-// into the next channel, which is normalised element by element.
+// A group's head and tail are peeled as a row's were on day 62. What is new is a vector that
+// crosses into the next channel, which is normalised element by element.
 // Traffic: one read and one write.
 #include "../common/fragment.cuh"
 #include "../common/thread_group.cuh"
@@ -10,7 +10,7 @@
 template <int N, typename W>
 __device__ Vec<N> normalise_at(const Normaliser<W>& normalise, Vec<N> vec, u32 place,
                                Cursor<u32> at) {
-    if (N == 1) return normalise(vec, place / at.pixels);  // loose, and so off the cursor's path
+    if (N == 1) return normalise(vec, place / at.pixels);  // peeled, so off the cursor's path
     if (at.pixel + N <= at.pixels) return normalise(vec, at.channel);
     for (int i = 0; i < N; ++i) {
         vec.item[i] = normalise(Vec<1>{vec.item[i]}, at.channel).item[0];

@@ -1,6 +1,6 @@
 // Step 8: split a huge group over the whole GPU, and let launches be the barriers.
-// A block owns a tile, and a thread keeps to one channel of it. The first launch summarises each
-// tile's channels, the second merges them into groups, and the third reads the tiles again.
+// A block owns a tile, and a thread keeps to one channel of it. The first launch reduces each
+// tile's channels, the second combines them into groups, and the third reads the tiles again.
 // Traffic: two reads and one write, for any shape on any GPU.
 #include "../day63/tile.cuh"
 #include "../day63/welford.cuh"
@@ -13,7 +13,7 @@ struct ChannelsFirst : Tiling {
     using Tiling::CHANNELS, Tiling::LANES, Tiling::N;
     static constexpr int WIDTH = 1;              // channels in a column
     static constexpr int THREADS_TO_FIT = 1024;  // on an SM, with 64 registers each
-    // For later steps: how a tile that is held goes through L2, and how many to look ahead.
+    // For later steps: how a tile kept on chip goes through L2, and how many to look ahead.
     static constexpr Cache READ_ONCE = Cache::EvictFirst;
     static constexpr int TILES_AHEAD = 0;
 
@@ -65,7 +65,7 @@ struct Forward {
         return {0, parameter(weight, channel, 1), parameter(bias, channel, 0)};
     }
 
-    // Item i of a pack is in the thread's channel i % WIDTH.
+    // Item i of a vector is in the thread's channel i % WIDTH.
     template <int WIDTH, int N>
     __device__ static void accumulate(Welford (&mine)[WIDTH], const Channel (&)[WIDTH],
                                       const Vec<N> (&vecs)[1]) {
@@ -77,7 +77,7 @@ struct Forward {
         }
     }
 
-    // What a channel adds to its group's summary, and what is kept of that.
+    // What a channel adds to its group's result, and what is kept of that.
     __device__ Welford weigh(Welford of_channel, i64) const { return of_channel; }
     __device__ void save(Welford whole, i64 group) const {
         mean[group] = whole.mean;
@@ -103,7 +103,7 @@ struct Forward {
 // ANCHOR_END: forward
 
 // ANCHOR: kernels
-// A band's blocks take its chunks in turn, so that there are few summaries to merge.
+// A channel tile's blocks take its chunks in turn, so that they leave few partial results.
 template <typename Pass, typename Layout, typename Me = Worker<Pass, Layout>>
 __global__ void __launch_bounds__(Me::THREADS, Me::BLOCKS_TO_FIT)
     summarise(Pass pass, Chunking chunking, typename Pass::Partial* of_tile) {

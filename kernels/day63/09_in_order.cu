@@ -1,17 +1,17 @@
-// Step 9: finish each band soon after it is summarised, while it is still in the L2 cache.
-// There is one launch. Blocks draw tickets, and the block with ticket t summarises tile t and then
-// finishes the same chunk of the band before. Threads own what they did in step 8.
+// Step 9: finish each channel tile soon after it is reduced, while it is still in the L2 cache.
+// There is one launch. Blocks draw tickets, and the block with ticket t reduces tile t and then
+// finishes the same chunk of the channel tile before. Threads own what they did in step 8.
 // Traffic: two reads and one write, but only one of the reads is from memory.
 #include "../day63/08_split.cu"
 #include "../day63/counter.cuh"
 
 // ANCHOR: board
-// Where the tiles of a band leave their summaries for each other. A band is whole groups.
+// Where the blocks of a channel tile, which is whole groups, leave each other partial results.
 template <typename Partial>
 struct Board {
     Partial* of_tile;   // as in step 8, or null if nobody needs it
     Partial* of_part;   // [groups, chunks]
-    Counter* counters;  // zeros at first: one for each band, and a last one for the tickets
+    Counter* counters;  // zeros at first: one for each channel tile, then one for the tickets
 
     template <typename Me>
     __device__ void announce(const Me& me, u32 channel_tile, int chunk) const {
@@ -23,7 +23,7 @@ struct Board {
         if (of_tile) me.post(of_channel, of_tile, chunk);
     }
 
-    // Every block merges the parts for itself, which is quicker than waiting for one to do it.
+    // Every block combines the parts for itself, which is quicker than waiting for one to do it.
     template <typename Me, typename Fragment>
     __device__ void finish(Me& me, const Fragment& fragment, u32 channel_tile, int chunk) const {
         counters[channel_tile].wait_for(me.chunking.blocks);
@@ -39,7 +39,7 @@ struct Board {
 // ANCHOR_END: board
 
 // ANCHOR: kernel
-// The grid has a block for each tile, and one band's worth more.
+// The grid has a block for each tile, and one channel tile's worth more.
 template <typename Pass, typename Layout, typename Me = Worker<Pass, Layout>>
 __global__ void __launch_bounds__(Me::THREADS, Me::BLOCKS_TO_FIT)
     in_order(Pass pass, Chunking chunking, Board<typename Pass::Partial> board, int tiles) {
@@ -57,7 +57,7 @@ __global__ void __launch_bounds__(Me::THREADS, Me::BLOCKS_TO_FIT)
         me.accumulate(fragment);
         board.announce(me, channel_tile, chunk);
     }
-    // The band before has only earlier tickets, so this wait cannot be a deadlock.
+    // The channel tile before has only earlier tickets, so this wait cannot be a deadlock.
     if (channel_tile > 0) {
         Me me(pass, chunking, channel_tile - 1);
         const auto fragment = me.template load<Cache::EvictFirst>(chunk);

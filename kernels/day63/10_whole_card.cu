@@ -1,11 +1,11 @@
 // Step 10: hold a huge group in the registers and shared memory of the whole GPU.
-// A block keeps its tile while it waits for the rest of the band, so all the blocks must be running
-// at once. The host asks for a cooperative launch, which promises that or fails.
+// A block keeps its tile while it waits for the rest of the channel tile, so all the blocks must be
+// running at once. The host asks for a cooperative launch, which promises that or fails.
 // Traffic: one read and one write.
 #include "../day63/09_in_order.cu"
 
 // ANCHOR: kernel
-// The grid has at least as many blocks as a band has chunks, so no block waits for itself.
+// The grid has at least as many blocks as a channel tile has chunks, so no block waits for itself.
 template <typename Pass, typename Layout, typename Me = Worker<Pass, Layout>>
 __global__ void __launch_bounds__(Me::THREADS, Me::BLOCKS_TO_FIT)
     whole_card(Pass pass, Chunking chunking, Board<typename Pass::Partial> board, int tiles) {

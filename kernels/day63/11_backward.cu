@@ -1,6 +1,6 @@
-// Step 11: the backward pass, as a second Pass for the same tiles, and held on chip if it fits.
+// Step 11: the backward pass, as a second Pass for the same tiles, and kept on chip if it fits.
 // A thread keeps to one channel, so its two sums serve both its group and the channel's parameters.
-// They are merged in a fixed order, with no float atomics, so the bits repeat.
+// They are combined in a fixed order, with no float atomics, so the bits repeat.
 // Traffic: one read of x and dy and one write, and two floats for each channel of each tile.
 #include "../day63/10_whole_card.cu"
 
@@ -73,7 +73,7 @@ struct Backward {
 // ANCHOR_END: backward
 
 // ANCHOR: on_chip
-// A cluster for each band, with a block for each of its BLOCKS chunks. `of_tile` may be null.
+// A cluster for each channel tile, a block for each of its BLOCKS chunks. `of_tile` may be null.
 template <typename Pass, typename Layout, int BLOCKS, typename Me = Worker<Pass, Layout>>
 __global__ void __launch_bounds__(Me::THREADS, Me::BLOCKS_TO_FIT)
     on_chip(Pass pass, Chunking chunking, typename Pass::Partial* of_tile) {

@@ -1,7 +1,7 @@
 // Step 12: channels last, as a second Layout for the same passes and kernels.
-// A thread owns one pack of N channels at every LANES-th pixel. It keeps a summary for each of
-// them, so it does not matter where in the pack one group ends and the next begins.
-// Traffic: as with channels first, so long as a band is whole sectors wide.
+// A thread owns one vector of N channels at every LANES-th pixel. It keeps a partial result for
+// each of them, so it does not matter where in the vector one group ends and the next begins.
+// Traffic: as with channels first, so long as a channel tile is whole sectors wide.
 #include "../day63/11_backward.cu"
 
 // ANCHOR: layout
@@ -10,7 +10,7 @@ struct ChannelsLast : Tiling {
     using Tiling::TILE_CHANNELS, Tiling::CHANNELS, Tiling::LANES, Tiling::N;
     static constexpr int WIDTH = N, COLUMNS = TILE_CHANNELS / N;
     static constexpr int THREADS_TO_FIT = 512;  // for N channels' numbers take many registers
-    // Bands side by side share cache lines. Those should stay, and are best fetched in order.
+    // Adjacent channel tiles share cache lines. Those should stay, and are best fetched in order.
     static constexpr Cache READ_ONCE = Cache::WriteBack;
     static constexpr int TILES_AHEAD = 128;
 

@@ -1,15 +1,15 @@
-// Group norm in tiles: a band of channels by a chunk of pixels, of one sample, to a block. Day 63
-// explains this in step 8.
+// Group norm in tiles: a sample's channels are cut into channel tiles and its pixels into chunks,
+// and a block takes one chunk of one channel tile. Day 63 explains this in step 8.
 //
-// A thread keeps to one column of its tile, which is one channel or one pack of them, and so loads
-// their parameters once. Where the elements lie is up to a Layout, and what is done with them is up
-// to a Pass.
+// A thread keeps to one column of its tile, which is one channel or one vector of them, and so
+// loads their parameters once. Where the elements lie is up to a Layout, and what is done with them
+// is up to a Pass.
 #pragma once
 #include "../common/fragment.cuh"
 #include "../common/reduce.cuh"
 
 // ANCHOR: tiling
-// What is fixed when compiling. Each column of a tile has LANES threads, which load packs of N.
+// What is fixed when compiling. Each column of a tile has LANES threads, which load vectors of N.
 template <i64 GROUPS_, i64 GROUP_CHANNELS_, int TILE_CHANNELS_, int LANES_, int N_,
           int IN_REGISTERS_, bool STAGED_>
 struct Tiling {
@@ -21,8 +21,8 @@ struct Tiling {
     static constexpr bool STAGED = STAGED_;
 };
 
-// What is not: a band's pixels are cut into chunks of `length`, and it has `blocks` blocks. That is
-// one for each chunk, except in step 8's first two launches.
+// What is not: a channel tile's pixels are cut into chunks of `length`, and it has `blocks` blocks.
+// That is one for each chunk, except in step 8's first two launches.
 struct Chunking {
     i64 pixels;
     int length, blocks;
@@ -34,7 +34,7 @@ __device__ constexpr int blocks_within(int all_threads, int threads) {
     return all_threads < threads ? 1 : all_threads < 16 * threads ? all_threads / threads : 16;
 }
 
-// One thread's part in the work on one band. Bands are numbered sample after sample.
+// One thread's part in the work on one channel tile. Those are numbered sample after sample.
 template <typename Pass, typename Layout>
 struct Worker {
     using Partial = typename Pass::Partial;
@@ -69,7 +69,7 @@ struct Worker {
     __device__ i64 first_group() const { return group_of(first_channel); }
 
     // ANCHOR: work
-    // Starts loading this thread's share of a chunk.
+    // Starts loading this thread's fragment of a chunk.
     template <Cache CACHE = Cache::WriteBack>
     __device__ auto load(i64 chunk) const {
         const i64 pixel = chunk * chunking.length;
@@ -82,7 +82,7 @@ struct Worker {
                                                                           partition);
     }
 
-    // Fetches its channels' parameters, and begins their summaries.
+    // Fetches its channels' parameters, and begins their partial results.
     __device__ void open() {
         for (int c = 0; c < WIDTH; ++c) {
             channels[c] = pass.open(channel + c, group_of(channel + c));
@@ -95,7 +95,7 @@ struct Worker {
         fragment.for_each([&](auto, const auto& vecs) { Pass::accumulate(mine, channels, vecs); });
     }
 
-    // `of_group` begins with the summary of the band's first group.
+    // `of_group` begins with the result of the channel tile's first group.
     template <typename Fragment>
     __device__ void finish(const Fragment& fragment, const Partial* of_group) {
         const float size = GROUP_CHANNELS * chunking.pixels;
@@ -120,7 +120,7 @@ struct Worker {
     }
     // ANCHOR_END: prefetch
 
-    // The summary of each of the band's channels, in shared memory. The whole block calls it.
+    // A partial result for each channel of the tile, in shared memory. The whole block calls it.
     // The host allows for these arrays in `Tiling::blocks_that_fit`.
     __device__ const Partial* reduce_lanes() const {
         __shared__ Partial of_thread[WIDTH][THREADS], of_channel[TILE_CHANNELS];
@@ -133,7 +133,7 @@ struct Worker {
         return of_channel;
     }
 
-    // From those, the summary of each of its groups. The band must be whole groups.
+    // From those, one for each of its groups. The channel tile must be whole groups.
     __device__ Partial* reduce_channels(const Partial* of_channel) const {
         __shared__ Partial of_group[TILE_GROUPS];
         reduce_many_once<THREADS, TILE_GROUPS>(

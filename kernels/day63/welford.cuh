@@ -1,4 +1,5 @@
-// Mean and variance that never subtract two large sums. Day 63 explains them in step 2.
+// Mean and variance by Welford's and Chan's updates, which never subtract two large sums. Day 63
+// explains them in step 2.
 #pragma once
 #include "../common/math.cuh"
 #include "../common/reduce.cuh"
@@ -40,7 +41,7 @@ __device__ Welford welford_of(const Vec<N>& vec) {
 // ANCHOR_END: moments_of
 
 // ANCHOR: each
-// Merges item i of a pack into moments[i]. They all have one count, and so share one division.
+// Welford's update: adds item i to stats[i]. They all have one count, and so share one division.
 template <int N>
 __device__ void add_one_to_each(Welford (&stats)[N], const Vec<N>& vec) {
     const float count = stats[0].count + 1;

@@ -35,7 +35,7 @@ u32 in_shared(const void* pointer) {
     return static_cast<const char*>(pointer) - kd_dynamic_shared;
 }
 
-// The 128-byte swizzle goes by the address: three of its higher bits flip the pack's place.
+// The 128-byte swizzle goes by the address: three of its higher bits flip the vector's place.
 static char* swizzled(u32 address) {
     return kd_dynamic_shared + (address ^ (address >> 7 & 7) << 4) % sizeof kd_dynamic_shared;
 }
@@ -51,14 +51,14 @@ INLINE const Words& gather(const u32* mine, int count) {
     return of_lanes;
 }
 
-// A Barrier's state.
+// A Barrier's state, which on a GPU is an mbarrier.
 struct Phases {
     u64 arrivals : 20, missing : 20, is_odd : 1;
     long long bytes : 23;
 };
 
-// Calls visit(in_shared, in_matrix, bytes) for each pack of a box, or for each element of a pack
-// that an edge cuts. `in_matrix` is null past the edge.
+// Calls visit(in_shared, in_matrix, bytes) for each 16-byte vector of a box, or for each element of
+// one that an edge cuts. `in_matrix` is null past the edge.
 template <typename Visit>
 INLINE void for_each_chunk(const void* box, const TensorMap& map, int left, int top, Visit visit) {
     if (in_shared(box) % 128) request(FailedAssert);
@@ -86,7 +86,7 @@ struct Described {
                                       : start + row / 8 * stride + row % 8 * 128 + k * 2);
     }
 
-    // A row's 16 elements, which lie in two packs unless it is transposed.
+    // A row's 16 elements, which lie in two vectors unless it is transposed.
     void read_row(int row, u16 (&to)[16]) const {
         if (is_transposed)
             for (int k = 0; k < 16; ++k) to[k] = *reinterpret_cast<const u16*>(at(row, k));
@@ -94,7 +94,7 @@ struct Described {
             for (int k = 0; k < 16; k += 8) __builtin_memcpy(to + k, at(row, k), 16);
     }
 
-    // The `threads` that read these rows share the work of having each pack checked. Every warp
+    // The `threads` that read these rows share the work of having each vector checked. Every warp
     // gets some of each 64 rows, so none can let go of a box too early unseen.
     void report_reads(int first_row, int rows, int threads) const {
         if (bits >> 62 != 1) request(FailedAssert);  // the other swizzles have no twin
