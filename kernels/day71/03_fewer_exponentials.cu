@@ -1,6 +1,6 @@
-// Step 3: move packs, and spend three quick instructions where the formula made five library calls.
-// No element needs another, so rows are cut into pieces. A team owns a piece, and shares it out as
-// on day 62.
+// Step 3: vectorize, and spend three fast instructions where the formula made five library calls.
+// No element needs another, so rows are split into chunks. A thread group owns a chunk, and
+// partitions it as on day 62.
 // Traffic: one read of each input and one write.
 #include "../common/row_loader.cuh"
 #include "../day71/logarithm.cuh"
@@ -51,7 +51,7 @@ struct FastMixture {
 // ANCHOR_END: formula
 
 // ANCHOR: kernel
-// `batch.losses` has one for each piece.
+// `batch.losses` has one for each chunk.
 template <typename T, typename Formula, typename RowLoader>
 __global__ void __launch_bounds__(RowLoader::BLOCK, RowLoader::BLOCKS_TO_FIT)
     in_pieces(Rows<const T> student, Rows<const T> teacher, Rows<T> dstudent, Batch batch,

@@ -1,11 +1,11 @@
 // Step 5: take logits, and do both log-softmaxes and the way back through one in the same kernel.
-// A team holds both rows on chip and goes over them three times: for the two softmaxes' sums, for
-// the loss, and for the gradient.
+// A thread group keeps both rows on chip and goes over them three times: for the two softmaxes'
+// sums, for the loss, and for the gradient.
 // Traffic: one read of each input and one write.
 #include "../day71/04_close_student.cu"
 
 // ANCHOR: normaliser
-// Day 62's Online for exp2(logit * coldness), where the coldness is log2(e) / temperature. The
+// Day 62's Online for exp2(logit * inverse_temperature), where that factor includes log2(e). The
 // maximum comes off before the multiplication, whose rounding then goes by the distance from it.
 struct Normaliser {
     float max, sum;
@@ -26,7 +26,7 @@ struct Normaliser {
 
 struct Normalisers {
     Normaliser student, teacher;
-    float inverse_temperature;  // it travels with them, because a merge needs it
+    float inverse_temperature;  // it travels with them, because combine() needs it
     __device__ static Normalisers empty() { return {{LOWEST, 0}, {LOWEST, 0}, 0}; }
 };
 
@@ -41,8 +41,8 @@ __device__ inline Normalisers combine(Normalisers a, Normalisers b) {
 }
 
 // ANCHOR: agree
-// A tree of those merges has four exponentials at every level. If the lanes agree on each maximum
-// first, they need two in all. The tiers of reduce.cuh pick this up in place of their own.
+// A tree of combine() calls has four exponentials at every level. If the lanes agree on each
+// maximum first, they need two in all. The tiers of reduce.cuh use this in place of their own.
 template <int LANES = WARP>
 __device__ Normalisers warp_reduce(Normalisers mine) {
     const auto of_lanes = [=](Normaliser own) {
@@ -153,7 +153,7 @@ __device__ Normalisers normalisers_of(const Fragment& fragment, float inverse_te
 }
 
 // ANCHOR: packs
-// The formula on packs of logits. It keeps this thread's sums, in the logs' unit.
+// The formula on vectors of logits. It keeps this thread's sums, in the logs' unit.
 template <typename Formula>
 struct OfLogits {
     LogSoftmaxes logs;
@@ -185,7 +185,7 @@ struct OfLogits {
         return notes;
     }
 
-    // For Holder::store, where only the gradient is wanted.
+    // For RowLoader::store, where only the gradient is wanted.
     __device__ auto gradients(Divergences row, float scale) const {
         return [=](int, const auto& vecs) {
             const auto& [student, teacher] = vecs;

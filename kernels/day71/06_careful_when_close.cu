@@ -36,7 +36,7 @@ __global__ void __launch_bounds__(RowLoader::BLOCK, RowLoader::BLOCKS_TO_FIT)
     const Divergences whole = RowLoader::reduce_once(rough.added(LN_2));
     float loss = RoughMixture::loss(whole, beta);
 
-    // Teams that share a warp must take one branch, because of the merge in it.
+    // Thread groups that share a warp must take one branch, because of the reduction in it.
     if (__any_sync(ALL_LANES, loss < LARGE_ENOUGH)) {
         OfLogits<LogitsMixture> careful{logs, beta};
         RowLoader::store(chunk, dstudent, fragment, [&](int, const auto& vecs) {

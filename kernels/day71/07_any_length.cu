@@ -1,5 +1,5 @@
 // Step 7: take logits whose rows do not fit on chip, with a launch for each of step 5's passes.
-// A team owns a piece of a row. Between the passes, a block merges each row's pieces.
+// A thread group owns a chunk of a row. Between passes, a block combines a row's partial results.
 // Traffic: three reads of each input and one write, for rows of any length on any GPU.
 #include "../day71/05_from_logits.cu"
 

@@ -1,5 +1,5 @@
 // The backward pass: multiply the gradient that the forward pass wrote by the upstream gradient.
-// A grid that just fills the GPU takes the pieces in turn, so that leaving at once costs nothing.
+// A grid that just fills the GPU takes the chunks in turn, so that leaving at once costs nothing.
 // Traffic: one read and one write, or none if the upstream gradient is 1.
 #include "../common/row_loader.cuh"
 

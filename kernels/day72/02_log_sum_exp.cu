@@ -21,9 +21,9 @@ __device__ Online find_loss(const T* z, const Row& row, const Batch& batch) {
 
 template <typename T>
 __device__ void find_gradient(const T* z, T* dz, const Row& row, i64 columns, Online whole) {
-    const float partition = 1 / whole.sum;
+    const float inverse_sum = 1 / whole.sum;
     for (i64 i = threadIdx.x; i < columns; i += BLOCK) {
-        const float p = row.is_live ? fast_exp(float(z[i]) - whole.max) * partition : 0;
+        const float p = row.is_live ? fast_exp(float(z[i]) - whole.max) * inverse_sum : 0;
         dz[i] = T(row.is_live ? row.scale * (p - (i == row.label)) : row.filler);
     }
 }

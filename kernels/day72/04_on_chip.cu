@@ -1,5 +1,5 @@
-// Step 4: hold the row on chip between the loss and the gradient, in packs, with ragged ends.
-// A team owns a row, as on day 62. Whoever holds the label's logit keeps it out of the sum.
+// Step 4: hold the row on chip between the loss and the gradient, in vectors, with peeling.
+// A thread group owns a row, as on day 62. Whoever has the label's logit keeps it out of the sum.
 // Traffic: one read and one write.
 #include "../common/row_loader.cuh"
 #include "../common/softmax.cuh"
@@ -23,7 +23,7 @@ __device__ inline Tally combine(Tally a, Tally b) {
 // ANCHOR_END: tally
 
 // Registers cannot be indexed at run time, so these two go through every item. With == in the
-// first, the compiler sees the index after all, and moves the pack to memory.
+// first, the compiler sees the index after all, and moves the vector to memory.
 template <int N>
 __device__ float item_at(const Vec<N>& vec, u32 place) {
     float found = 0;
@@ -42,8 +42,8 @@ struct Slope {
     float max, factor, shift, of_label;
 };
 
-// `label` counts from the start of the pack, and nearly always lies outside it. It is unsigned, so
-// that a place before the pack is a huge number, and one comparison tells.
+// `label` counts from the start of the vector, and nearly always lies outside it. It is unsigned,
+// so that a place before the vector is a huge number, and one comparison tells.
 struct Plain {
     using Partial = Tally;
 
@@ -82,7 +82,7 @@ struct Plain {
 // ANCHOR_END: formula
 
 // ANCHOR: passes
-// The label's place in a piece, or a place before the piece if it is in another.
+// The label's place in a chunk, or a place before the chunk if it is in another.
 __device__ inline int label_in(const RowChunk& chunk) {
     const i64 place = chunk.row.label - chunk.column;
     return 0 <= place && place < chunk.length ? int(place) : -1;

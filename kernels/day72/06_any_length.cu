@@ -1,6 +1,6 @@
-// Step 6: cut a row that does not fit on chip into pieces, as in day 62's last step.
-// A team owns a piece in the first launch and the last. In between, a block merges a row's pieces
-// and finds its loss.
+// Step 6: split a row that does not fit on chip into chunks, as in day 62's last step.
+// A thread group owns a chunk in the first launch and the last. In between, a block combines a
+// row's partial results and finds its loss.
 // Traffic: one read for the loss, and one read and one write for the gradient.
 #include "../day72/05_options.cu"
 

@@ -1,5 +1,5 @@
 // Step 4: give each thread 8x8 sums, so that 16 reads of shared memory feed 64 multiplications.
-// A block owns a 128x128 tile of c. It asks for the next slabs of a and b before it uses these.
+// A block owns a 128x128 tile of c. It asks for the next tiles of a and b before it uses these.
 // Traffic: two reads for every 128 multiplications.
 #include "../day73/product.cuh"
 
@@ -9,16 +9,16 @@ constexpr int TILE = 128, DEPTH = 8, THREADS = 256;
 
 // ANCHOR: slab
 // 128 rows of an operand by 8 along k. It is kept with k outermost, so that a thread's neighbouring
-// rows are one pack. The padding spreads the writes over the banks.
+// rows are one vector. The padding spreads the writes over the banks.
 struct alignas(16) SharedTile {
     float at[DEPTH][TILE + 4];
 };
 
-// A thread's share of each slab in turn, on its way from global memory, in packs of N.
+// A thread's fragment of each shared tile in turn, on its way from global memory, in vectors of N.
 template <typename Operand, int N>
 struct TileFragment {
     static constexpr int VECS = TILE * DEPTH / THREADS / N;
-    Operand rest;  // from this thread's first element of the next slab on
+    Operand rest;  // from this thread's first element of the next tile on
     int rows;
     Vec<N> vecs[VECS];
 
@@ -77,11 +77,11 @@ __global__ void __launch_bounds__(THREADS, 2)
     TileFragment<A, N> next_of_a(a, tile.top, size.m);
     TileFragment<B, N> next_of_b(b, tile.left, size.n);
     next_of_a.load(size.k), next_of_b.load(size.k);
-    // Two slabs take turns, so the last round's may still be in use while these are written.
+    // Double buffering: the last round's tiles may still be in use while these are written.
     int turn = 0;
     for (i64 k_left = size.k; k_left > 0; k_left -= DEPTH, turn ^= 1) {
         next_of_a.store(of_a[turn]), next_of_b.store(of_b[turn]);
-        __syncthreads();  // these slabs are written, and the other two are read
+        __syncthreads();  // these tiles are written, and the other two are read
         next_of_a.load(k_left - DEPTH), next_of_b.load(k_left - DEPTH);
         multiply(of_a[turn], of_b[turn], top, left, thread_tile);
     }

@@ -1,6 +1,6 @@
 // Step 5: multiply on the tensor cores, 16x8x16 at a time, and feed them by asynchronous copies.
 // A block owns a 128x128 tile of c, and each of its four warps owns a 64x64 quarter.
-// Traffic: as in step 4. Rows of a and b must be whole packs.
+// Traffic: as in step 4. Rows of a and b must be whole vectors.
 #include "../day73/mma.cuh"
 #include "../day73/product.cuh"
 
@@ -38,7 +38,7 @@ __device__ void multiply(Stage& stage, int top, int left, Sums& c) {
     const int lane = threadIdx.x % WARP;
 #pragma unroll
     for (int vec = 0; vec < 8; vec += 2) {
-        // Four 16x16 pieces of each. In b's, the two halves along k come first, as mma() wants.
+        // Four 16x16 fragments of each. In b's, the two halves along k come first, as mma() wants.
         u32 a[4][4], b[4][4];
         for (int i = 0; i < 4; ++i) {
             load_matrices(a[i], &stage.a.at(top + 16 * i + lane % 16, vec + lane / 16));

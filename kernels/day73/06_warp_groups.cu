@@ -1,7 +1,7 @@
 // Step 6: let the GPU's copy engine fetch whole boxes, and multiply straight from shared memory.
-// A block owns a 128x256 tile of c. One thread produces stages, and two warp groups consume them,
-// each for 64 of the rows.
-// Traffic: three reads for every 256 multiplications. Rows of a and b must begin on a pack.
+// A block owns a 128x256 tile of c. Its warps are specialised: one thread produces stages, and two
+// warp groups consume them, each for 64 of the rows.
+// Traffic: three reads for every 256 multiplications. Rows of a and b must be aligned to 16 bytes.
 #include "../day73/product.cuh"
 #include "../day73/wgmma.cuh"
 
@@ -47,7 +47,7 @@ struct Pipeline {
             ring.full[threadIdx.x].init(1);
             ring.empty[threadIdx.x].init(Cluster::BLOCKS * CONSUMERS / WARP);
         }
-        Cluster::sync();  // the barriers exist
+        Cluster::sync();  // the mbarriers exist
     }
 
     __device__ void advance() {

@@ -42,7 +42,7 @@ struct Shared {
 };
 
 // ANCHOR: kernel
-// The copy engine stores c if it is BOXED, for which its rows must be whole packs.
+// The copy engine stores c if it is BOXED, for which its rows must be whole vectors.
 template <typename A, typename B, typename Out, typename Epilogue, int WIDTH, typename Cluster,
           bool BOXED>
 __global__ void __launch_bounds__(THREADS, 1)
@@ -79,7 +79,7 @@ __global__ void __launch_bounds__(THREADS, 1)
         });
         wait_for_boxes_but<0>();
     }
-    Cluster::sync();  // no block leaves while another may still arrive at its barriers
+    Cluster::sync();  // no block leaves while another may still arrive at its mbarriers
 }
 // ANCHOR_END: kernel
 

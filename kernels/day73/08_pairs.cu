@@ -1,5 +1,5 @@
 // Step 8: two blocks whose tiles lie one above the other need the same boxes of b. So each fetches
-// half of them for both. The kernel is step 7's, in clusters of two.
+// half of them, and multicasts them to both. The kernel is step 7's, in clusters of two.
 // Traffic: two reads for every 256 multiplications.
 #include "../common/cluster.cuh"
 #include "../day73/07_persistent.cu"

@@ -1,13 +1,13 @@
-// Step 9: when c has too few tiles to fill the GPU, cut k into slices.
-// A block owns one slice of one tile, as in step 6, and leaves its sums in f32. Then a thread owns
-// an element of c, and adds up its slices in order.
-// Traffic: as in step 6, and each slice's sums are written and read once.
+// Step 9: when c has too few tiles to fill the GPU, share out k as well. This is split-K.
+// A block owns one split of one tile, as in step 6, and leaves its sums in f32. Then a thread owns
+// an element of c, and adds up its splits in order.
+// Traffic: as in step 6, and each split's sums are written and read once.
 #include "../day73/06_warp_groups.cu"
 
 namespace warp_groups {
 
 // ANCHOR: kernels
-// `size.k` is that of one slice. The last may reach past the edge, where the engine reads zeros.
+// `size.k` is that of one split. The last may reach past the edge, where the engine reads zeros.
 template <typename A, typename B>
 __global__ void __launch_bounds__(THREADS, 1)
     slices(const __grid_constant__ TensorMap a, const __grid_constant__ TensorMap b,

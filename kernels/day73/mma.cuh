@@ -25,8 +25,8 @@ __device__ inline void load_matrices(u32 (&pairs)[4], const void* row) {
                  : "memory");
 }
 
-// Adds a 16x16 piece of a, times the transpose of an 8x16 piece of b, to 16x8 sums. All are spread
-// over the warp as load_matrices() leaves them. `upper` and `lower` are pairs, eight rows apart.
+// Adds a 16x16 tile of a, times the transpose of an 8x16 tile of b, to 16x8 sums. Each lane has the
+// fragments that load_matrices() leaves it. `upper` and `lower` are pairs, eight rows apart.
 #define MMA(TYPE)                                                                                  \
     asm("mma.sync.aligned.m16n8k16.row.col.f32." TYPE "." TYPE ".f32 "                             \
         "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"                          \
@@ -47,8 +47,8 @@ template <>
 constexpr bool IS_BF16<bf16> = true;
 
 // ANCHOR: swizzle
-// Rows of 128 bytes, in which each pack's place is XORed with the row's number. One column of packs
-// would otherwise lie in the same four banks. This way, eight rows of it cover all 32.
+// Rows of 128 bytes, in which each vector's place is XORed with the row's number. One column of
+// vectors would otherwise lie in the same four banks. This way, eight rows of it cover all 32.
 template <int ROWS>
 struct alignas(1024) Swizzled {
     uint4 vecs[ROWS][8];

@@ -1,4 +1,4 @@
-// What the tiled matrix products share: their operands, a thread's patch of the result, and the
+// What the tiled matrix products share: their operands, a thread's tile of the result, and the
 // order in which blocks take tiles. Day 73 explains it in step 4.
 #pragma once
 #include "../common/vec.cuh"
@@ -47,8 +47,8 @@ struct ThreadTile {
 // ANCHOR_END: patch
 
 // ANCHOR: epilogue
-// An epilogue gets each finished patch while it is still in registers, and may change it. This one
-// multiplies it by a number in memory, if there is one.
+// An epilogue gets each finished thread tile while it is still in registers, and may change it.
+// This one multiplies it by a number in memory, if there is one.
 struct Scaled {
     static constexpr bool STORES = true;
     const float* scale;
@@ -97,9 +97,9 @@ struct Output {
 };
 
 // ANCHOR: order
-// Tiles are numbered down a band of 2048 rows, and only then across. So those that are under way
-// together form a square, which needs the fewest rows of a and b in the L2 cache. If c is no wider
-// than such a square, they go straight across.
+// Tiles are numbered down a tile group of 2048 rows, and only then across. So those that are under
+// way together form a square, which needs the fewest rows of a and b in the L2 cache. If c is no
+// wider than such a square, they go straight across.
 template <int HEIGHT, int WIDTH>
 struct TileOrder {
     u32 down, across, group_height;
@@ -113,8 +113,8 @@ struct TileOrder {
         i64 top, left;
     };
     __device__ Corner corner(u32 tile) const {
-        const u32 above = tile / across / group_height * group_height,
-                  in_group = tile - above * across;
+        const u32 above = tile / across / group_height * group_height;
+        const u32 in_group = tile - above * across;
         const u32 height = min(down - above, group_height);
         return {i64(above + in_group % height) * HEIGHT, i64(in_group / height) * WIDTH};
     }

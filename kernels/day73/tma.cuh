@@ -1,4 +1,4 @@
-// Hopper's tensor memory accelerator, which copies whole boxes of a matrix, and the barriers that
+// Hopper's tensor memory accelerator, which copies whole boxes of a matrix, and the mbarriers that
 // it reports to. They need sm_90. Day 73 explains them in step 6.
 #pragma once
 #include "../common/types.cuh"
@@ -9,14 +9,14 @@ __device__ inline u32 in_shared(const void* pointer) {
 }
 
 // The host's description of a matrix: its address, its sizes and those of a box. A box is read with
-// zeros past the matrix's edges. It is not written there, if the rows end on a pack.
+// zeros past the matrix's edges. It is not written there, if the rows end on a whole vector.
 struct alignas(64) TensorMap {
     u64 opaque[16];
 };
 
 // ANCHOR: barrier
-// A barrier in shared memory at which arriving and waiting are apart. It opens when all its
-// arrivals and all the bytes that it expects are in, and then begins its next lap.
+// An mbarrier: a barrier in shared memory at which arriving and waiting are apart. It opens when
+// all its arrivals and all the bytes that it expects are in, and then begins its next phase.
 struct Barrier {
     u64 state;
 
@@ -38,7 +38,7 @@ struct Barrier {
                      : "memory");
     }
 
-    // It knows only whether a lap is odd or even. The lap before the first counts as done.
+    // It knows only whether a phase is odd or even. The phase before the first counts as done.
     __device__ void wait_for(u32 phase) {
         asm volatile("{ .reg .pred open; AGAIN: mbarrier.try_wait.parity.shared.b64 open, [%0], %1;"
                      "@!open bra AGAIN; }"
@@ -48,7 +48,7 @@ struct Barrier {
     }
     // ANCHOR_END: barrier
 
-    // Arrives at the same barrier in the cluster's block with this rank.
+    // Arrives at the same mbarrier in the cluster's block with this rank.
     __device__ void arrive_in(int rank) {
         asm volatile("{ .reg .b32 there; mapa.shared::cluster.u32 there, %0, %1;"
                      "mbarrier.arrive.shared::cluster.b64 _, [there]; }"
@@ -73,7 +73,7 @@ __device__ inline void load_box(void* to, const TensorMap& map, Place place, Bar
                  : "memory");
 }
 
-// The same, but one read serves both blocks of a cluster of two, and counts towards `done` in each.
+// The same, multicast: one read serves a cluster of two blocks, and counts towards `done` in each.
 __device__ inline void load_box_for_both(void* to, const TensorMap& map, Place place,
                                          Barrier& done) {
     asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"

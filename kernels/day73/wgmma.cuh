@@ -10,11 +10,11 @@ constexpr int WARP_GROUP = 4 * WARP;
 // 64x64 elements of an operand, as load_box() leaves them.
 using Box = Swizzled<64>;
 
-// Tells wgmma() where to find elements 16 * slice to 16 * slice + 15 along k, in a run of boxes.
+// Tells wgmma() where to find elements 16 * k_step to 16 * k_step + 15 along k, in a run of boxes.
 template <bool TRANSPOSED>
 __device__ u64 describe(const Box* boxes, int k_step) {
     constexpr u64 TO_NEXT_BOX = sizeof(Box), TO_NEXT_EIGHT_ROWS = 1024, SWIZZLED = 1;
-    // Sixteen rows of the box if k goes down it, and otherwise two packs of each row.
+    // Sixteen rows of the box if k goes down it, and otherwise two vectors of each row.
     const u32 start = (in_shared(boxes) & 0x3ffff) / 16 + k_step * (TRANSPOSED ? 16 * 8 : 2);
     return start | TO_NEXT_BOX / 16 << 16 | TO_NEXT_EIGHT_ROWS / 16 << 32 | SWIZZLED << 62;
 }

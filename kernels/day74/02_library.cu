@@ -1,5 +1,5 @@
-// Step 2: leave the three products to cuBLAS, and the loss to day 72's formulas and teams.
-// A thread owns a token in the kernels that join them up, and a team owns a row of logits.
+// Step 2: leave the three products to cuBLAS, and the loss to day 72's formulas and thread groups.
+// A thread owns a token in the kernels that join them up, and a thread group a row of logits.
 // Traffic: the logits are written and read once in f32. Their gradient, in the inputs' type, is
 // written once and read twice.
 #include "../day72/06_any_length.cu"
@@ -30,7 +30,7 @@ __global__ void report_losses(Batch batch, Tokens tokens, const float* losses) {
 }
 // ANCHOR_END: rows
 
-// Adds the bias, if there is one, to the products that a thread holds as it goes over them.
+// Adds the bias, if there is one, to a thread's fragment of the products as it goes over them.
 template <typename Fragment>
 struct Biased {
     const Fragment& products;
@@ -54,8 +54,8 @@ struct Biased {
 // The largest power of two in f16.
 constexpr float F16_TOP = 32768;
 
-// Writes a piece of dlogits. If there is an `owed`, the row is scaled to fill the range of f16, and
-// `owed` gets what it must still be multiplied by.
+// Writes a chunk of a row of dlogits. If there is an `owed`, the row is scaled to fill the range of
+// f16, and `owed` gets what it must still be multiplied by.
 template <typename RowLoader, typename T, typename Formula, typename Logits, typename Partial>
 __device__ void store_gradient(const Formula& formula, RowChunk chunk, const Logits& logits,
                                Partial whole, Rows<T> dlogits, float* owed) {

@@ -35,7 +35,7 @@ __global__ void __launch_bounds__(THREADS) list_live(Batch batch, int* tokens, i
 }
 // ANCHOR_END: list
 
-// The whole block copies a row in packs of N, and multiplies it on the way.
+// The whole block copies a row in vectors of N, and multiplies it on the way.
 template <int N, typename T>
 __device__ void move_row(const T* from, T* to, i64 columns, float factor = 1) {
     for (i64 i = threadIdx.x * N; i < columns; i += BLOCK * N) {

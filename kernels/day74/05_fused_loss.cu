@@ -1,6 +1,6 @@
-// Step 5: summarise the logits in the product's epilogue, while they are still in registers.
-// The product is one of day 73's. The lanes that share a strip of a row merge their summaries, and
-// then a warp owns a row and merges its strips.
+// Step 5: reduce the logits in the product's epilogue, while they are still in registers.
+// The product is one of day 73's. The lanes that share a strip of a row combine their partial
+// results, and then a warp owns a row and combines its strips.
 // Traffic: no logit is written or read. This step gives the loss alone.
 #include "../day73/04_register_tiles.cu"
 #include "../day73/05_tensor_cores.cu"
@@ -15,14 +15,14 @@ struct Strips {
     const int* labels;
     Rows<Note> notes;
 
-    // Adds the bias, and calls work(row, logits, label, columns) for each row of the patch. `label`
-    // counts within `logits`, and the classes end `columns` past their first. The first lane of a
-    // strip keeps the note that comes back.
+    // Adds the bias, and calls work(row, logits, label, columns) for each row of the thread tile.
+    // `label` counts within `logits`, and the classes end `columns` past their first. The first
+    // lane of a strip keeps the note that comes back.
     template <typename ThreadTile, typename Work>
     __device__ void for_each_row(ThreadTile& thread_tile, Sizes size, Work work) const {
         const int columns = min(size.n - thread_tile.left, i64(ThreadTile::STRIP));
-        int of_row[ThreadTile::ROWS];  // all are asked for before any is used, so the thread waits
-                                       // once
+        // All the labels are asked for before any is used, so the thread waits once.
+        int of_row[ThreadTile::ROWS];
         for (int i = 0; i < ThreadTile::ROWS; ++i)
             of_row[i] = thread_tile.row(i) < size.m ? labels[thread_tile.row(i)] : -1;
         if (bias) add_bias(thread_tile, columns);
@@ -60,8 +60,7 @@ struct ReduceStrips {
             thread_tile, size, [&](i64, const auto& logits, u32 label, int columns) {
                 Partial mine = Partial::empty();
                 if (ThreadTile::offset(ThreadTile::COLUMNS - 1) < columns) {
-                    // The formula works on a copy, and the registers have room only for a small
-                    // one.
+                    // The formula works on a copy, and only a small one fits in the registers.
                     constexpr int PART = ThreadTile::COLUMNS < 16 ? ThreadTile::COLUMNS : 16;
 #pragma unroll
                     for (int j = 0; j < ThreadTile::COLUMNS; j += PART) {

@@ -20,7 +20,7 @@ fn complaint(step: &str, right: &str, wrong: &str) -> String {
 fn a_stage_that_is_read_before_it_has_arrived() {
     let reason = complaint("05_tensor_cores", "but<STAGES - 2>", "but<STAGES - 1>");
     assert!(reason.contains("reads stages["), "{reason}");
-    let reason = complaint("06_warp_groups", "ring.full[stage].wait_for(lap);", "");
+    let reason = complaint("06_warp_groups", "ring.full[stage].wait_for(phase);", "");
     assert!(reason.contains("reads ring["), "{reason}");
 }
 
