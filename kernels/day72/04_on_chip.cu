@@ -89,7 +89,8 @@ __device__ inline int label_in(const RowChunk& chunk) {
 }
 
 template <typename Formula, typename Fragment>
-__device__ auto summarise(const Formula& formula, const RowChunk& chunk, const Fragment& fragment) {
+__device__ auto accumulate_fragment(const Formula& formula, const RowChunk& chunk,
+                                    const Fragment& fragment) {
     const int label = label_in(chunk);
     auto mine = Formula::Partial::empty();
     fragment.for_each(
@@ -115,7 +116,7 @@ __device__ void one_row(Rows<const T> logits, Rows<T> dlogits, const Batch& batc
     RowLoader::assemble();
     if (dlogits.first) RowLoader::prefetch(batch, logits);
 
-    const auto whole = RowLoader::reduce_once(summarise(formula, chunk, fragment));
+    const auto whole = RowLoader::reduce_once(accumulate_fragment(formula, chunk, fragment));
     if (RowLoader::leads(chunk)) batch.report(chunk.row, chunk.row.number, formula.loss(whole));
     if (dlogits.first) RowLoader::store(chunk, dlogits, fragment, gradients(formula, chunk, whole));
 }

@@ -10,7 +10,7 @@ __global__ void summarise_pieces(Rows<const T> logits, Batch batch, Chunking chu
                                  typename Formula::Partial* of_chunk, Formula formula) {
     const RowChunk chunk = chunking.chunk(batch, RowLoader::number());
     const auto mine =
-        RowLoader::reduce_once(summarise(formula, chunk, RowLoader::load(chunk, logits)));
+        RowLoader::reduce_once(accumulate_fragment(formula, chunk, RowLoader::load(chunk, logits)));
     if (RowLoader::leads(chunk)) of_chunk[RowLoader::number()] = mine;
 }
 

@@ -83,7 +83,7 @@ __global__ void __launch_bounds__(RowLoader::BLOCK, RowLoader::BLOCKS_TO_FIT)
     if (dlogits.first) RowLoader::prefetch(batch, products);
 
     const Biased logits(fragment, bias, chunk);
-    const auto whole = RowLoader::reduce_once(summarise(formula, chunk, logits));
+    const auto whole = RowLoader::reduce_once(accumulate_fragment(formula, chunk, logits));
     if (RowLoader::leads(chunk)) batch.report(chunk.row, chunk.row.number, formula.loss(whole));
     if (dlogits.first) store_gradient<RowLoader>(formula, chunk, logits, whole, dlogits, owed);
 }
@@ -97,7 +97,7 @@ __global__ void summarise_logits(Rows<const float> products, const float* bias, 
     const RowChunk chunk = chunking.chunk(batch, RowLoader::number());
     const auto fragment = RowLoader::load(chunk, products);
     const auto mine =
-        RowLoader::reduce_once(summarise(formula, chunk, Biased(fragment, bias, chunk)));
+        RowLoader::reduce_once(accumulate_fragment(formula, chunk, Biased(fragment, bias, chunk)));
     if (RowLoader::leads(chunk)) of_chunk[RowLoader::number()] = mine;
 }
 

@@ -13,6 +13,7 @@ mod ladder;
 mod losses;
 mod memory;
 mod mock;
+mod new;
 mod outputs;
 mod products;
 mod serving;

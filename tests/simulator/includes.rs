@@ -2,7 +2,11 @@
 
 use std::{fs, path::Path};
 
-use kernel_days::{COMMON, DType, Device, args};
+use kernel_days::{
+    COMMON, DType, Device, args,
+    cuda::Nvrtc,
+    device::{Gpu, Source},
+};
 
 use crate::values;
 
@@ -49,4 +53,20 @@ fn conditions_comments_and_namesakes_work_and_every_edit_to_a_header_counts() {
     let types = fs::read_to_string("kernels/common/types.cuh").unwrap();
     write("types.cuh", &types.replace("WARP = 32", "WARP = 16"));
     assert_eq!(answer(folder.path()), 2116.0);
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn nvrtc_takes_headers_as_windows_saves_them() {
+    let folder = tempfile::tempdir().unwrap();
+    let kernel = "#include \"mine.h\"\n#include \"../common/math.cuh\"\n\
+                  __global__ void answer(float* out) { *out = MINE + EDITED; }";
+    let types = COMMON.file("types.cuh").plain_text().unwrap() + "constexpr int EDITED = 1;";
+    for (name, text) in [("a.cu", kernel), ("mine.h", "#define MINE 1\n"), ("types.cuh", &types)] {
+        let text = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+        fs::write(folder.path().join(name), text).unwrap();
+    }
+    let source = Source::read(&folder.path().join("a.cu"), &COMMON).unwrap();
+    let cubin = Nvrtc::get().unwrap().compile(&source, "answer", &Gpu::h100()).unwrap();
+    assert!(cubin.code.starts_with(b"\x7fELF"));
 }

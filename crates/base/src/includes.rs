@@ -45,6 +45,11 @@ impl Includes {
         Ok(Self { root, main_file, folders })
     }
 
+    /// Where among the files to put one that the main file finds first.
+    pub(crate) fn beside_main(name: impl AsRef<Path>) -> PathBuf {
+        Path::new(MAIN_FOLDER).join(name)
+    }
+
     /// `text` without the name of this folder, which differs from run to run.
     pub fn without_root(&self, text: &str) -> String {
         text.replace(&format!("{}/", self.root.path().display()), "")

@@ -88,16 +88,37 @@ impl Source {
 
     /// Lays it out for a compiler, with `before` and `after` around the main file's text.
     pub fn lay_out(&self, before: &str, after: &str) -> Result<Includes> {
+        let beside = self.headers_beside();
         let files = self.headers.iter().map(|(path, header)| {
             let text = match header {
                 Header::Ours(text) => named(path, text),
-                Header::Copy(copy) => format!("#include \"{}\"\n", copy.display()),
+                Header::Copy(copy) => match beside.iter().find(|(original, _)| original == copy) {
+                    Some((_, laid_out)) => format!("#include \"../../{}\"\n", laid_out.display()),
+                    None => format!("#include \"{}\"\n", copy.display()),
+                },
             };
             (PathBuf::from(path), text)
         });
+        // NVRTC rejects a byte-order mark, so these too are given to it as decoded text.
+        let decoded = beside.iter().filter_map(|(original, laid_out)| {
+            Some((laid_out.clone(), named(&original.to_string_lossy(), &read_text(original).ok()?)))
+        });
         let home = self.folder.as_deref().or(Path::new(&self.path).parent());
         let text = format!("{before}{}\n\n{after}", named(&self.path, &self.text));
-        Includes::new(&text, home.unwrap_or(Path::new("")), files)
+        Includes::new(&text, home.unwrap_or(Path::new("")), files.chain(decoded))
+    }
+
+    /// The headers in a reader's folder, each with its place beside the main file.
+    fn headers_beside(&self) -> Vec<(PathBuf, PathBuf)> {
+        let entries = self.folder.iter().flat_map(fs::read_dir).flatten().flatten();
+        let is_header = |entry: &fs::DirEntry| {
+            entry
+                .path()
+                .extension()
+                .is_some_and(|it| ["cuh", "h", "hpp"].iter().any(|of| it == *of))
+        };
+        let places = |entry: fs::DirEntry| (entry.path(), Includes::beside_main(entry.file_name()));
+        entries.filter(is_header).map(places).collect()
     }
 
     /// The name of the file that debug information calls `path`, and its text at `line`.
