@@ -7,6 +7,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use xxhash_rust::xxh3::xxh3_128;
+
 use crate::error::{Error, Result};
 
 /// The folder that compiled kernels go to.
@@ -31,17 +33,17 @@ pub fn writable_folder() -> Result<PathBuf> {
 /// What `compile` gave the last time it was called with this `key`, or else what it gives now.
 /// The key must cover everything that the result depends on.
 pub fn get_or_compile(key: &[&str], compile: impl FnOnce() -> Result<Vec<u8>>) -> Result<Vec<u8>> {
-    let path = folder().join(blake3::hash(key.join("\0").as_bytes()).to_string());
+    let path = folder().join(format!("{:032x}", xxh3_128(key.join("\0").as_bytes())));
     // An entry begins with its own checksum, so a damaged one is compiled again and never run.
     if let Ok(entry) = fs::read(&path)
         && let Some((checksum, compiled)) = entry.split_first_chunk()
-        && blake3::hash(compiled) == *checksum
+        && xxh3_128(compiled).to_le_bytes() == *checksum
     {
         return Ok(compiled.to_vec());
     }
     let compiled = compile()?;
     // A cache that cannot be written only costs time.
-    let _ = keep(&path, &[blake3::hash(&compiled).as_bytes(), &compiled[..]].concat());
+    let _ = keep(&path, &[&xxh3_128(&compiled).to_le_bytes(), &compiled[..]].concat());
     Ok(compiled)
 }
 
