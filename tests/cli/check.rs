@@ -143,3 +143,16 @@ fn the_step_must_be_clear_and_the_file_must_exist() {
     day63(&folder(), "check mine.cu --as best").exits(2, &["best only chooses"]);
     day63(&folder(), "check mine.cu --as 2").exits(2, &["mine.cu: No such file"]);
 }
+
+#[test]
+fn a_kernel_with_an_old_name_for_a_helper_is_pointed_to_the_changelog() {
+    let step = fs::read_to_string(checkout().join("kernels/day63/03_wide_access.cu")).unwrap();
+    for (new, old, words) in [
+        ("day63/welford.cuh", "common/moments.cuh", "moments.cuh is now day63/welford.cuh"),
+        ("Welford", "Moments", "Moments is now Welford"),
+    ] {
+        let folder = folder();
+        fs::write(folder.path().join("old.cu"), step.replace(new, old)).unwrap();
+        day63(&folder, "check old.cu --as 3").exits(1, &[words, "CHANGELOG.md"]);
+    }
+}

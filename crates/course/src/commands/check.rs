@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use itertools::Itertools;
 use kernel_days::{Device, Error, Result, device::DeviceChoice, require};
 
+use super::renamed;
 use crate::{
     cli::{DeviceOptions, Outcome, device_name, progress_bar},
     figures::{
@@ -113,7 +114,11 @@ pub(super) fn run(day: &Day, options: &Options) -> Result<Outcome> {
 fn require_right(verdict: &Verdict, device: &Device, case: &Case) -> Result<()> {
     match verdict {
         Verdict::Failed { reason, .. } => {
-            Err(Error::Check(format!("{case} fails on the {}:\n{reason}", device_name(device))))
+            let hint = renamed::hint(reason).map(|hint| format!("\n{hint}")).unwrap_or_default();
+            Err(Error::Check(format!(
+                "{case} fails on the {}:\n{reason}{hint}",
+                device_name(device)
+            )))
         }
         _ => Ok(()),
     }

@@ -5,6 +5,7 @@ mod check;
 mod exercise;
 mod ladder;
 mod names;
+mod renamed;
 pub mod report;
 mod unread;
 
