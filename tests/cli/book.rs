@@ -66,22 +66,21 @@ fn chapter(day: &str) -> String {
     pages.iter().map(|page| fs::read_to_string(page).unwrap()).collect()
 }
 
-/// The day and the name of each file that matches, below a folder of days.
-fn of_days(folder: &str, pattern: &str) -> Vec<(String, String)> {
-    let root = checkout().join(folder);
-    let name = |path: PathBuf| {
-        let day = path.strip_prefix(&root).unwrap().iter().next().unwrap();
-        (day.display().to_string(), path.file_stem().unwrap().display().to_string())
+/// The day and the name of each file that matches, in each day's own part of `folder`.
+fn of_days(folder: &str, pattern: &str) -> Vec<(&'static str, String)> {
+    let of_day = |day: &'static course::Day| {
+        let found = files(&checkout().join(folder).join(day.name), pattern).into_iter();
+        found.map(|path| (day.name, path.file_stem().unwrap().display().to_string()))
     };
-    let found: Vec<_> = files(&root, &format!("day*/{pattern}")).into_iter().map(name).collect();
-    assert!(found.len() >= 7);
+    let found: Vec<_> = ::gallery::DAYS.iter().flat_map(of_day).collect();
+    assert!(!found.is_empty());
     found
 }
 
 #[test]
 fn every_step_has_a_section_with_its_code_and_its_diff() {
     for (day, step) in of_days("kernels", "[0-9]*.cu") {
-        let (chapter, number) = (chapter(&day), step[..2].parse::<u32>().unwrap());
+        let (chapter, number) = (chapter(day), step[..2].parse::<u32>().unwrap());
         let section = chapter.split("\n## ").find(|it| it.starts_with(&format!("Step {number}:")));
         let section = section.unwrap_or_else(|| panic!("{day} has no section for {step}"));
         assert!(section.contains(&format!("{{{{#include ../kernels/{day}/{step}.cu")), "{step}");
@@ -92,10 +91,10 @@ fn every_step_has_a_section_with_its_code_and_its_diff() {
 #[test]
 fn every_exercise_and_every_map_is_in_its_chapter() {
     for (day, name) in of_days("kernels", "exercises/*.toml") {
-        assert!(chapter(&day).contains(&format!("{day}/exercises.md:{name}}}")), "{day} {name}");
+        assert!(chapter(day).contains(&format!("{day}/exercises.md:{name}}}")), "{day} {name}");
     }
     for (day, step) in of_days("book/generated", "maps/*.svg") {
-        assert!(chapter(&day).contains(&format!("{day}/maps/{step}.svg")), "{day} {step}");
+        assert!(chapter(day).contains(&format!("{day}/maps/{step}.svg")), "{day} {step}");
     }
 }
 

@@ -148,7 +148,7 @@ fn the_step_must_be_clear_and_the_file_must_exist() {
 fn a_kernel_with_an_old_name_for_a_helper_is_pointed_to_the_changelog() {
     let step = fs::read_to_string(checkout().join("kernels/day63/03_wide_access.cu")).unwrap();
     for (new, old, words) in [
-        ("day63/welford.cuh", "common/moments.cuh", "moments.cuh is now day63/welford.cuh"),
+        ("day63/channels.cuh", "common/channels.cuh", "channels.cuh is now day63/channels.cuh"),
         ("Welford", "Moments", "Moments is now Welford"),
     ] {
         let folder = folder();

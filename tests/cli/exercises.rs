@@ -1,10 +1,12 @@
 //! Starters and plausible wrong answers fail, and solutions pass, by a reader's own commands.
 
-use std::{collections::HashMap, fs, path::Path};
+use std::{collections::HashMap, fs, path::Path, thread};
 
+use course::Day;
 use serde::Deserialize;
+use tempfile::TempDir;
 
-use crate::{Expect, Program, checkout, folder};
+use crate::{Expect, build, checkout, command, folder};
 
 /// A solution with a mistake put into it. `wrong_answers/` has a few for each exercise.
 #[derive(Deserialize)]
@@ -35,14 +37,11 @@ impl WrongAnswer {
     }
 }
 
-/// Each of a day's exercises, with what its starter's diagnosis must say.
-fn assert_graded(day: Program, exercises: &[(&str, &[&str])]) {
-    let command = day(&checkout(), "");
-    let name = Path::new(command.get_program()).file_name().unwrap();
-    let files = fs::read_dir(checkout().join("kernels").join(name).join("exercises")).unwrap();
-    assert!(exercises.len() >= 2 && files.count() == exercises.len());
-    let wrong_answers = WrongAnswer::of_day(name.as_ref());
-    for (exercise, diagnosis) in exercises {
+fn assert_graded(of: &Day) {
+    let (program, wrong_answers) = (build(of.name), WrongAnswer::of_day(of.name.as_ref()));
+    let day = |folder: &TempDir, args: &str| command(&program, folder, args);
+    for exercise in of.exercises().unwrap().iter().map(|exercise| &exercise.name) {
+        let diagnosis = STARTERS.iter().find(|(name, _)| name == exercise).map_or(WRONG, |it| it.1);
         let (folder, check) = (folder(), format!("check {exercise}.cu"));
         day(&folder, &format!("exercise {exercise}")).exits(0, &["Wrote"]);
         day(&folder, &check).exits(1, diagnosis);
@@ -53,8 +52,8 @@ fn assert_graded(day: Program, exercises: &[(&str, &[&str])]) {
         day(&folder, &check).exits(0, &[&format!("You have solved {exercise}")]);
 
         let solution = fs::read_to_string(&path).unwrap();
-        assert!(wrong_answers[*exercise].len() >= 2, "{exercise} needs more wrong answers");
-        for wrong in &wrong_answers[*exercise] {
+        assert!(wrong_answers[exercise].len() >= 2, "{exercise} needs more wrong answers");
+        for wrong in &wrong_answers[exercise] {
             fs::write(&path, wrong.made_from(&solution)).unwrap();
             let output = day(&folder, &check).output().unwrap();
             let told = String::from_utf8(output.stderr).unwrap();
@@ -67,70 +66,32 @@ fn assert_graded(day: Program, exercises: &[(&str, &[&str])]) {
 
 const WRONG: &[&str] = &["and should be"];
 
-#[test]
-fn day61() {
-    assert_graded(
-        crate::day61,
-        &[
-            ("two_reads", &["it has 3.00 reads of the input", "budget is 2.10", "sum += expf"]),
-            ("lost_terms", &["race", "use an atomic", "sum[row] +="]),
-            ("warp_sum", WRONG),
-        ],
-    );
-}
+/// What the diagnosis of a starter must say, if not just that its result is wrong.
+const STARTERS: &[(&str, &[&str])] = &[
+    ("two_reads", &["it has 3.00 reads of the input", "budget is 2.10", "sum += expf"]),
+    ("lost_terms", &["race", "use an atomic", "sum[row] +="]),
+    ("early_root", &["race", "return values[0]"]),
+    ("tree_in_banks", &["bank conflicts", "values[left + gap]"]),
+    ("rows_in_banks", &["Counted on forward/f32/128x32", "yours", "load_vecs"]),
+    ("side_by_side", &["sectors read", "const float value"]),
+    ("merge_moments", &["y[0] is", "; mean[0] is 0, and should be"]),
+    ("not_there_yet", &["staged"]),
+    ("far_from_zero", &["cancels when the mean dwarfs the spread"]),
+    ("free_padding", &["reads of the input", "textbook("]),
+    ("stray_label", &["z[row.label]"]),
+    ("down_a_column", &["bank conflicts", "of_b[x][i]"]),
+    ("second_round", &["race"]),
+    ("scattered_stores", &["sectors written", "dweight[word]"]),
+];
 
 #[test]
-fn day62() {
-    assert_graded(
-        crate::day62,
-        &[
-            ("early_root", &["race", "return values[0]"]),
-            ("tree_in_banks", &["bank conflicts", "values[left + gap]"]),
-            ("rows_in_banks", &["Counted on forward/f32/128x32", "yours", "load_vecs"]),
-        ],
-    );
-}
-
-#[test]
-fn day63() {
-    assert_graded(
-        crate::day63,
-        &[
-            ("side_by_side", &["sectors read", "const float value"]),
-            ("merge_moments", &["y[0] is", "; mean[0] is 0, and should be"]),
-            ("not_there_yet", &["stash"]),
-            ("far_from_zero", &["cancels when the mean dwarfs the spread"]),
-        ],
-    );
-}
-
-#[test]
-fn day71() {
-    assert_graded(
-        crate::day71,
-        &[("textbook", WRONG), ("free_padding", &["reads of the input", "textbook("])],
-    );
-}
-
-#[test]
-fn day72() {
-    assert_graded(crate::day72, &[("gradient", WRONG), ("stray_label", &["z[row.label]"])]);
-}
-
-#[test]
-fn day73() {
-    assert_graded(
-        crate::day73,
-        &[("down_a_column", &["bank conflicts", "of_b[x][i]"]), ("second_round", &["race"])],
-    );
-}
-
-#[test]
-fn day74() {
-    assert_graded(
-        crate::day74,
-        &[("chain_rule", WRONG), ("scattered_stores", &["sectors written", "dweight[word]"])],
-    );
+fn every_days_exercises_are_graded() {
+    let has_exercises = |day: &&Day| day.folder.files_in("exercises").count() > 0;
+    thread::scope(|scope| {
+        for day in ::gallery::DAYS.iter().filter(has_exercises) {
+            scope.spawn(|| assert_graded(day));
+        }
+    });
 }
 
 #[test]

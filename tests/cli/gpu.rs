@@ -8,7 +8,7 @@ use crate::{Expect, folder, gallery};
 fn for_each_day(args: &str, test: impl Fn(Command) + Sync) {
     let folder = folder();
     thread::scope(|scope| {
-        for day in [61, 62, 63, 71, 72, 73, 74] {
+        for day in ::gallery::DAYS.iter().map(|day| day.name) {
             let check = gallery(&folder, &format!("check {day} --small --device cuda {args}"));
             scope.spawn(|| test(check));
         }
@@ -37,7 +37,7 @@ fn racecheck_is_clean() {
 
 #[test]
 #[ignore = "needs a GPU of sm_80 or later"]
-fn best_is_right_as_an_older_card() {
+fn best_is_right_as_an_older_gpu() {
     for gpu in ["T4", "A100"] {
         for_each_day("--step best", |mut check| {
             check.env("KERNEL_DAYS_CARD", gpu).exits(0, &[&format!(" as {gpu}")]);
