@@ -78,5 +78,5 @@ fn it_shows_both_cards_and_says_where_they_differ() {
     }
 
     write("book/results/copy/day61.json", &mine);
-    gallery(&root, "plot").exits(2, &["a second file for one card"]);
+    gallery(&root, "plot").exits(2, &["a second file for one GPU"]);
 }

@@ -38,7 +38,10 @@ fn build(name: &str) -> PathBuf {
     if let Some(folder) = env::var_os("KERNEL_DAYS_PROGRAMS") {
         return Path::new(&folder).join(name);
     }
-    let build = escargot::CargoBuild::new().arg("--workspace").bin(name).current_release();
+    // In the tests' own profile, whose folder holds `deps/`.
+    let is_release = env::current_exe().unwrap().parent().unwrap().ends_with("release/deps");
+    let build = escargot::CargoBuild::new().arg("--workspace").bin(name);
+    let build = if is_release { build.release() } else { build };
     build.run().unwrap().path().to_owned()
 }
 
