@@ -28,7 +28,8 @@ def measure(get_ready: Callable[[], Work], expected: torch.Tensor) -> dict[str, 
             return {"note": f"its result is off by {error:.1e} of the largest value"}
         return {**time_ms(work), "peak_bytes": peak_bytes(work)}
     except Exception as failure:  # one peer's refusal must not cost the whole run
-        return {"note": f"{type(failure).__name__}: {failure}"[:200]}
+        # Its cause may pass, so the next run tries again.
+        return {"note": f"{type(failure).__name__}: {failure}"[:200], "stale": True}
 
 
 def rows_of(sizes: list[Case], make_job: Callable[[Case], Job]) -> list[dict[str, object]]:

@@ -4,7 +4,7 @@
 #include "partition.cuh"
 #include "vec.cuh"
 
-// ANCHOR: held
+// ANCHOR: fragment
 // The first IN_REGISTERS vectors of each tensor stay in registers, as the bits that came from
 // memory. If there can be more, STAGED sends them to dynamic shared memory, where the block's
 // threads lie side by side.
@@ -40,7 +40,7 @@ struct Fragment {
                 if (partition.peeled[k] >= 0)
                     peeled[k][t] = tensors[t][start + partition.peeled[k]];
     }
-    // ANCHOR_END: held
+    // ANCHOR_END: fragment
 
     // Calls visit(place, vecs) for each place in the partition, with a vector from each tensor. The
     // peeled elements come last, as vectors of one.

@@ -3,7 +3,7 @@
 #pragma once
 #include "types.cuh"
 
-// ANCHOR: share
+// ANCHOR: partition
 // Vectors of N elements at first, first + stride, ..., while they are before `end`. Then up to
 // PEELED single elements. Places count from the start of the run.
 template <int VEC, int PEELED_ELEMENTS = 0, typename Index = int>
@@ -19,9 +19,9 @@ template <int N, int GROUP_SIZE>
 __device__ Partition<N> even_partition(int rank, int length) {
     return {rank * N, GROUP_SIZE * N, length};
 }
-// ANCHOR_END: share
+// ANCHOR_END: partition
 
-// ANCHOR: ragged
+// ANCHOR: peeled
 // For a run that begins at `start`, wherever that is. Its body begins on the next boundary, and the
 // head before it and the tail after its last whole vector are peeled off and dealt out one by one.
 template <int N, int GROUP_SIZE, typename T>
@@ -39,4 +39,4 @@ __device__ auto peeled_partition(int rank, int length, const T* start) {
         partition.peeled[k] = i < head ? i : i + body < length ? i + body : -1;
     return partition;
 }
-// ANCHOR_END: ragged
+// ANCHOR_END: peeled

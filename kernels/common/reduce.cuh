@@ -7,7 +7,7 @@
 #include "cluster.cuh"
 #include "types.cuh"
 
-// ANCHOR: summaries
+// ANCHOR: partials
 struct Sum {
     float value;
     __device__ static Sum empty() { return {0}; }
@@ -23,7 +23,7 @@ struct Max {
 __device__ inline Max combine(Max a, Max b) {
     return {fmaxf(a.value, b.value)};
 }
-// ANCHOR_END: summaries
+// ANCHOR_END: partials
 
 // A shuffle moves one word, so a partial result goes float by float.
 template <typename Partial, typename Shuffle>

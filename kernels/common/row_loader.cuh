@@ -41,7 +41,7 @@ struct Chunking {
     }
 };
 
-// ANCHOR: holder
+// ANCHOR: row_loader
 template <typename ThreadGroup, int IN_REGISTERS, bool STAGED, int N, bool PEELS>
 struct RowLoader : ThreadGroup {
     // Whether this is the one thread that speaks for the chunk.
@@ -66,7 +66,7 @@ struct RowLoader : ThreadGroup {
             if (to.first) store_vec<Cache::WriteBack>(start + i, result);
         });
     }
-    // ANCHOR_END: holder
+    // ANCHOR_END: row_loader
 
     // ANCHOR: prefetch
     // A cluster is slow to start, for all its blocks must find room at once. So each asks for the

@@ -3,7 +3,7 @@
 #pragma once
 #include "reduce.cuh"
 
-// ANCHOR: team
+// ANCHOR: thread_group
 // THREADS threads in each of BLOCKS blocks, both powers of two.
 template <int THREADS, int BLOCKS>
 struct ThreadGroup {
@@ -32,4 +32,4 @@ struct ThreadGroup {
         return cluster_reduce_once<THREADS, BLOCKS>(mine);
     }
 };
-// ANCHOR_END: team
+// ANCHOR_END: thread_group

@@ -34,7 +34,7 @@ __device__ inline float widen(const bf16*, const uint4& bits, int i) {
     return __uint_as_float(i % 2 ? pair & 0xffff0000u : pair << 16);
 }
 
-// ANCHOR: pack
+// ANCHOR: vec
 // A vector in registers, widened to f32.
 template <int N>
 struct Vec {
@@ -50,7 +50,7 @@ __device__ Vec<N> load_vec(const T* from) {
     for (int i = 0; i < N; ++i) vec.item[i] = widen(from, bits, i);
     return vec;
 }
-// ANCHOR_END: pack
+// ANCHOR_END: vec
 
 // The vectors at one place in several tensors.
 template <int N, typename T, int TENSORS>

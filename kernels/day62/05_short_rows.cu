@@ -4,7 +4,7 @@
 // Traffic: one read of each input and one write.
 #include "../common/softmax.cuh"
 
-// ANCHOR: team
+// ANCHOR: kernel
 template <typename Pass, int LANES, int VECS, int N>
 __global__ void softmax(Pass pass, i64 rows, int columns) {
     constexpr int STRIDE = LANES * N;
@@ -13,7 +13,7 @@ __global__ void softmax(Pass pass, i64 rows, int columns) {
     const i64 first = row * columns + rank * N;
     // A group past the last row owns nothing. A lane with no vector stays, for its group reads it.
     const auto owns = [=](int k) { return row < rows && rank * N + k * STRIDE < columns; };
-    // ANCHOR_END: team
+    // ANCHOR_END: kernel
 
     Vec<N> fragment[VECS][Pass::INPUTS];
 #pragma unroll

@@ -4,7 +4,7 @@
 // Traffic: one read of each input and one write, for rows up to eight times as long as step 4's.
 #include "../common/softmax.cuh"
 
-// ANCHOR: team
+// ANCHOR: kernel
 template <typename Pass, int THREADS, int BLOCKS, int VECS, int N>
 __global__ void __launch_bounds__(THREADS) softmax(Pass pass, int columns) {
     constexpr int GROUP_SIZE = THREADS * BLOCKS, STRIDE = GROUP_SIZE * N;
@@ -12,7 +12,7 @@ __global__ void __launch_bounds__(THREADS) softmax(Pass pass, int columns) {
     const int block_rank = blockIdx.x % BLOCKS, rank = block_rank * THREADS + threadIdx.x;
     const i64 first = row * columns + rank * N;
     const auto owns = [=](int k) { return rank * N + k * STRIDE < columns; };
-    // ANCHOR_END: team
+    // ANCHOR_END: kernel
 
     Vec<N> fragment[VECS][Pass::INPUTS];
 #pragma unroll

@@ -11,10 +11,10 @@ __global__ void __launch_bounds__(ThreadGroup::BLOCK, ThreadGroup::BLOCKS_TO_FIT
     softmax(Pass pass, i64 rows, int columns) {
     const i64 start = ThreadGroup::number() * columns;
     const int length = ThreadGroup::number() < rows ? columns : 0;
-    // ANCHOR: share
+    // ANCHOR: partition
     const auto partition =
         peeled_partition<N, ThreadGroup::SIZE>(ThreadGroup::rank(), length, pass.output + start);
-    // ANCHOR_END: share
+    // ANCHOR_END: partition
 
     const auto fragment = load_fragment<IN_REGISTERS, STAGED>(pass.inputs, start, partition);
     ThreadGroup::assemble();

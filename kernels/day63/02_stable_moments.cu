@@ -6,7 +6,7 @@
 
 constexpr int THREADS = 256;
 
-// ANCHOR: merge
+// ANCHOR: welford
 // Of some set of values. All zeros stands for the empty set.
 struct Welford {
     float count, mean, variance;
@@ -22,7 +22,7 @@ __device__ Welford combine(Welford a, Welford b) {
     return {count, a.mean + share_b * gap,
             share_a * (a.variance + share_b * gap * gap) + share_b * b.variance};
 }
-// ANCHOR_END: merge
+// ANCHOR_END: welford
 
 // ANCHOR: warp
 // A shuffle reads another lane's register. Five halvings leave the warp's result in lane 0, and

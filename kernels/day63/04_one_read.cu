@@ -15,7 +15,7 @@ __global__ void __launch_bounds__(THREADS)
     x += blockIdx.x * i64(size);
     y += blockIdx.x * i64(size);
 
-    // ANCHOR: stash
+    // ANCHOR: staging
     extern __shared__ uint4 staged_vecs[];
     T* staged = reinterpret_cast<T*>(staged_vecs);
     // Every copy is under way before the thread waits for the first.
@@ -31,7 +31,7 @@ __global__ void __launch_bounds__(THREADS)
                                blockIdx.x % groups * channels);
     for (int i = start; i < size; i += STRIDE, at.advance())
         store_vec(y + i, normalise(load_vec<N>(staged + i), at.channel));
-    // ANCHOR_END: stash
+    // ANCHOR_END: staging
 
     if (threadIdx.x == 0) {
         mean[blockIdx.x] = normalise.mean;

@@ -10,7 +10,7 @@ __global__ void __launch_bounds__(THREADS)
                T* __restrict__ y, float* mean, float* rstd, int groups, i64 channels, i64 pixels,
                float eps) {
     constexpr int N = MAX_VEC<T>, STRIDE = THREADS * N;
-    // ANCHOR: slice
+    // ANCHOR: chunk
     const u32 group = blockIdx.x / BLOCKS, rank = blockIdx.x % BLOCKS;
     const int size = channels * pixels;
     // Whole warps' worth of vectors, so that no two blocks write to the same cache line.
@@ -19,7 +19,7 @@ __global__ void __launch_bounds__(THREADS)
     const int start = threadIdx.x * N;
     x += group * i64(size) + first;
     y += group * i64(size) + first;
-    // ANCHOR_END: slice
+    // ANCHOR_END: chunk
 
     extern __shared__ uint4 staged_vecs[];
     T* staged = reinterpret_cast<T*>(staged_vecs);

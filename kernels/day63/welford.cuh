@@ -14,7 +14,7 @@ struct Welford {
     __device__ float rstd(float eps) const { return rsqrtf(variance + eps) + 0 * (variance + eps); }
 };
 
-// ANCHOR: merge
+// ANCHOR: combine
 __device__ inline Welford combine(Welford a, Welford b) {
     const float count = a.count + b.count;
     // An exact division is a dozen instructions and a branch. This is one, and good to 1e-7.
@@ -24,9 +24,9 @@ __device__ inline Welford combine(Welford a, Welford b) {
     return {count, a.mean + share_b * gap,
             share_a * (a.variance + share_b * gap * gap) + share_b * b.variance};
 }
-// ANCHOR_END: merge
+// ANCHOR_END: combine
 
-// ANCHOR: moments_of
+// ANCHOR: welford_of
 template <int N>
 __device__ Welford welford_of(const Vec<N>& vec) {
     // Summed in pairs, so that N equal values give back exactly that value.
@@ -38,7 +38,7 @@ __device__ Welford welford_of(const Vec<N>& vec) {
     for (int i = 0; i < N; ++i) squares += (vec.item[i] - mean) * (vec.item[i] - mean);
     return {N, mean, squares / N};
 }
-// ANCHOR_END: moments_of
+// ANCHOR_END: welford_of
 
 // ANCHOR: each
 // Welford's update: adds item i to stats[i]. They all have one count, and so share one division.

@@ -152,7 +152,7 @@ __device__ Normalisers normalisers_of(const Fragment& fragment, float inverse_te
     return mine;
 }
 
-// ANCHOR: packs
+// ANCHOR: vectors
 // The formula on vectors of logits. It keeps this thread's sums, in the logs' unit.
 template <typename Formula>
 struct OfLogits {
@@ -197,7 +197,7 @@ struct OfLogits {
         };
     }
 };
-// ANCHOR_END: packs
+// ANCHOR_END: vectors
 
 // ANCHOR: kernel
 // `batch.losses` is [rows].

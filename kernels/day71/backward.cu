@@ -7,7 +7,7 @@
 template <typename T, typename RowLoader>
 __global__ void backward(Rows<T> dstudent, const float* dloss, i64 rows, i64 columns,
                          Chunking chunking) {
-    // The GPU looks, because the host would have to wait for the GPU to know.
+    // The kernel looks, because the host would have to wait for the GPU to know.
     const float scale = *dloss;
     if (scale == 1) return;
 

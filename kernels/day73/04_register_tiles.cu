@@ -7,7 +7,7 @@ namespace register_tiles {
 
 constexpr int TILE = 128, DEPTH = 8, THREADS = 256;
 
-// ANCHOR: slab
+// ANCHOR: operand_tile
 // 128 rows of an operand by 8 along k. It is kept with k outermost, so that a thread's neighbouring
 // rows are one vector. The padding spreads the writes over the banks.
 struct alignas(16) SharedTile {
@@ -46,7 +46,7 @@ struct TileFragment {
                 shared_tile.at[depth(first_of(p) + e)][row(first_of(p) + e)] = vecs[p].item[e];
     }
 };
-// ANCHOR_END: slab
+// ANCHOR_END: operand_tile
 
 // ANCHOR: multiply
 // Eight neighbouring rows, and two runs of four columns. Sixteen lanes share those rows.

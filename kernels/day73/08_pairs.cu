@@ -6,7 +6,7 @@
 
 namespace warp_groups {
 
-// ANCHOR: pair
+// ANCHOR: multicast
 struct Multicast {
     static constexpr int BLOCKS = 2;
     __device__ static void sync() { cluster_sync(); }
@@ -20,6 +20,6 @@ struct Multicast {
         load_box_for_both(to, b, place, full);
     }
 };
-// ANCHOR_END: pair
+// ANCHOR_END: multicast
 
 }  // namespace warp_groups

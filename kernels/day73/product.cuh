@@ -23,7 +23,7 @@ struct Operand {
 };
 // ANCHOR_END: operand
 
-// ANCHOR: patch
+// ANCHOR: thread_tile
 // One thread's elements of c. Along a row, LANES neighbouring lanes take turns, RUN columns each,
 // and between them they hold a strip of STRIP columns with no gaps.
 template <int ROW_COUNT, int ROW_STEP, int COLUMN_COUNT, int RUN_LENGTH, int LANE_COUNT>
@@ -44,7 +44,7 @@ struct ThreadTile {
         return from_left / (RUN * LANES) * RUN + from_left % RUN;
     }
 };
-// ANCHOR_END: patch
+// ANCHOR_END: thread_tile
 
 // ANCHOR: epilogue
 // An epilogue gets each finished thread tile while it is still in registers, and may change it.

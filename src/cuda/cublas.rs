@@ -180,7 +180,7 @@ fn succeed(status: c_int) -> Result<()> {
     match status {
         0 => Ok(()),
         NO_MEMORY => Err(Error::NoRoom("the GPU has no room for cuBLAS's working memory".into())),
-        NOT_SUPPORTED => unsupported("cuBLAS does not have this product for this card"),
+        NOT_SUPPORTED => unsupported("cuBLAS does not have this product for this GPU"),
         _ => Err(Error::Setup(format!("cuBLAS failed with status {status}"))),
     }
 }

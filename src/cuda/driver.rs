@@ -20,7 +20,7 @@ pub(super) fn library() -> Option<&'static Library> {
     LIBRARY.as_ref()
 }
 
-/// Why this machine has no GPU, if that is so. One that cannot be used is still a GPU.
+/// What to tell a user whose machine has no GPU. One that cannot be used is still a GPU.
 pub(crate) fn has_no_gpu() -> Option<&'static str> {
     if library().is_none() {
         return Some("No GPU found");

@@ -108,6 +108,7 @@ impl Device {
     pub fn copy(&self, from: &Tensor, to: &mut Tensor) -> Result<()> {
         to.require("a copy", from.dtype, &from.shape)?;
         self.require_own(from).and(self.require_own(to))?;
+        require!(to.writable, "{to:?} is read-only: use borrow_mut or slice_mut");
         self.backend.copy(&from.memory, &to.memory, to.bytes())
     }
 
@@ -152,7 +153,8 @@ impl Device {
         stride: usize,
     ) -> Result<Vec<u8>> {
         self.require_own(tensor)?;
-        let reach = runs.checked_sub(1).map_or(0, |last| last * stride + width);
+        let end_of = |run: usize| run.saturating_mul(stride).saturating_add(width);
+        let reach = runs.checked_sub(1).map_or(0, end_of);
         require!(reach <= tensor.elements(), "{tensor:?} does not have {reach} elements");
         let [width, stride] = [width, stride].map(|elements| elements * tensor.dtype.size());
         self.backend.download(&tensor.memory, width, runs, stride)

@@ -17,6 +17,8 @@ pub(super) fn read(memory: &Memory, start: usize, length: usize) -> Result<Vec<u
     locate(memory).map(|(buffer, first)| buffer.read(first + start..first + start + length))
 }
 
+#[allow(unsafe_code)]
 pub(super) fn write(memory: &Memory, start: usize, bytes: &[u8]) -> Result<()> {
-    locate(memory).map(|(buffer, first)| buffer.write(first + start, bytes))
+    // SAFETY: a backend is asked to write only to a writable tensor that is borrowed mutably.
+    locate(memory).map(|(buffer, first)| unsafe { buffer.write(first + start, bytes) })
 }

@@ -56,7 +56,7 @@ fn best_goes_on_when_the_driver_refuses_its_cluster() {
         let device = Device::cuda(0).unwrap();
         let [x, mut y] = [(); 2].map(|()| device.empty(F32, &[1, 131_072]).unwrap());
         day62::Softmax::new().forward(&device, &x, &mut y).unwrap();
-        // Only the step that works in pieces needs any.
+        // Only the step that works in chunks needs any.
         assert!(device.take_scratch_peak() > 0);
     });
 }

@@ -19,7 +19,7 @@ use test_support::{upload, values};
 
 use crate::streams::{Arena, capture, streams};
 
-/// So long a row is done in pieces, which takes working memory.
+/// So long a row is done in chunks, which takes working memory.
 const LONG: usize = 1_500_001;
 
 /// A capture restricts what the other threads may do.

@@ -1,4 +1,4 @@
-//! A crate that has every day, and chooses cudarc's features itself.
+//! A crate that has a day, and chooses cudarc's features itself.
 
 use std::sync::Arc;
 

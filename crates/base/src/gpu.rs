@@ -41,7 +41,7 @@ pub struct Gpu {
     pub name: String,
     /// The compute capability without its dot: 90 for an H100.
     pub capability: usize,
-    /// Streaming SMs.
+    /// How many SMs it has.
     pub sms: usize,
     /// The most threads that one of them holds at once.
     pub threads_per_sm: usize,
@@ -114,7 +114,7 @@ impl Gpu {
         if older.capability > self.capability || lacks_wgmma {
             let (name, variable) = (&self.name, Self::VARIABLE);
             return Err(Error::Setup(format!(
-                "the {name} cannot stand in for the {}: set {variable} to an older card",
+                "the {name} cannot stand in for the {}: set {variable} to an older GPU",
                 older.name
             )));
         }

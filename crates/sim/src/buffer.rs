@@ -52,9 +52,11 @@ impl Buffer {
         all[bytes].to_vec()
     }
 
-    /// The caller has borrowed the tensor that holds these bytes mutably.
-    pub fn write(&self, offset: usize, bytes: &[u8]) {
-        // SAFETY: the tensor lies within the buffer, and nobody else can be reading it.
+    /// # Safety
+    /// Nothing else may use these bytes of the buffer meanwhile.
+    pub unsafe fn write(&self, offset: usize, bytes: &[u8]) {
+        assert!(offset <= self.length && bytes.len() <= self.length - offset);
+        // SAFETY: they lie within the buffer, and the caller has them to itself.
         unsafe { copy(self.address() + offset, bytes.as_ptr() as usize, bytes.len()) };
         if let Some(written) = self.written(0..self.length) {
             written.mark(offset..offset + bytes.len());

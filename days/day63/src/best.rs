@@ -14,7 +14,7 @@ pub(crate) type Launcher = fn(&Job) -> Result<()>;
 // ANCHOR: best
 pub(crate) fn best(job: &Job) -> Result<()> {
     let tiled = || in_tiles(SILU, Scope::Silu, job);
-    if job.scope() > Scope::Forward || whole_groups::is_huge(job) {
+    if job.scope() > Scope::Plain || whole_groups::is_huge(job) {
         return tiled();
     }
     whole_groups::registers_too(job)
@@ -27,7 +27,7 @@ pub(crate) fn best(job: &Job) -> Result<()> {
 pub(crate) fn in_tiles(file: KernelFile, scope: Scope, job: &Job) -> Result<()> {
     job.require_within(scope)?;
     if job.sizes.samples * job.sizes.group() == 0 {
-        return if job.is_backward() { Ok(()) } else { whole_groups::of_empty_groups(job) };
+        return if job.is_backward() { Ok(()) } else { whole_groups::by_stable_moments(job) };
     }
     // ANCHOR: in_tiles
     // The first schedule that takes the job.

@@ -44,7 +44,7 @@ pub(crate) struct Options<'a> {
 /// What a job needs of a step, in the order in which the ladder brings it.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(crate) enum Scope {
-    Forward,
+    Plain,
     Backward,
     ChannelsLast,
     Silu,
@@ -103,7 +103,7 @@ impl<'a> Job<'a> {
             Options { silu: true, .. } => Scope::Silu,
             Options { channels_last: true, .. } => Scope::ChannelsLast,
             _ if self.is_backward() => Scope::Backward,
-            _ => Scope::Forward,
+            _ => Scope::Plain,
         }
     }
 

@@ -23,7 +23,7 @@ type Schedule = for<'a> fn(KernelFile, &Job<'a>) -> Result<TilePartials<'a>>;
 
 /// Steps 8 to 10, each of which brings one schedule.
 pub(crate) fn forward_by(schedule: Schedule, file: KernelFile, job: &Job) -> Result<()> {
-    job.require_within(Scope::Forward)?;
+    job.require_within(Scope::Plain)?;
     if job.sizes.group() == 0 {
         return unsupported("an empty group has no tiles");
     }

@@ -65,7 +65,7 @@ impl<'a> Tiling<'a> {
             false if pixels >= 32 => job.alignment.peeled_width(),
             false => job.alignment.even_width(pixels),
         };
-        // ANCHOR: band
+        // ANCHOR: tile_channels
         // The fewest groups that fill a block, and with channels last whole sectors of a pixel.
         let is_enough = |tile_channels: usize| match job.options.channels_last {
             true => {
@@ -83,7 +83,7 @@ impl<'a> Tiling<'a> {
             .clone()
             .find(|&tile_channels| is_enough(tile_channels))
             .or_else(|| channel_tiles.max());
-        // ANCHOR_END: band
+        // ANCHOR_END: tile_channels
         let tile_channels = whole_groups.unwrap_or(channels.min(WARP * width));
         Self { job, n, tile_channels, lanes: 1, length: pixels, in_registers: 4 }
     }

@@ -16,7 +16,7 @@ const THREADS: usize = 256;
 const VECTOR_BYTES: usize = 16;
 
 pub(crate) fn block_per_group(job: &Job) -> Result<()> {
-    job.require_within(Scope::Forward)?;
+    job.require_within(Scope::Plain)?;
     if job.sizes.group() == 0 {
         return unsupported("it cannot average an empty group");
     }
@@ -24,17 +24,17 @@ pub(crate) fn block_per_group(job: &Job) -> Result<()> {
 }
 
 pub(crate) fn stable_moments(job: &Job) -> Result<()> {
-    job.require_within(Scope::Forward)?;
-    of_empty_groups(job)
+    job.require_within(Scope::Plain)?;
+    by_stable_moments(job)
 }
 
-/// Step 2's kernel. With no elements, neither the layout nor the activation matters.
-pub(crate) fn of_empty_groups(job: &Job) -> Result<()> {
+/// Step 2's kernel. It also serves empty groups, where neither layout nor activation matters.
+pub(crate) fn by_stable_moments(job: &Job) -> Result<()> {
     job.launch(&kernel(STABLE_MOMENTS, job, "").on(job.sizes.all_groups(), THREADS), &sizes(job))
 }
 
 pub(crate) fn wide_access(job: &Job) -> Result<()> {
-    job.require_within(Scope::Forward)?;
+    job.require_within(Scope::Plain)?;
     let threads = (vectors(job) / 8).next_power_of_two().clamp(WARP, Gpu::BLOCK_THREADS);
     // The most elements that one access can move with no vector crossing a channel's edge.
     let n = job.alignment.even_width(job.sizes.pixels);
@@ -57,7 +57,7 @@ pub(crate) fn registers_too(job: &Job) -> Result<()> {
 }
 
 pub(crate) fn peeled(job: &Job) -> Result<()> {
-    job.require_within(Scope::Forward)?;
+    job.require_within(Scope::Plain)?;
     if job.alignment.peeled_width() < job.dtype.vector_width() {
         return unsupported("it needs x and y to lie equally far past a 16-byte boundary");
     }
@@ -93,7 +93,7 @@ fn by_thread_groups(file: KernelFile, job: &Job) -> Result<()> {
 }
 
 fn require_aligned_channels(job: &Job) -> Result<()> {
-    job.require_within(Scope::Forward)?;
+    job.require_within(Scope::Plain)?;
     if job.alignment.even_width(job.sizes.pixels) < job.dtype.vector_width() {
         return unsupported("it needs every channel to begin on a 16-byte boundary");
     }

@@ -51,15 +51,15 @@ impl<'a> Plan<'a> {
         m.div_ceil(self.cluster * HEIGHT).saturating_mul(n.div_ceil(self.width))
     }
 
-    // ANCHOR: team
+    // ANCHOR: cluster
     /// Clusters of two take longer to start, and are not worth more than one wave in fifty.
     pub(crate) fn with_best_cluster(self) -> Self {
         let pairs = Self { cluster: 2, ..self };
         if self.waves() > 1 && 50 * pairs.waves() <= 51 * self.waves() { pairs } else { self }
     }
-    // ANCHOR_END: team
+    // ANCHOR_END: cluster
 
-    // ANCHOR: slices
+    // ANCHOR: splits
     /// The length along k of the most splits that fit in one wave of wide tiles.
     pub(crate) fn split_length(self) -> usize {
         let split_k = (self.gpu.sms / self.tiles().max(1)).max(1);
@@ -70,7 +70,7 @@ impl<'a> Plan<'a> {
         let split = (self.split_length() / DEPTH + SPLIT_K_ROUNDS).saturating_mul(self.cost());
         split < (self.sizes[2] / DEPTH).saturating_mul(self.with_best_width().cost())
     }
-    // ANCHOR_END: slices
+    // ANCHOR_END: splits
 }
 
 #[cfg(test)]

@@ -143,7 +143,7 @@ impl<'a> Tiled<'a> {
         let (plan, length) = (self.plan(), self.plan().split_length());
         let ([m, n, k], device) = (plan.sizes, self.device);
         let Some(c) = self.c.as_mut().filter(|_| length < k) else {
-            return unsupported("it is for a long k, and too few tiles to fill half the card");
+            return unsupported("it is for a long k, and too few tiles to fill half the GPU");
         };
         let count = k.div_ceil(length);
         let mut parts = device.scratch(F32, &[count * m, n])?;

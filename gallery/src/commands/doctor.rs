@@ -15,7 +15,7 @@ pub(super) fn run() -> Result<Outcome> {
         false => Err(Error::Setup("none can be seen without a driver".into())),
     };
     let nvrtc = gpu.as_ref().map_or_else(|_| Nvrtc::get(), Nvrtc::for_real);
-    let gpu = show("card", gpu.map(|gpu| in_words(&gpu)));
+    let gpu = show("GPU", gpu.map(|gpu| in_words(&gpu)));
     let nvrtc =
         show("NVRTC", nvrtc.map(|it| format!("{}, from {}", it.version, it.path.display())));
     show("cuBLAS", CUBLAS.load().map(|(_, path)| path.display().to_string()));

@@ -13,7 +13,9 @@ pub(super) fn hint(messages: &str) -> Option<String> {
     let errors = messages.lines().filter(|line| line.contains("error")).join("\n");
     let mut found = renames.filter(|(old, _)| names(&errors, old)).peekable();
     found.peek()?;
-    let found = found.format_with(", ", |(old, new), f| f(&format_args!("{old} is now {new}")));
+    let found = found.format_with(", ", |(old, new), f| {
+        f(&format_args!("{old} is now {}", new.replace('`', "")))
+    });
     Some(format!("Some helpers have been renamed: {found}. CHANGELOG.md has the whole table."))
 }
 

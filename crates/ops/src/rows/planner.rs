@@ -54,7 +54,7 @@ impl<'a> RowPlanner<'a> {
         Self { is_peeled: alignment.even_width(columns) < n, ..planner }
     }
 
-    // ANCHOR: team
+    // ANCHOR: cluster_size
     /// The size of a row's cluster. Its blocks wait for each other, so do without one while two
     /// rows fit on an SM.
     pub fn blocks(&self) -> usize {
@@ -75,7 +75,7 @@ impl<'a> RowPlanner<'a> {
         let threads = threads.max(vectors.div_ceil(2).min(16)).max(vectors.min(2));
         threads.next_power_of_two().min(most_threads(self.row.bytes() / blocks))
     }
-    // ANCHOR_END: team
+    // ANCHOR_END: cluster_size
 
     /// The same where combining the threads' partial results takes as long as several vectors do,
     /// so each gets 8 to 20. But a short row still needs a few lanes, and a small job all the

@@ -7,7 +7,7 @@ use kernel_days::{DType, DType::F32, Device, HostTensor, Tensor};
 use test_support::{assert_refused, upload};
 
 /// One length for each of `best`'s ways: through shared memory, in part of a warp, in a block with
-/// loose ends, and in a cluster.
+/// a head and a tail, and in a cluster.
 const LENGTHS: [usize; 4] = [2, 64, 1999, 40_000];
 
 fn forward_on(device: &Device, softmax: Softmax, x: &Tensor) -> Vec<f64> {

@@ -6,7 +6,7 @@ use day72::{CrossEntropy, Reduction};
 use kernel_days::{DType, DType::F32, Device, Error};
 use test_support::{assert_close, upload, upload_labels, values};
 
-/// One length for each kind of cluster: part of a warp, a block with loose ends, and a cluster.
+/// One length for each kind of thread group: part of a warp, a block with a head and a tail, and a cluster.
 const LENGTHS: [usize; 3] = [2, 1025, 40_000];
 
 fn run_on(
