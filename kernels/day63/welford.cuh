@@ -14,7 +14,6 @@ struct Welford {
     __device__ float rstd(float eps) const { return rsqrtf(variance + eps) + 0 * (variance + eps); }
 };
 
-// ANCHOR: combine
 __device__ inline Welford combine(Welford a, Welford b) {
     const float count = a.count + b.count;
     // An exact division is a dozen instructions and a branch. This is one, and good to 1e-7.
@@ -24,7 +23,6 @@ __device__ inline Welford combine(Welford a, Welford b) {
     return {count, a.mean + share_b * gap,
             share_a * (a.variance + share_b * gap * gap) + share_b * b.variance};
 }
-// ANCHOR_END: combine
 
 // ANCHOR: welford_of
 template <int N>
