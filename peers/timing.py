@@ -5,8 +5,7 @@ from functools import cache
 from itertools import groupby
 
 import torch
-from torch.autograd import DeviceType
-from torch.profiler import ProfilerActivity, profile
+from torch.profiler import DeviceType, ProfilerActivity, profile
 
 WARM_UP_RUNS = 5
 # As many runs as fit in this time, within these bounds.
