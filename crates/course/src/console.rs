@@ -7,7 +7,7 @@ use std::{
 
 use kernel_days::{Error, Result};
 
-/// Prints a line of results to the standard output. [`finish`] tells of a failure.
+/// Prints a line of results to the standard output. `finish` tells of a failure.
 #[macro_export]
 macro_rules! say {
     ($($text:tt)*) => {{
