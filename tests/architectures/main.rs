@@ -17,21 +17,21 @@ use test_support::{simulator_of, upload};
 #[ignore = "needs NVRTC and nvdisasm"]
 fn every_day() {
     for day in gallery::DAYS {
-        assert_compiles_for_every_card(|gpu, turn| kernels_of(day, gpu, turn));
+        assert_compiles_for_every_gpu(|gpu, turn| kernels_of(day, gpu, turn));
     }
 }
 
 #[test]
 #[ignore = "needs NVRTC and nvdisasm"]
 fn what_only_the_api_launches() {
-    assert_compiles_for_every_card(|gpu, _| of_the_api_alone(gpu));
+    assert_compiles_for_every_gpu(|gpu, _| of_the_api_alone(gpu));
 }
 
 /// No awkward case of day 63 is this large, and it is here that a cache hint has been miscompiled.
 #[test]
 #[ignore = "needs NVRTC and nvdisasm"]
-fn groups_that_take_the_whole_card() {
-    assert_compiles_for_every_card(|gpu, _| {
+fn groups_that_take_every_sm() {
+    assert_compiles_for_every_gpu(|gpu, _| {
         let device = simulator_of(gpu.clone());
         let case = Case::new("backward", DType::Bf16, &[1, 4, 256, 256]).flags("--groups 1");
         assert!(day63::DAY.check(&device, &BEST, &case).unwrap().passed(), "{}", gpu.name);
@@ -43,7 +43,7 @@ fn groups_that_take_the_whole_card() {
 
 /// GPUs with the same features take the same paths, so only the first of each kind is simulated.
 /// The others compile every kernel with an asynchronous copy, and an eighth of the rest.
-fn assert_compiles_for_every_card(kernels_for: impl Fn(&Gpu, usize) -> Vec<Kernel> + Sync) {
+fn assert_compiles_for_every_gpu(kernels_for: impl Fn(&Gpu, usize) -> Vec<Kernel> + Sync) {
     const FEATURES: [Feature; 3] = [Feature::Clusters, Feature::TensorCores, Feature::WarpGroups];
     let kind = |gpu: &Gpu| FEATURES.map(|feature| gpu.has(feature));
     let (gpus, kernels_for) = (&Gpu::all(), &kernels_for);

@@ -45,7 +45,7 @@ fn made_up() -> Value {
 }
 
 #[test]
-fn it_shows_both_cards_and_says_where_they_differ() {
+fn it_shows_both_gpus_and_says_where_they_differ() {
     let root = folder();
     let write = |name: &str, text: &str| {
         let path = root.path().join(name);

@@ -18,7 +18,7 @@ fn edited(name: &str, from: &str, to: &str) -> (TempDir, usize) {
 }
 
 #[test]
-fn a_stash_that_is_not_waited_for_is_found_through_the_readers_header() {
+fn staging_that_is_not_waited_for_is_found_through_the_readers_header() {
     let folder = folder();
     let copy = |from: &str, to: &str| {
         let text = std::fs::read_to_string(checkout().join("kernels").join(from)).unwrap();

@@ -8,7 +8,7 @@ use crate::{
 };
 
 #[test]
-fn the_library_does_not_leave_a_card_that_it_cannot_use_for_the_simulator() {
+fn the_library_does_not_leave_a_gpu_that_it_cannot_use_for_the_simulator() {
     for fault in [("KERNEL_DAYS_NVRTC", "nowhere"), ("MOCK_NVRTC", "13"), ("MOCK_DRIVER", "11080")]
     {
         on_mock(&[fault], || {
@@ -20,7 +20,7 @@ fn the_library_does_not_leave_a_card_that_it_cannot_use_for_the_simulator() {
 }
 
 #[test]
-fn a_driver_with_no_card_leaves_the_simulator() {
+fn a_driver_with_no_gpu_leaves_the_simulator() {
     on_mock(&[("MOCK_STATUS", "100")], || {
         assert!(Device::from_env().unwrap().as_simulator().is_some());
     });

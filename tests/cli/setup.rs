@@ -99,14 +99,14 @@ fn no_cublas_is_named_and_stops_nothing() {
 }
 
 #[test]
-fn asking_for_cuda_with_no_driver_or_no_card_never_falls_back() {
+fn asking_for_cuda_with_no_driver_or_no_gpu_never_falls_back() {
     let printed =
         day63(&folder(), "--device cuda").env("CUDA_VISIBLE_DEVICES", "").exits(2, &["driver"]);
     assert_eq!(printed, "");
 }
 
 #[test]
-fn the_simulator_takes_another_cards_limits() {
+fn the_simulator_takes_another_gpus_limits() {
     let folder = folder();
     let on = |gpu| {
         let mut command = day63(&folder, "--shape 1x32x8x8 --step 5 --json");

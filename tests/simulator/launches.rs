@@ -22,7 +22,7 @@ fn assert_refused(result: Result<()>, kind: FaultKind, words: &str) {
 }
 
 #[test]
-fn what_a_card_would_refuse_is_refused_with_the_reason() {
+fn what_a_gpu_would_refuse_is_refused_with_the_reason() {
     let device = with_kernels(Device::from_env().unwrap());
     let (input, mut out) = (ramp(&device, 64), ramp(&device, 64));
     for (launch, words) in [
@@ -43,7 +43,7 @@ fn what_a_card_would_refuse_is_refused_with_the_reason() {
 }
 
 #[test]
-fn clusters_must_divide_the_grid_and_exist_on_the_card() {
+fn clusters_must_divide_the_grid_and_exist_on_the_gpu() {
     let old = simulator_where(|settings| settings.gpu = Gpu::generations().remove(0));
     for (device, blocks, words) in
         [(simulator(), 3, "3 blocks do not divide"), (old, 2, "the T4 takes 1 to 1")]
@@ -121,7 +121,7 @@ fn a_cooperative_launch_runs_whole_or_not_at_all() {
 }
 
 #[test]
-fn an_sm_holds_as_many_threads_and_blocks_as_that_cards_does() {
+fn an_sm_holds_as_many_threads_and_blocks_as_on_the_named_gpu() {
     for (name, threads, most) in [("T4", 512, 2), ("T4", 32, 16), ("RTX 4090", 512, 3)] {
         let mut gpu = Gpu::all().into_iter().find(|gpu| gpu.name == name).unwrap();
         gpu.sms = 1;

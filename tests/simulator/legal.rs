@@ -32,7 +32,7 @@ fn sizes_that_are_left_out_are_one() {
 }
 
 #[test]
-fn merges_can_follow_each_other() {
+fn reductions_can_follow_each_other() {
     assert_eq!(run("repeated_merges<1>", 1, 0), [384.0 + 192.0 + 30.0; 64]);
     assert_eq!(run("repeated_merges<2>", 2, 0), [384.0 + 384.0 + 30.0; 64]);
 }

@@ -30,7 +30,7 @@ fn best_is_right_on_random_shapes_types_and_alignments() {
 }
 
 #[test]
-fn a_card_without_clusters_takes_a_long_row_in_pieces() {
+fn a_gpu_without_clusters_takes_a_long_row_in_chunks() {
     let device = simulator_of(oldest_gpu());
     for variant in ["forward", "backward"] {
         let case = Case::new(variant, DType::F32, &[2, 50_257]);
@@ -61,7 +61,7 @@ fn a_length_of_1000_takes_125_threads() {
 }
 
 #[test]
-fn an_odd_length_keeps_full_packs() {
+fn an_odd_length_keeps_full_vectors() {
     let device = Device::simulator().unwrap();
     let case = Case::new("forward", DType::Bf16, &[2, 50_257]);
     assert!(DAY.check(&device, &BEST, &case).unwrap().passed());

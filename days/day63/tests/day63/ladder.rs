@@ -91,7 +91,7 @@ fn every_schedule_is_right_in_every_form_and_in_any_order_of_blocks() {
 }
 
 #[test]
-fn a_card_without_clusters_skips_that_step_and_best_does_without() {
+fn a_gpu_without_clusters_skips_that_step_and_best_does_without() {
     let device = simulator_of(oldest_gpu());
     let too_large_for_a_block = forward(DType::F32, 1, &[1, 4, 128, 128]);
     let skipped = DAY.check(&device, DAY.step("cluster").unwrap(), &too_large_for_a_block).unwrap();

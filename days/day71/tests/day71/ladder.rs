@@ -47,7 +47,7 @@ fn step_3_cures_zeros_and_step_4_a_close_student() {
 }
 
 #[test]
-fn a_card_without_clusters_takes_long_rows_of_logits_in_pieces() {
+fn a_gpu_without_clusters_takes_long_rows_of_logits_in_chunks() {
     let device = simulator_of(oldest_gpu());
     let case = training(&[2, 50_257]).flags("--from-logits");
     assert!(DAY.check(&device, &BEST, &case).unwrap().passed());

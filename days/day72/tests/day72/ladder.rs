@@ -53,7 +53,7 @@ fn so_many_rows_that_counting_and_adding_take_two_levels() {
 }
 
 #[test]
-fn a_card_without_clusters_takes_a_long_row_in_pieces() {
+fn a_gpu_without_clusters_takes_a_long_row_in_chunks() {
     let device = simulator_of(oldest_gpu());
     let case = training(&[2, 50_257]).flags("--in-place --label-smoothing 0.1 --softcap 4");
     assert!(DAY.check(&device, &BEST, &case).unwrap().passed());
@@ -61,7 +61,7 @@ fn a_card_without_clusters_takes_a_long_row_in_pieces() {
 }
 
 #[test]
-fn the_loss_alone_of_many_long_rows_goes_in_pieces() {
+fn the_loss_alone_of_many_long_rows_goes_in_chunks() {
     let mut gpu = Gpu::h100();
     gpu.sms = 2;
     let device = simulator_of(gpu);

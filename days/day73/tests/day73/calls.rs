@@ -141,7 +141,7 @@ fn what_makes_no_sense_is_an_error_that_names_the_cause() {
 }
 
 #[test]
-fn rows_of_c_that_end_within_a_pack_leave_the_rest_of_it_alone() {
+fn rows_of_c_that_end_within_a_vector_leave_the_rest_of_it_alone() {
     const RAGGED: usize = N - 2;
     let device = Device::from_env().unwrap();
     let (a, b) = (stored(&device, M, false, of_a), stored(&device, RAGGED, false, of_b));

@@ -139,7 +139,7 @@ fn the_checker_refuses_rounded_logits_and_gradients_that_underflow() {
 }
 
 #[test]
-fn rows_of_logits_that_need_a_cluster_or_pieces() {
+fn rows_of_logits_that_need_a_cluster_or_chunks() {
     for gpu in [oldest_gpu(), Gpu::h100()] {
         let device = simulator_of(gpu);
         for (dtype, flags) in [(DType::F16, "--label-smoothing 0.2"), (Bf16, "--loss-only")] {

@@ -83,7 +83,7 @@ fn wide_logits_give_the_gradients_of_f64() {
 }
 
 #[test]
-fn no_card_rounds_a_logit_or_a_bias() {
+fn no_gpu_rounds_a_logit_or_a_bias() {
     let exact = 1f64.exp().ln_1p();
     for gpu in Gpu::generations() {
         for device in [simulator_of(gpu.clone()), without_cublas(gpu)] {
