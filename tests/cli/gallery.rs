@@ -19,7 +19,7 @@ fn doctor_says_how_to_get_what_is_missing() {
         0,
         &[
             "driver",
-            "\nGPU ",
+            "  GPU  ",
             "cuBLAS",
             "KERNEL_DAYS_NVRTC is nowhere",
             "Kernels run on the simulator.",
