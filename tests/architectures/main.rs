@@ -46,7 +46,10 @@ fn groups_that_take_every_sm() {
 fn assert_compiles_for_every_gpu(kernels_for: impl Fn(&Gpu, usize) -> Vec<Kernel> + Sync) {
     const FEATURES: [Feature; 3] = [Feature::Clusters, Feature::TensorCores, Feature::WarpGroups];
     let kind = |gpu: &Gpu| FEATURES.map(|feature| gpu.has(feature));
-    let (gpus, kernels_for) = (&Gpu::all(), &kernels_for);
+    // The oldest NVRTC is there to find C++ that it lacks, and the H100 takes every step.
+    let is_oldest = Nvrtc::get().unwrap().version.to_string().starts_with("12.0");
+    let gpus = &if is_oldest { vec![Gpu::named("H100").unwrap()] } else { Gpu::all().to_vec() };
+    let kernels_for = &kernels_for;
     thread::scope(|scope| {
         for (turn, first) in gpus.iter().unique_by(|gpu| kind(gpu)).enumerate() {
             scope.spawn(move || {
