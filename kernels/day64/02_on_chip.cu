@@ -18,10 +18,11 @@ __global__ void __launch_bounds__(ThreadGroup::BLOCK, ThreadGroup::BLOCKS_TO_FIT
     if constexpr (INPUTS == 2) inputs[1] = tensors.residual[row];
     const auto partition = even_partition<N, ThreadGroup::SIZE>(ThreadGroup::rank(), length);
     const auto fragment = load_fragment<IN_REGISTERS, STAGED>(inputs, 0, partition);
-    // A cluster is slow to start, so each asks the L2 cache for the row of one that will start
-    // soon.
-    constexpr int BLOCKS = ThreadGroup::SIZE / ThreadGroup::BLOCK, BLOCKS_AHEAD = 96;
-    if constexpr (BLOCKS > 1) {
+    // A cluster is slow to start, and layer norm's block waits at two barriers. So each asks the L2
+    // cache for the row of one that will start soon.
+    constexpr int BLOCKS = ThreadGroup::SIZE / ThreadGroup::BLOCK;
+    constexpr int BLOCKS_AHEAD = BLOCKS > 1 ? 96 : 96 * 512 / ThreadGroup::BLOCK / INPUTS;
+    if constexpr (BLOCKS > 1 || (LAYER && ThreadGroup::SIZE > WARP)) {
         const i64 later = row + BLOCKS_AHEAD / BLOCKS;
         const int part = columns / BLOCKS, first = blockIdx.x % BLOCKS * part;
         if (later < norm.rows) prefetch_run(tensors.x[later] + first, part);

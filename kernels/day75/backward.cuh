@@ -62,6 +62,14 @@ struct Walk {
         return {own.sample, own.head * group + tile % group, top};
     }
 
+    // From other(tile) to other(tile + 1), with no division.
+    __device__ void advance(Corner& corner) const {
+        if (!OWNS_KEYS)
+            corner.top -= STREAMED;
+        else if (++corner.head == (own.head + 1) * group)
+            corner.head -= group, corner.top += STREAMED;
+    }
+
     __device__ int first_query_tile() const { return max(0, own.top - mask.ahead + 1) / STREAMED; }
 
     // Masks the tile that begins at `first`, for a warp's rows from `row` on in the block's.

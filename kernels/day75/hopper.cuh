@@ -103,12 +103,14 @@ struct Ring {
     __device__ void fill(u32 turn, int bytes, Load load) {
         empty[turn % STAGES].wait_for(turn / STAGES - 1);
         full[turn % STAGES].arrive_and_expect(bytes);
-        load(stages[turn % STAGES], full[turn % STAGES]);
+        load(stage(turn), full[turn % STAGES]);
     }
+
+    __device__ Stage& stage(u32 turn) { return stages[turn % STAGES]; }
 
     __device__ Stage& wait_for(u32 turn) {
         full[turn % STAGES].wait_for(turn / STAGES);
-        return stages[turn % STAGES];
+        return stage(turn);
     }
 
     __device__ void release(u32 turn) {

@@ -2,12 +2,11 @@
 // warp groups consumes them for 64 of the block's rows.
 #include "../day75/07_backward.cu"
 #include "../day75/group_products.cuh"
+#include "../day75/outbox.cuh"
 
 namespace hopper {
 
-constexpr int STREAMED = 64;
-
-template <int WIDTH>
+template <int WIDTH, int STREAMED>
 struct Stage {
     Side<Tile<STREAMED, WIDTH>> side;
     Swizzled<STREAMED / 16> saved;  // if these are queries: 16 in a row
@@ -17,10 +16,11 @@ struct Stage {
     }
 };
 
-template <int WIDTH, int GROUPS>
+template <int WIDTH, int GROUPS, int STREAMED, int STAGES>
 struct Shared {
     Ring<Side<Tile<64 * GROUPS, WIDTH>>, 1> own;
-    Ring<Stage<WIDTH>> other;
+    Ring<Stage<WIDTH, STREAMED>, STAGES> other;
+    Outbox outboxes[4 * GROUPS];
 };
 
 template <int ROWS, int WIDTH>
@@ -30,14 +30,14 @@ __device__ void load_side(Side<Tile<ROWS, WIDTH>>& to, const Side<HeadsMap>& fro
     load_tile(to.for_dweights, from.for_dweights, corner, full);
 }
 
-template <typename T, int WIDTH, int GROUPS, int PARTS, typename Out>
+template <typename T, int WIDTH, int GROUPS, int STREAMED, int STAGES, int PARTS, typename Out>
 __global__ void __launch_bounds__((GROUPS + 1) * WARP_GROUP, 1)
     backward(const __grid_constant__ Side<HeadsMap> own,
              const __grid_constant__ Side<HeadsMap> other,
              const __grid_constant__ TensorMap boxes_of_saved, const Saved* saved,
              Heads<Out> gradient, Heads<Out> dv, Problem problem, Route route) {
     extern __shared__ Box boxes[];
-    auto& shared = *reinterpret_cast<Shared<WIDTH, GROUPS>*>(boxes);
+    auto& shared = *reinterpret_cast<Shared<WIDTH, GROUPS, STREAMED, STAGES>*>(boxes);
     constexpr bool OWNS_KEYS = PARTS != DQ;
     constexpr int CONSUMERS = GROUPS * WARP_GROUP;
     if (threadIdx.x == 0) shared.own.init(CONSUMERS), shared.other.init(CONSUMERS);
@@ -45,20 +45,21 @@ __global__ void __launch_bounds__((GROUPS + 1) * WARP_GROUP, 1)
     __syncthreads();  // the mbarriers exist
 
     if (threadIdx.x >= CONSUMERS) {
-        if constexpr (GROUPS > 1) shrink_to<40>();
+        if constexpr (GROUPS > 1) shrink_to<24>();
         if (threadIdx.x > CONSUMERS) return;
         shared.own.fill(0, sizeof shared.own.stages,
                         [&](auto& to, Barrier& full) { load_side(to, own, walk.own, full); });
-        constexpr int BYTES = sizeof(Stage<WIDTH>::side) + OWNS_KEYS * STREAMED * sizeof(Saved);
-        for (int tile = 0; tile < walk.tiles; ++tile)
-            shared.other.fill(tile, BYTES, [&](Stage<WIDTH>& to, Barrier& full) {
-                const Corner corner = walk.other(tile);
+        constexpr int BYTES =
+            sizeof shared.other.stages[0].side + OWNS_KEYS * STREAMED * sizeof(Saved);
+        Corner corner = walk.other(0);
+        for (int tile = 0; tile < walk.tiles; ++tile, walk.advance(corner))
+            shared.other.fill(tile, BYTES, [&](auto& to, Barrier& full) {
                 const Place place = {0, int(place_of_saved(problem, corner) / 16)};
                 load_side(to.side, other, corner, full);
                 if (OWNS_KEYS) load_box(&to.saved, boxes_of_saved, place, full);
             });
     } else {
-        if constexpr (GROUPS > 1) grow_to<232>();
+        if constexpr (GROUPS > 1) grow_to<240>();
         // The shuffle tells the compiler that all lanes agree.
         const int row = __shfl_sync(ALL_LANES, threadIdx.x / WARP, 0) * 16, top = row / 64 * 64;
         Saved of_rows[2] = {};
@@ -67,8 +68,9 @@ __global__ void __launch_bounds__((GROUPS + 1) * WARP_GROUP, 1)
         const auto& mine = shared.own.wait_for(0);
 
         Accumulator<WIDTH> of_gradient = {}, of_dv = {};
-        for (int tile = 0; tile < walk.tiles; ++tile) {
-            Stage<WIDTH>& stage = shared.other.wait_for(tile);
+        Corner corner = walk.other(0);
+        for (int tile = 0; tile < walk.tiles; ++tile, walk.advance(corner)) {
+            auto& stage = shared.other.wait_for(tile);
             Accumulator<STREAMED> dots, dweights;
             if (PARTS == DV) dweights = {};
             start_dots<T>(dots, mine.for_scores, top, stage.side.for_scores);
@@ -77,7 +79,7 @@ __global__ void __launch_bounds__((GROUPS + 1) * WARP_GROUP, 1)
             wait_for_products(dots.item[0], dots.item[1]);
             if (PARTS != DV) pin(dweights);
 
-            walk.hide_from(dots, row, walk.other(tile).top);
+            walk.hide_from(dots, row, corner.top);
             differentiate(dots, dweights, problem.scale * LOG2_E, [&](int i, int j) {
                 return OWNS_KEYS ? stage.saved_at(column_of(j)) : of_rows[i];
             });
@@ -90,8 +92,17 @@ __global__ void __launch_bounds__((GROUPS + 1) * WARP_GROUP, 1)
             if (PARTS != DV) pin(of_gradient);
             shared.other.release(tile);
         }
-        if (PARTS & DV) walk.store(dv, of_dv, 1, row, problem);
-        if (PARTS != DV) walk.store(gradient, of_gradient, problem.scale, row, problem);
+
+        const Corner rows = {walk.own.sample, walk.own.head, walk.own.top + row};
+        const auto store = [&](Heads<Out> to, Accumulator<WIDTH>& sums, float factor) {
+            // Padding gets zeros, whatever its sums have come to.
+            for (int i = 0; OWNS_KEYS && i < 2; ++i)
+                for (float& sum : sums.item[i]) sum = rows.top + row_of(i) < walk.own_end ? sum : 0;
+            const int end = OWNS_KEYS ? problem.keys : problem.queries;
+            shared.outboxes[row / 16].send(to, rows, end, problem.width, sums, {factor, factor});
+        };
+        if (PARTS & DV) store(dv, of_dv, 1);
+        if (PARTS != DV) store(gradient, of_gradient, problem.scale);
     }
 }
 

@@ -1,15 +1,13 @@
 //! A stream of a GPU, and the one way to put work on it.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex},
-};
+use std::sync::{Arc, Mutex};
 
 use base::{Gpu, Kernel, KernelFile, Launch, Result, Source, require};
 use cudarc::driver::{
     CudaStream,
     sys::{CUresult::*, CUstream},
 };
+use foldhash::HashMap;
 
 use super::{
     clusters, cublas,

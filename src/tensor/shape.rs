@@ -4,10 +4,11 @@ use std::{fmt, ops::Deref, str::FromStr};
 
 use base::{Error, Result};
 use itertools::Itertools;
+use smallvec::SmallVec;
 
 /// The sizes of a tensor's axes, outermost first. It prints and parses as `8x512x128x128`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Shape(Vec<usize>);
+pub struct Shape(SmallVec<[usize; 4]>);
 
 impl Shape {
     /// More than any machine holds, and small enough that sizes in bytes cannot overflow.
@@ -16,7 +17,7 @@ impl Shape {
     /// Fails if the axes multiply to more than could ever be stored.
     #[doc(hidden)]
     pub fn new(axes: &[usize]) -> Result<Self> {
-        let shape = Self(axes.to_vec());
+        let shape = Self(SmallVec::from_slice(axes));
         // Empty axes count as 1, so that the product of any subset of the axes is safe too.
         let product = axes.iter().try_fold(1usize, |total, &axis| total.checked_mul(axis.max(1)));
         match product {

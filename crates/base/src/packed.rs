@@ -11,7 +11,8 @@ pub struct Packed {
 impl Packed {
     /// Each is its bits and its size, which is 4 or 8. Both devices are little-endian.
     pub fn new(arguments: impl ExactSizeIterator<Item = (u64, usize)>) -> Self {
-        let mut packed = Self { words: vec![0; arguments.len()], places: Vec::new() };
+        let count = arguments.len();
+        let mut packed = Self { words: vec![0; count], places: Vec::with_capacity(count) };
         for (bits, size) in arguments {
             let start = packed.bytes().next_multiple_of(size);
             packed.words[start / 8] |= bits << (start % 8 * 8);

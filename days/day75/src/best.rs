@@ -3,7 +3,7 @@
 use kernel_days::{Result, if_unsupported};
 
 use crate::{
-    forward::{DECODE_ROWS, Forward, causal_tiles, decode, online_softmax, ping_pong},
+    forward::{DECODE_ROWS, Forward, causal_tiles, decode, online_softmax, persistent},
     runs::in_runs,
 };
 
@@ -11,7 +11,7 @@ use crate::{
 pub(crate) fn forward(call: &Forward) -> Result<()> {
     let on_tensor_cores = match call.job.sizes.queries {
         ..=DECODE_ROWS => decode(call),
-        _ => in_runs(call, |run| ping_pong(run).or_else(if_unsupported(|| causal_tiles(run)))),
+        _ => in_runs(call, |run| persistent(run).or_else(if_unsupported(|| causal_tiles(run)))),
     };
     on_tensor_cores.or_else(if_unsupported(|| online_softmax(call)))
 }

@@ -3,11 +3,11 @@
 use kernel_days::{
     DType::{self, F32},
     Heads, Result, args,
-    device::{Arg, Feature, KernelFile, Launch, WARP},
+    device::{Arg, Feature, Kernel, KernelFile, Launch, WARP},
 };
 
 use crate::{
-    job::{BARRIER_BYTES, Job, Sizes},
+    job::{BARRIER_BYTES, Job, OUTBOXES_BYTES, Sizes},
     kernels::*,
 };
 
@@ -32,11 +32,10 @@ impl Forward<'_> {
     }
 
     /// The kernel `attention` of a file. `more` follows the template arguments that all have.
-    fn kernel(&self, file: KernelFile, more: &str, queries: usize, threads: usize) -> Launch {
+    fn kernel(&self, file: KernelFile, more: &str) -> Kernel {
         let Job { dtype, sizes, .. } = self.job;
         let out = if self.out_dtype == dtype { "" } else { ", float" };
-        let kernel = file.kernel(format!("attention<{dtype}, {}{more}{out}>", sizes.tile_width()));
-        kernel.on(sizes.query_tiles(queries), threads)
+        file.kernel(format!("attention<{dtype}, {}{more}{out}>", sizes.tile_width()))
     }
 
     fn launch(&self, launch: &Launch, inputs: &[Arg], last: &[Arg]) -> Result<()> {
@@ -61,8 +60,8 @@ pub(crate) fn three_kernels(call: &Forward) -> Result<()> {
 pub(crate) fn online_softmax(call: &Forward) -> Result<()> {
     let (queries, width) = (16, call.job.sizes.tile_width());
     let floats = queries * (width + WARP) + WARP * (width + 1);
-    let launch = call.kernel(ONLINE_SOFTMAX, "", queries, 128).shared_bytes(4 * floats);
-    call.launch(&launch, &call.inputs(), &[])
+    let launch = call.kernel(ONLINE_SOFTMAX, "").on(call.job.sizes.query_tiles(queries), 128);
+    call.launch(&launch.shared_bytes(4 * floats), &call.inputs(), &[])
 }
 
 pub(crate) fn tensor_cores(call: &Forward) -> Result<()> {
@@ -75,19 +74,34 @@ pub(crate) fn causal_tiles(call: &Forward) -> Result<()> {
 
 fn by_warps(call: &Forward, file: KernelFile, last: &[Arg]) -> Result<()> {
     call.job.require(Feature::TensorCores)?;
-    let launch = call.kernel(file, "", 64, 128).shared_bytes(3 * call.job.tile_bytes(64));
-    call.launch(&launch, &call.inputs(), last)
+    let launch = call.kernel(file, "").on(call.job.sizes.query_tiles(64), 128);
+    call.launch(&launch.shared_bytes(3 * call.job.tile_bytes(64)), &call.inputs(), last)
 }
 
 pub(crate) fn warp_groups(call: &Forward) -> Result<()> {
-    by_warp_groups(call, WARP_GROUPS, 3)
+    by_warp_groups(call, WARP_GROUPS, 3 * BARRIER_BYTES, usize::MAX)
 }
 
 pub(crate) fn ping_pong(call: &Forward) -> Result<()> {
-    by_warp_groups(call, PING_PONG, 4)
+    by_warp_groups(call, PING_PONG, 4 * BARRIER_BYTES, usize::MAX)
 }
 
-fn by_warp_groups(call: &Forward, file: KernelFile, sets_of_barriers: usize) -> Result<()> {
+pub(crate) fn persistent(call: &Forward) -> Result<()> {
+    let job = &call.job;
+    let next_queries = if job.sizes.tile_width() > 128 { 0 } else { job.tile_bytes(128) };
+    // Its blocks cannot deal the tiles out evenly if only the GPU knows their lengths.
+    let most_blocks = if job.key_lengths.is_some() { usize::MAX } else { job.device.gpu().sms };
+    let more_bytes = next_queries + 2 * OUTBOXES_BYTES + 3 * BARRIER_BYTES;
+    by_warp_groups(call, HOPPER_FORWARD, more_bytes, most_blocks)
+}
+
+/// `more_bytes` of shared memory go beside a tile of queries, and two each of keys and values.
+fn by_warp_groups(
+    call: &Forward,
+    file: KernelFile,
+    more_bytes: usize,
+    most_blocks: usize,
+) -> Result<()> {
     let (job, [q, k, v]) = (&call.job, call.qkv);
     job.require(Feature::WarpGroups)?;
     // Neither shared memory nor the registers have room for 128 keys of the widest heads.
@@ -95,9 +109,10 @@ fn by_warp_groups(call: &Forward, file: KernelFile, sets_of_barriers: usize) -> 
     let maps =
         [(q, queries), (k, keys), (v, keys)].map(|(it, rows)| it.input_map(job.device, rows));
     let maps = maps.into_iter().collect::<Result<Vec<_>>>()?.concat();
-    let bytes = job.tile_bytes(queries + 4 * keys) + sets_of_barriers * BARRIER_BYTES;
-    let launch = call.kernel(file, &format!(", {keys}"), queries, 384).shared_bytes(bytes);
-    call.launch(&launch, &maps, &[job.heads_together()])
+    let blocks = job.sizes.query_tiles(queries).min(most_blocks);
+    let launch = call.kernel(file, &format!(", {keys}")).on(blocks, 384);
+    let bytes = job.tile_bytes(queries + 4 * keys) + more_bytes;
+    call.launch(&launch.shared_bytes(bytes), &maps, &[job.heads_together()])
 }
 
 pub(crate) fn decode(call: &Forward) -> Result<()> {

@@ -8,6 +8,8 @@ use kernel_days::{
 
 /// A ring's mbarriers follow its tiles, and are padded to a tile's alignment.
 pub(crate) const BARRIER_BYTES: usize = 1 << 10;
+/// Those of a warp group's four warps.
+pub(crate) const OUTBOXES_BYTES: usize = 8 << 10;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Sizes {
@@ -109,10 +111,13 @@ impl<'a> Job<'a> {
         Arg::from((self.in_l2(keys) * self.sizes.group()).min(batch * heads) as i32)
     }
 
-    /// The same for blocks that own keys.
+    /// The same for blocks that own keys. With grouped heads those are few and long, and it takes two
+    /// waves of them for the short ones to fill the gaps.
     pub(crate) fn key_heads_together(&self) -> Arg<'static> {
-        let Sizes { batch, key_heads, queries, .. } = self.sizes;
-        Arg::from(self.in_l2(queries * self.sizes.group()).min(batch * key_heads) as i32)
+        let Sizes { batch, key_heads, queries, keys, .. } = self.sizes;
+        let two_waves = (2 * self.device.gpu().sms * 128).div_ceil(keys.max(1));
+        let together = self.in_l2(queries * self.sizes.group()).max(two_waves);
+        Arg::from(together.min(batch * key_heads) as i32)
     }
 
     /// How many pairs of tensors with so many rows fit in a third of the L2 cache. Each of its two

@@ -12,6 +12,7 @@ pub(crate) const WARP_GROUPS: KernelFile = FOLDER.file("05_warp_groups.cu");
 pub(crate) const PING_PONG: KernelFile = FOLDER.file("06_ping_pong.cu");
 pub(crate) const BACKWARD: KernelFile = FOLDER.file("07_backward.cu");
 pub(crate) const DECODE: KernelFile = FOLDER.file("08_decode.cu");
+pub(crate) const HOPPER_FORWARD: KernelFile = FOLDER.file("hopper_forward.cu");
 pub(crate) const HOPPER_BACKWARD: KernelFile = FOLDER.file("hopper_backward.cu");
 pub(crate) const PLAIN_BACKWARD: KernelFile = FOLDER.file("plain_backward.cu");
 pub(crate) const RUNS: KernelFile = FOLDER.file("runs.cu");

@@ -10,7 +10,11 @@ pub struct Limit {
     pub operations: usize,
     tensors: Vec<Spec>,
     pub run: fn(&Device, &mut Tensors) -> Result<()>,
+    /// Launches what keeps the GPU all but idle before each timed run.
+    pub pause: Option<Pause>,
 }
+
+pub(crate) type Pause = fn(&Device) -> Result<()>;
 
 impl Limit {
     /// `run` gets random `tensors` of its own. The job takes so many `operations`, counting a
@@ -20,7 +24,12 @@ impl Limit {
         tensors: Vec<Spec>,
         run: fn(&Device, &mut Tensors) -> Result<()>,
     ) -> Self {
-        Self { operations, tensors, run }
+        Self { operations, tensors, run, pause: None }
+    }
+
+    /// For a job that is held against peers so short that their pauses keep the GPU's clock up.
+    pub fn after_pauses(self, pause: Pause) -> Self {
+        Self { pause: Some(pause), ..self }
     }
 
     pub fn tensors(&self, device: &Device) -> Result<Tensors> {

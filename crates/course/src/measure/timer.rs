@@ -15,6 +15,8 @@ const MS_TO_SPEND: f64 = 100.0;
 const MS_IN_TURN: f64 = 1000.0;
 const FEWEST_RUNS: usize = 11;
 const MOST_RUNS: usize = 101;
+/// As many as a peer gets.
+const MOST_RUNS_AFTER_PAUSES: usize = 51;
 /// What takes longer than this hardly varies, and gets one run to warm up and these few.
 const SLOW_MS: f64 = 200.0;
 const SLOW_RUNS: usize = 3;
@@ -56,11 +58,14 @@ impl<'a> Timer<'a> {
     }
 
     /// The step must have passed its check on this trial. Matrix work heats the GPU until its
-    /// clock drops, so such a step takes turns with its limit.
+    /// clock drops, so such a step takes turns with its limit, or else pauses as the peers do.
     pub fn step(&mut self, trial: &Trial, step: &Step) -> Result<Timing> {
         let mut outputs = trial.poisoned_outputs()?;
         let mut work = || trial.run(step, &mut outputs);
         let Some(limit) = &trial.limit else { return self.alone(&mut work) };
+        if let Some(pause) = limit.pause {
+            return self.after_pauses(&mut || pause(trial.device), &mut work);
+        }
         let mut tensors = limit.tensors(trial.device)?;
         let mut products = || (limit.run)(trial.device, &mut tensors);
         match products() {
@@ -79,7 +84,11 @@ impl<'a> Timer<'a> {
             (None, None) => self.copy(trial.least_bytes()?),
             (None, Some(limit)) => {
                 let mut tensors = limit.tensors(trial.device)?;
-                self.alone(&mut || (limit.run)(trial.device, &mut tensors))
+                let mut products = || (limit.run)(trial.device, &mut tensors);
+                match limit.pause {
+                    Some(pause) => self.after_pauses(&mut || pause(trial.device), &mut products),
+                    None => self.alone(&mut products),
+                }
             }
         }
     }
@@ -100,10 +109,22 @@ impl<'a> Timer<'a> {
         self.in_turn([work]).map(|[timing]| timing)
     }
 
+    fn after_pauses(&mut self, pause: Work, work: Work) -> Result<Timing> {
+        let rounds = |count: usize| {
+            let mut is_pause = false;
+            let times = self.runs(2 * count, || {
+                is_pause = !is_pause;
+                if is_pause { pause() } else { work() }
+            })?;
+            Ok([Timing::of(times.into_iter().skip(1).step_by(2).collect())])
+        };
+        settled(rounds, MS_IN_TURN, MOST_RUNS_AFTER_PAUSES).map(|[timing]| timing)
+    }
+
     /// The first work decides how many rounds there are. Two works go ABBA BAAB and so on: plain
     /// turns would fall into step with the swings of the GPU's clock, and favour one of them.
     fn in_turn<const N: usize>(&mut self, mut works: [Work; N]) -> Result<[Timing; N]> {
-        let mut rounds = |count: usize| {
+        let rounds = |count: usize| {
             let order = || (0usize..).map(|run| run.count_ones() as usize % N);
             let mut turns = order();
             let times = self.runs(count * N, || works[turns.next().unwrap_or(0)]())?;
@@ -111,15 +132,23 @@ impl<'a> Timer<'a> {
                 let own = times.iter().zip(order()).filter(|&(_, turn)| turn == index);
                 own.map(|(&time, _)| time).collect()
             };
-            Ok::<[Timing; N], Error>(array::from_fn(|index| Timing::of(of_work(index))))
+            Ok(array::from_fn(|index| Timing::of(of_work(index))))
         };
-        if rounds(1)?[0].median_ms > SLOW_MS {
-            return rounds(SLOW_RUNS);
-        }
-        let to_spend = if N > 1 { MS_IN_TURN } else { MS_TO_SPEND };
-        let fitting = to_spend / rounds(WARM_UP_RUNS - 1)?[0].median_ms;
-        rounds((fitting as usize).clamp(FEWEST_RUNS, MOST_RUNS))
+        settled(rounds, if N > 1 { MS_IN_TURN } else { MS_TO_SPEND }, MOST_RUNS)
     }
+}
+
+/// Warms up, and then times as many `rounds` as fit.
+fn settled<const N: usize>(
+    mut rounds: impl FnMut(usize) -> Result<[Timing; N]>,
+    ms_to_spend: f64,
+    most: usize,
+) -> Result<[Timing; N]> {
+    if rounds(1)?[0].median_ms > SLOW_MS {
+        return rounds(SLOW_RUNS);
+    }
+    let fitting = ms_to_spend / rounds(WARM_UP_RUNS - 1)?[0].median_ms;
+    rounds((fitting as usize).clamp(FEWEST_RUNS, most))
 }
 
 #[cfg(test)]

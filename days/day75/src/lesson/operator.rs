@@ -4,14 +4,17 @@
 //! forward pass's results among its inputs, as `saved_out` and `saved_lse`.
 
 use course::{Case, Limit, Operator, Reference, Spec, Step, Tensors};
-use kernel_days::{DType, Device, Error, Heads, Result, Shape, device::Product, require};
+use kernel_days::{DType, Device, Error, Heads, Result, Shape, args, device::Product, require};
 
 use super::{
     cases::{DECODE, PADDING},
     ladder::LADDER,
     reference,
 };
-use crate::{Attention, Gradients, job::Sizes};
+use crate::{Attention, Gradients, job::Sizes, kernels::FOLDER};
+
+/// As in `peers/timing.py`.
+const PAUSE_CYCLES: i64 = 2_000_000;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -140,14 +143,15 @@ impl Operator for Options {
         let k = (multiplications / side / side).next_multiple_of(8);
         let tensors = [("a", [side, k]), ("b", [side, k]), ("c", [side, side])];
         let tensors = tensors.map(|(name, shape)| Spec::new(name, dtype, &shape));
-        Ok(Some(Limit::new(
-            multiplications.saturating_mul(2),
-            tensors.into(),
-            |device, tensors| {
+        let limit =
+            Limit::new(multiplications.saturating_mul(2), tensors.into(), |device, tensors| {
                 let [a, b, c] = tensors.get_mut(["a", "b", "c"])?;
                 Product::new(a.into(), b.into(), c.into())?.by_library(device)
-            },
-        )))
+            });
+        Ok(Some(limit.after_pauses(|device| {
+            device
+                .launch(&FOLDER.file("pause.cu").kernel("pause_for").on(1, 1), args![PAUSE_CYCLES])
+        })))
     }
 
     fn describe(&self, case: Case) -> Case {

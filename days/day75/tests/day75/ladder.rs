@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 use course::{BEST, Case};
 use day75::DAY;
 use kernel_days::{DType::F16, Device, device::Gpu};
-use test_support::assert_ladder_holds;
+use test_support::{assert_ladder_holds, simulator_of};
 
 use crate::{ampere, backward, forward};
 
@@ -17,8 +17,25 @@ fn no_step_fails_an_awkward_case_and_best_takes_them_all() {
 /// It takes many tiles for a warp's lanes to drift apart, if the simulator lets them.
 #[test]
 fn no_lane_misses_its_turn_in_a_long_ping_pong() {
-    let verdict = DAY.check(&Device::simulator().unwrap(), &BEST, &forward([1, 1, 1, 17, 8192, 8]));
-    assert!(verdict.as_ref().unwrap().passed(), "{verdict:?}");
+    let (device, step) = (Device::simulator().unwrap(), DAY.step("6").unwrap());
+    let verdict = DAY.check(&device, step, &forward([1, 1, 1, 17, 8192, 8])).unwrap();
+    assert!(verdict.passed(), "{verdict:?}");
+}
+
+/// Three SMs take many tiles each, and an L2 cache this small splits the heads into sections.
+#[test]
+fn persistent_blocks_take_every_tile_once_whatever_its_length() {
+    let device = simulator_of(Gpu { sms: 3, l2_bytes: 30_000, ..Gpu::h100() });
+    let causal = |shape| forward(shape).form("--causal");
+    // The second's first tile of queries sees no key, and the third has no room for the next queries.
+    for case in [
+        causal([1, 5, 5, 270, 270, 8]),
+        causal([2, 2, 1, 300, 140, 8]),
+        causal([1, 4, 1, 130, 70, 136]),
+    ] {
+        let verdict = DAY.check(&device, &BEST, &case).unwrap();
+        assert!(verdict.passed(), "{case}: {verdict:?}");
+    }
 }
 
 #[test]
