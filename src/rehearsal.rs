@@ -85,13 +85,16 @@ impl Backend for Rehearsal {
         args: &[Arg],
         _: &dyn Fn() -> Result<Source>,
     ) -> Result<()> {
-        let Launch { kernel, grid, block, cluster, shared_bytes, cooperative } = launch;
+        let Launch { kernel, grid, block, cluster, shared_bytes, cooperative, starts_early } =
+            launch;
         let value = |arg: &Arg| match arg.tensor() {
             Some(tensor) => ALIGNMENT + tensor.address() % ALIGNMENT,
             None => arg.bits(),
         };
         let (grid, block, args) = (grid.0, block.0, args.iter().map(value).collect::<Vec<_>>());
-        let words = format!("{grid:?} {block:?} {cluster} {shared_bytes} {cooperative} {args:?}");
+        let early = if *starts_early { " early" } else { "" };
+        let words =
+            format!("{grid:?} {block:?} {cluster} {shared_bytes} {cooperative}{early} {args:?}");
         self.note(words, Some(kernel.clone()))
     }
 

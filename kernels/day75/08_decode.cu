@@ -3,6 +3,7 @@
 // queries of all the heads in a group, so that these share each read.
 // Traffic: k and v once, and a row of f32 for each query and split.
 #include "../day75/online_softmax.cuh"
+#include "../day75/overlap.cuh"
 #include "../day75/warp_products.cuh"
 
 constexpr int STAGES = 3;
@@ -20,6 +21,7 @@ __global__ void __launch_bounds__(WARP) decode(Heads<const T> q, Heads<const T> 
                                                Heads<Out> out, float* lse, Problem problem) {
     extern __shared__ Swizzled<8> memory[];
     auto& shared = *reinterpret_cast<Shared<WIDTH, KEYS>*>(memory);
+    let_next_kernel_start();
     const int group = problem.group(), rows = group * problem.queries, width = problem.width;
     const u32 row_tiles = (rows + 15) / 16, cache = blockIdx.x / row_tiles;
     const int sample = cache / problem.key_heads, key_head = cache % problem.key_heads;
@@ -32,11 +34,12 @@ __global__ void __launch_bounds__(WARP) decode(Heads<const T> q, Heads<const T> 
     const auto ask_for = [&](int tile) {
         const Corner keys = {sample, key_head, begin + tile * KEYS};
         if (keys.top < end) {
-            fetch<WARP>(shared.k[tile % STAGES], k, keys, end, width);
-            fetch<WARP>(shared.v[tile % STAGES], v, keys, end, width);
+            fetch<WARP, Cache::EvictFirst>(shared.k[tile % STAGES], k, keys, end, width);
+            fetch<WARP, Cache::EvictFirst>(shared.v[tile % STAGES], v, keys, end, width);
         }
         commit_copies();
     };
+#pragma unroll 1
     for (int i = threadIdx.x; i < 16 * WIDTH / 8; i += WARP) {
         const int row = top + i / (WIDTH / 8), vec = i % (WIDTH / 8);
         uint4& to = shared.q.at(row - top, vec);
@@ -78,7 +81,7 @@ __global__ void __launch_bounds__(WARP) decode(Heads<const T> q, Heads<const T> 
 // ANCHOR_END: kernel
 
 // ANCHOR: combine
-// A split's lse is the log of its share of the weight, so this is one more softmax. `lanes`
+// A split's lse is the log of its share of the weight, so this is one more online softmax. `lanes`
 // neighbouring lanes share four columns of a query, and take turns at the splits.
 template <typename T>
 __global__ void combine(const float* parts, const float* lse_of_parts, Heads<T> out, float* lse,
@@ -86,25 +89,34 @@ __global__ void combine(const float* parts, const float* lse_of_parts, Heads<T> 
     const u64 thread = u64(blockIdx.x) * blockDim.x + threadIdx.x, vecs = problem.width / 4;
     const u64 rows = problem.batch * problem.heads * problem.queries, row = thread / lanes / vecs;
     const int column = thread / lanes % vecs * 4, first = row < rows ? thread % lanes : splits;
+    const auto [sample, head, query] = problem.corner(row, 1);
+    wait_for_kernel_before();
 
     float max = LOWEST, total = 0;
-    for (int split = first; split < splits; split += lanes)
-        max = fmaxf(max, lse_of_parts[split * rows + row]);
-    for (int gap = 1; gap < lanes; gap *= 2) max = fmaxf(max, __shfl_xor_sync(ALL_LANES, max, gap));
     Vec<4> mix = {};
+    const auto raise_max = [&](float new_max) {
+        const float rescale = expf(max - new_max);
+        max = new_max, total *= rescale;
+        for (float& sum : mix.item) sum *= rescale;
+    };
     for (int split = first; split < splits; split += lanes) {
-        const float weight = expf(lse_of_parts[split * rows + row] - max);
+        const float its_lse = lse_of_parts[split * rows + row];
         const Vec<4> part = load_vec<4>(parts + (split * rows + row) * problem.width + column);
+        raise_max(fmaxf(max, its_lse));
+        const float weight = expf(its_lse - max);
         total += weight;
         for (int i = 0; i < 4; ++i) mix.item[i] += weight * part.item[i];
     }
+    float largest = max;
+    for (int gap = 1; gap < lanes; gap *= 2)
+        largest = fmaxf(largest, __shfl_xor_sync(ALL_LANES, largest, gap));
+    raise_max(largest);
     for (int gap = 1; gap < lanes; gap *= 2) {
         total += __shfl_xor_sync(ALL_LANES, total, gap);
         for (float& sum : mix.item) sum += __shfl_xor_sync(ALL_LANES, sum, gap);
     }
 
     if (first > 0) return;
-    const auto [sample, head, query] = problem.corner(row, 1);
     for (float& sum : mix.item) sum = total == 0 ? 0 : sum / total;
     store_vec(out.at(sample, head, query) + column, mix);
     if (column == 0) lse[row] = max + logf(total);

@@ -34,18 +34,28 @@ struct Tile {
 
 // Starts copying rows of a head. Those before 0 or from `end` on become zeros, as do the columns
 // past `width`.
-template <int THREADS, int ROWS, int WIDTH, typename T>
+template <int THREADS, Cache CACHE = Cache::Normal, int ROWS, int WIDTH, typename T>
 __device__ void fetch(Tile<ROWS, WIDTH>& tile, Heads<const T> from, Corner corner, int end,
                       int width) {
-    constexpr int VECS = WIDTH / 8;
+    constexpr int VECS = WIDTH / 8, AT_ONCE = THREADS / VECS;
     const int vec = threadIdx.x % VECS, first_row = threadIdx.x / VECS;
-    const T* first = from.at(corner.sample, corner.head, corner.top + first_row) + vec * 8;
+    const T* next = from.at(corner.sample, corner.head, corner.top + first_row) + vec * 8;
+    const i64 step = AT_ONCE * from.position_stride;
+    const auto copy = [&](int row) {
+        if (CACHE == Cache::EvictFirst) copy_vec_async_evict_first(&tile.at(row, vec), next);
+        if (CACHE != Cache::EvictFirst) copy_vec_async(&tile.at(row, vec), next);
+    };
+    // Nearly every tile is whole, and a test for each row would cost more than its copy.
+    if (corner.top >= 0 && corner.top + ROWS <= end && vec * 8 < width) {
 #pragma unroll
-    for (int i = 0; i < ROWS; i += THREADS / VECS) {
-        uint4& to = tile.at(first_row + i, vec);
-        const bool exists = u32(corner.top + first_row + i) < end && vec * 8 < width;
-        if (exists) copy_vec_async(&to, first + i * from.position_stride);
-        if (!exists) to = make_uint4(0, 0, 0, 0);
+        for (int i = 0; i < ROWS; i += AT_ONCE, next += step) copy(first_row + i);
+        return;
+    }
+#pragma unroll 1
+    for (int row = first_row; row < ROWS; row += AT_ONCE, next += step) {
+        const bool exists = u32(corner.top + row) < end && vec * 8 < width;
+        if (exists) copy(row);
+        if (!exists) tile.at(row, vec) = make_uint4(0, 0, 0, 0);
     }
 }
 

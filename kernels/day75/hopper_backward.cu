@@ -6,7 +6,9 @@
 
 namespace hopper {
 
-template <int WIDTH, int STREAMED>
+constexpr int STREAMED = 64;
+
+template <int WIDTH>
 struct Stage {
     Side<Tile<STREAMED, WIDTH>> side;
     Swizzled<STREAMED / 16> saved;  // if these are queries: 16 in a row
@@ -16,10 +18,10 @@ struct Stage {
     }
 };
 
-template <int WIDTH, int GROUPS, int STREAMED, int STAGES>
+template <int WIDTH, int GROUPS>
 struct Shared {
     Ring<Side<Tile<64 * GROUPS, WIDTH>>, 1> own;
-    Ring<Stage<WIDTH, STREAMED>, STAGES> other;
+    Ring<Stage<WIDTH>, GROUPS + 1> other;
     Outbox outboxes[4 * GROUPS];
 };
 
@@ -30,14 +32,14 @@ __device__ void load_side(Side<Tile<ROWS, WIDTH>>& to, const Side<HeadsMap>& fro
     load_tile(to.for_dweights, from.for_dweights, corner, full);
 }
 
-template <typename T, int WIDTH, int GROUPS, int STREAMED, int STAGES, int PARTS, typename Out>
+template <typename T, int WIDTH, int GROUPS, int PARTS, typename Out>
 __global__ void __launch_bounds__((GROUPS + 1) * WARP_GROUP, 1)
     backward(const __grid_constant__ Side<HeadsMap> own,
              const __grid_constant__ Side<HeadsMap> other,
              const __grid_constant__ TensorMap boxes_of_saved, const Saved* saved,
              Heads<Out> gradient, Heads<Out> dv, Problem problem, Route route) {
     extern __shared__ Box boxes[];
-    auto& shared = *reinterpret_cast<Shared<WIDTH, GROUPS, STREAMED, STAGES>*>(boxes);
+    auto& shared = *reinterpret_cast<Shared<WIDTH, GROUPS>*>(boxes);
     constexpr bool OWNS_KEYS = PARTS != DQ;
     constexpr int CONSUMERS = GROUPS * WARP_GROUP;
     if (threadIdx.x == 0) shared.own.init(CONSUMERS), shared.other.init(CONSUMERS);
@@ -49,8 +51,7 @@ __global__ void __launch_bounds__((GROUPS + 1) * WARP_GROUP, 1)
         if (threadIdx.x > CONSUMERS) return;
         shared.own.fill(0, sizeof shared.own.stages,
                         [&](auto& to, Barrier& full) { load_side(to, own, walk.own, full); });
-        constexpr int BYTES =
-            sizeof shared.other.stages[0].side + OWNS_KEYS * STREAMED * sizeof(Saved);
+        constexpr int BYTES = sizeof(Stage<WIDTH>::side) + OWNS_KEYS * STREAMED * sizeof(Saved);
         Corner corner = walk.other(0);
         for (int tile = 0; tile < walk.tiles; ++tile, walk.advance(corner))
             shared.other.fill(tile, BYTES, [&](auto& to, Barrier& full) {

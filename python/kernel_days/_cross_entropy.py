@@ -39,13 +39,12 @@ def cross_entropy(
     return _cross_entropy(input, _losses.as_labels(target), weight, *options, keeps)[0]
 
 
-def _outputs(logits: Tensor, *others: Any) -> list[Tensor]:
-    _, _, _, reduction, *_, with_gradient = others
+def _outputs(logits: Tensor, reduction: str, with_gradient: bool) -> list[Tensor]:
     loss = _losses.empty_loss(logits, reduction)
     return [loss, empty_like(logits)] if with_gradient else [loss]
 
 
-@operator(_outputs)
+@operator(lambda logits, *others: _outputs(logits, others[3], others[-1]))
 def _cross_entropy(
     logits: Tensor,
     target: Tensor,
@@ -59,7 +58,7 @@ def _cross_entropy(
     with_gradient: bool,
 ) -> list[Tensor]:
     options = (ignore_index, reduction, smoothing, softcap, z_loss, logit_scale)
-    outputs = _outputs(logits, target, weight, *options, with_gradient)
+    outputs = _outputs(logits, reduction, with_gradient)
     _native.cross_entropy(logits, target, weight, None, options, *outputs)
     return outputs
 
@@ -78,7 +77,7 @@ def _cross_entropy_backward(
     logit_scale: float,
 ) -> list[Tensor]:
     options = (ignore_index, reduction, smoothing, softcap, z_loss, logit_scale)
-    loss, dlogits = _outputs(logits, target, weight, *options, True)
+    loss, dlogits = _outputs(logits, reduction, True)
     _native.cross_entropy(logits, target, weight, dloss, options, loss, dlogits)
     return [dlogits]
 

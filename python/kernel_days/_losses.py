@@ -25,7 +25,7 @@ def can_keep_gradient(x: Tensor, reduction: str) -> bool:
 
 def keeps_gradient_by_logits(logits: Tensor, reduction: str) -> bool:
     """A compiled graph may not scale it in place, and a copy costs more than finding it again."""
-    return logits.requires_grad and can_keep_gradient(logits, reduction) and is_eager(logits)
+    return can_keep_gradient(logits, reduction) and logits.requires_grad and is_eager(logits)
 
 
 def require_reduction(reduction: str) -> None:

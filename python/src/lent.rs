@@ -5,8 +5,11 @@ use std::fmt;
 
 use kernel_days::{DType, Error, View};
 use pyo3::{exceptions::PyValueError, intern, prelude::*, types::PyTuple};
+use smallvec::SmallVec;
 
 use crate::torch::Torch;
+
+type Sizes = SmallVec<[usize; 4]>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Place {
@@ -18,9 +21,9 @@ pub(crate) struct Lent {
     pub(crate) place: Place,
     pub(crate) address: u64,
     pub(crate) dtype: DType,
-    pub(crate) shape: Vec<usize>,
+    pub(crate) shape: Sizes,
     /// In elements, unless it is contiguous.
-    pub(crate) strides: Option<Vec<usize>>,
+    pub(crate) strides: Option<Sizes>,
     /// Keeps the memory alive.
     tensor: Py<PyAny>,
 }
@@ -144,7 +147,7 @@ impl Lent {
     }
 
     /// The shape of the contiguous tensor whose first columns it is.
-    pub(crate) fn padded_shape(&self) -> Vec<usize> {
+    pub(crate) fn padded_shape(&self) -> Sizes {
         let mut shape = self.shape.clone();
         let stride = self.strides.as_ref().and_then(|strides| row_stride(&self.shape, strides));
         if let Some((columns, stride)) = shape.last_mut().zip(stride) {
@@ -154,7 +157,7 @@ impl Lent {
     }
 }
 
-fn sizes(tuple: Bound<PyAny>) -> PyResult<Vec<usize>> {
+fn sizes(tuple: Bound<PyAny>) -> PyResult<Sizes> {
     tuple.cast::<PyTuple>()?.iter_borrowed().map(|size| size.extract()).collect()
 }
 

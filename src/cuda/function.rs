@@ -8,10 +8,12 @@ use cudarc::driver::{
     sys::{self, CUfunction_attribute::*},
 };
 use itertools::Itertools;
+use smallvec::SmallVec;
 
 use super::{
     capture::outside_graphs,
     clusters,
+    driver::driver_version,
     nvrtc::Cubin,
     parameters,
     resource::{Release, Resource},
@@ -24,6 +26,7 @@ pub(super) struct Function {
     most_threads: usize,
     /// The bytes that each parameter takes, counted from the first.
     parameters: Vec<Range<usize>>,
+    can_start_early: bool,
 }
 
 // SAFETY: the driver's handles may be used from any thread that has bound their context.
@@ -37,6 +40,8 @@ impl Function {
         let parameters = parameters::of(&cubin.code, &symbol).ok_or_else(|| {
             Error::Setup(format!("NVRTC's code does not list the parameters of {symbol}"))
         })?;
+        // An older driver cannot capture such a launch in a graph.
+        let can_start_early = gpu.capability >= 90 && driver_version()? >= 12030;
         context.bind_to_thread()?;
         // SAFETY: the image is a whole cubin from NVRTC, and each handle is one that the driver
         // has just returned. The module is unloaded once, when no launch or graph uses it.
@@ -66,6 +71,7 @@ impl Function {
                 static_bytes: static_bytes as usize,
                 most_threads: get(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)? as usize,
                 parameters,
+                can_start_early,
             })
         })
     }
@@ -98,8 +104,8 @@ impl Function {
         args: &Packed,
     ) -> Result<(), DriverError> {
         let first = args.words.as_ptr().cast::<c_void>().cast_mut();
-        let mut pointers =
-            self.parameters.iter().map(|place| first.wrapping_byte_add(place.start)).collect_vec();
+        let mut pointers: SmallVec<[_; 16]> =
+            self.parameters.iter().map(|place| first.wrapping_byte_add(place.start)).collect();
         let ([grid_x, grid_y, grid_z], [x, y, z]) = (launch.grid.0, launch.block.0);
         // SAFETY: an all-zero attribute is valid. The driver copies the configuration and the
         // arguments before it returns, and `validate` has compared them with the parameters.
@@ -111,7 +117,15 @@ impl Function {
             let mut cooperative: sys::CUlaunchAttribute = std::mem::zeroed();
             cooperative.id = sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
             cooperative.value.cooperative = 1;
-            let wanted = [(launch.cluster > 1, cluster), (launch.cooperative, cooperative)];
+            let mut early: sys::CUlaunchAttribute = std::mem::zeroed();
+            early.id =
+                sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+            early.value.programmaticStreamSerializationAllowed = 1;
+            let wanted = [
+                (launch.cluster > 1, cluster),
+                (launch.cooperative, cooperative),
+                (launch.starts_early && self.can_start_early, early),
+            ];
             let mut attributes = wanted.into_iter().filter(|it| it.0).map(|it| it.1).collect_vec();
             let config = sys::CUlaunchConfig {
                 gridDimX: grid_x as u32,

@@ -31,6 +31,7 @@ impl Kernel {
             cluster: 1,
             shared_bytes: 0,
             cooperative: false,
+            starts_early: false,
         }
     }
 }
@@ -84,6 +85,7 @@ pub struct Launch<K = Kernel> {
     pub cluster: usize,
     pub shared_bytes: usize,
     pub cooperative: bool,
+    pub starts_early: bool,
 }
 
 impl AsRef<str> for Kernel {
@@ -96,9 +98,9 @@ impl<K: AsRef<str>> Launch<K> {
     /// The same launch, of a kernel that is known only by its name.
     #[doc(hidden)]
     pub fn by_name(&self) -> Launch<String> {
-        let Self { grid, block, cluster, shared_bytes, cooperative, .. } = *self;
+        let Self { grid, block, cluster, shared_bytes, cooperative, starts_early, .. } = *self;
         let kernel = self.kernel.as_ref().to_owned();
-        Launch { kernel, grid, block, cluster, shared_bytes, cooperative }
+        Launch { kernel, grid, block, cluster, shared_bytes, cooperative, starts_early }
     }
 
     /// Joins each run of `blocks` blocks along x into a cluster.
@@ -115,6 +117,13 @@ impl<K: AsRef<str>> Launch<K> {
     /// hold them all, the launch fails with [`Error::Unsupported`] and nothing has run.
     pub fn cooperative(self) -> Self {
         Self { cooperative: true, ..self }
+    }
+
+    /// Lets it start before the kernel ahead of it has ended, where the GPU can. It must then
+    /// execute `griddepcontrol.wait` before it touches memory.
+    #[doc(hidden)]
+    pub fn early(self) -> Self {
+        Self { starts_early: true, ..self }
     }
 
     /// Whether a block of `gpu` has room for its dynamic shared memory, with 1 KiB set aside for

@@ -143,13 +143,10 @@ fn on_hopper(call: &Backward) -> Result<()> {
     // Shared memory has no room for 128 rows of the widest heads.
     let width = sizes.tile_width();
     let groups = if width > 128 { 1 } else { 2 };
-    let owned = 64 * groups;
-    // A thread has the registers for 128 rows of the other side beside 128 columns of gradients.
-    let streamed = |parts: u8| if width * parts.count_ones() as usize > 128 { 64 } else { 128 };
+    let (owned, streamed) = (64 * groups, 64);
     // Any of these may decline the job, so all come before the first launch.
     let maps_for = |&parts: &u8| -> Result<_> {
-        let rows = [owned, owned, streamed(parts), streamed(parts)];
-        let boxes = call.sides(parts).into_iter().zip(rows);
+        let boxes = call.sides(parts).into_iter().zip([owned, owned, streamed, streamed]);
         let maps = boxes.map(|(side, rows)| side.input_map(device, rows));
         Ok((parts, maps.collect::<Result<Vec<_>>>()?.concat()))
     };
@@ -157,20 +154,17 @@ fn on_hopper(call: &Backward) -> Result<()> {
 
     let saved = call.save(LOG2_E)?;
     let matrix = Matrix::from(&saved);
+    let boxes_of_saved = matrix.input_map(device, streamed / SAVED_IN_A_ROW)?;
+    // Each stage has a box of `Saved`, which is padded as the barriers are.
+    let stages_bytes = (groups + 1) * (job.tile_bytes(2 * streamed) + BARRIER_BYTES);
+    let bytes =
+        job.tile_bytes(2 * owned) + stages_bytes + groups * OUTBOXES_BYTES + 2 * BARRIER_BYTES;
     launches.into_iter().try_for_each(|(parts, maps)| {
-        let streamed = streamed(parts);
-        let boxes_of_saved = matrix.input_map(device, streamed / SAVED_IN_A_ROW)?;
         let inputs = [&maps[..], &boxes_of_saved, args![&saved]].concat();
-        // Each stage has a box of `Saved`, which is padded as the barriers are.
-        let stage_bytes = job.tile_bytes(2 * streamed) + BARRIER_BYTES;
-        let fixed_bytes = job.tile_bytes(2 * owned) + groups * OUTBOXES_BYTES + 2 * BARRIER_BYTES;
-        let stages = if width * streamed > 128 * 64 { 2 } else { 3 };
         call.sums(parts, streamed).in_runs(job, streamed, |out, outputs, tiles| {
-            let tiling = format!("{width}, {groups}, {streamed}, {stages}");
-            let name = format!("hopper::backward<{dtype}, {tiling}, {parts}, {out}>");
+            let name = format!("hopper::backward<{dtype}, {width}, {groups}, {parts}, {out}>");
             let launch = call.grid(HOPPER_BACKWARD.kernel(name), parts, owned, 128 * (groups + 1));
-            let launch = launch.shared_bytes(fixed_bytes + stages * stage_bytes);
-            call.launch(&launch, parts, &inputs, outputs, tiles)
+            call.launch(&launch.shared_bytes(bytes), parts, &inputs, outputs, tiles)
         })
     })
 }

@@ -146,5 +146,5 @@ pub(crate) fn decode(call: &Forward) -> Result<()> {
     let lanes = splits.next_power_of_two().min(WARP);
     let threads = sizes.rows() * width / 4 * lanes;
     let combine = DECODE.kernel(format!("combine<{dtype}>")).on(threads.div_ceil(128), 128);
-    call.launch(&combine, args![&parts, &lse], args![splits as i32, lanes as i32])
+    call.launch(&combine.early(), args![&parts, &lse], args![splits as i32, lanes as i32])
 }

@@ -116,8 +116,10 @@ impl<'a> Job<'a> {
     pub(crate) fn key_heads_together(&self) -> Arg<'static> {
         let Sizes { batch, key_heads, queries, keys, .. } = self.sizes;
         let two_waves = (2 * self.device.gpu().sms * 128).div_ceil(keys.max(1));
-        let together = self.in_l2(queries * self.sizes.group()).max(two_waves);
-        Arg::from(together.min(batch * key_heads) as i32)
+        let (all, fewest) =
+            (batch * key_heads, self.in_l2(queries * self.sizes.group()).max(two_waves));
+        // In even sections, so that the last is not short.
+        Arg::from(all.div_ceil((all / fewest).max(1)) as i32)
     }
 
     /// How many pairs of tensors with so many rows fit in a third of the L2 cache. Each of its two

@@ -155,7 +155,7 @@ impl Writer<'_> {
     }
 
     fn launch(&mut self, launch: &Launch, operands: &[Operand]) -> Result<String> {
-        let Launch { kernel, grid, block, cluster, shared_bytes, cooperative } = launch;
+        let Launch { kernel, grid, block, cluster, shared_bytes, cooperative, .. } = launch;
         let found = self.kernels.keep_kernel(&format!("kernels/{}", kernel.file), &kernel.name)?;
         let is_plain = |tokens: &Vec<String>| {
             let has = |word: &str| tokens.iter().any(|it| it == word);

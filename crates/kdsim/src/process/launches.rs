@@ -81,6 +81,7 @@ impl Runtime {
             cluster: 1,
             shared_bytes,
             cooperative,
+            starts_early: false,
         };
         let bytes_of = |at| {
             // SAFETY: the stub gives each parameter's address and size.

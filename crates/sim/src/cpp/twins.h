@@ -22,7 +22,9 @@ inline void copy_vec_async(void* to_shared, const void* from_global) {
 inline void copy_vec_async_evict_first(void* to_shared, const void* from_global) {
     copy_vec_async(to_shared, from_global);
 }
-inline void prefetch(const void*) {}  // there is no cache to fill
+inline void prefetch(const void*) {}    // there is no cache to fill
+inline void let_next_kernel_start() {}  // kernels run one after another
+inline void wait_for_kernel_before() {}
 void wait_for_copies();
 void commit_copies();
 namespace __kd {
