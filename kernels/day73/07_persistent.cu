@@ -17,8 +17,8 @@ struct Outbox {
 #pragma unroll
         for (int first = 0; first < Sums::COLUMNS; first += PER_BOX) {
             auto& box = boxes[sent++ % 2];
-            if (lane == 0) wait_for_boxes_but<1>();
-            __syncwarp();  // the box has been emptied
+            if (lane == 0) wait_for_boxes_but<1>();  // cp.async.bulk.wait_group.read
+            __syncwarp();                            // the box has been emptied
             for (int i = 0; i < 2; ++i)
                 for (int j = 0; j < PER_BOX; j += 2) {
                     const int column = Sums::offset(j) + lane % 4 * 2;
@@ -26,9 +26,10 @@ struct Outbox {
                     const float* pair = &thread_tile.sums[i].item[first + j];
                     store_vec(vec + column % IN_VEC, Vec<2>{pair[0], pair[1]});
                 }
-            publish_writes();
-            __syncwarp();  // and filled
+            publish_writes();  // fence.proxy.async
+            __syncwarp();      // and filled
             const Place place{int(thread_tile.column(first)), int(thread_tile.top)};
+            // cp.reduce.async.bulk.tensor or cp.async.bulk.tensor
             if (lane == 0) adds ? add_box(&box, c, place) : store_box(&box, c, place);
         }
     }
@@ -51,8 +52,9 @@ __global__ void __launch_bounds__(THREADS, 1)
                Epilogue epilogue) {
     extern __shared__ Box memory[];
     auto& shared = *reinterpret_cast<Shared<WIDTH>*>(memory);
-    Pipeline<A, B, WIDTH, Cluster> pipeline(shared.ring, size.k);
+    Pipeline<A, B, WIDTH, Cluster> pipeline(shared.ring, size.k);  // step 6's two loops
     const TileOrder<HEIGHT, WIDTH> order(size);
+    // A grid-stride loop over the tiles, which the producer and the consumers each go through.
     const auto for_each_tile = [&](auto work) {
         for (u32 tile = blockIdx.x; tile < order.count(); tile += gridDim.x) {
             const auto corner = order.corner(tile);
@@ -61,13 +63,13 @@ __global__ void __launch_bounds__(THREADS, 1)
     };
 
     if (threadIdx.x >= CONSUMERS) {
-        shrink_to<40>();
+        shrink_to<40>();  // setmaxnreg.dec: the producer gives up registers
         // Blocks that keep in step all send their sums at once, and in f32 those have to queue.
         if (sizeof(Out) == 4 && order.count() > 32 * gridDim.x) __nanosleep(160 * blockIdx.x);
         if (threadIdx.x == CONSUMERS)
             for_each_tile([&](i64 top, i64 left) { pipeline.produce(a, b, top, left); });
     } else {
-        grow_to<232>();
+        grow_to<232>();  // setmaxnreg.inc: and the consumers take them
         Outbox& outbox = shared.outboxes[threadIdx.x / WARP];
         int sent = 0;
         for_each_tile([&](i64 top, i64 left) {
@@ -76,7 +78,7 @@ __global__ void __launch_bounds__(THREADS, 1)
             if constexpr (BOXED) outbox.send<Out>(thread_tile, boxes_of_c, c.adds, sent);
             if constexpr (!BOXED && Epilogue::STORES) c.store(thread_tile, size);
         });
-        wait_for_boxes_but<0>();
+        wait_for_boxes_but<0>();  // shared memory must outlast the stores
     }
     __syncthreads();  // the block leaves as one, as a cluster must in step 8
 }

@@ -7,6 +7,7 @@
 namespace warp_groups {
 
 // ANCHOR: multicast
+// The Cluster, in place of step 7's Alone.
 struct Multicast {
     static constexpr int BLOCKS = 2;
     __device__ static void sync() { cluster_sync(); }
@@ -16,6 +17,8 @@ struct Multicast {
         if (threadIdx.x % WARP < BLOCKS) empty.arrive_in(threadIdx.x % WARP);
     }
 
+    // The producer of rank r calls it for boxes r, r + BLOCKS, ... of a stage. Each arrives in both
+    // blocks, and counts towards `full` in both.
     __device__ static void load_b(Box* to, const TensorMap& b, Place place, Barrier& full) {
         load_box_for_both(to, b, place, full);  // cp.async.bulk.tensor with .multicast::cluster
     }
@@ -31,8 +34,9 @@ __global__ void __launch_bounds__(THREADS, 1)
                Epilogue epilogue) {
     extern __shared__ Box memory[];
     auto& shared = *reinterpret_cast<Shared<WIDTH>*>(memory);
-    Pipeline<A, B, WIDTH, Cluster> pipeline(shared.ring, size.k);
+    Pipeline<A, B, WIDTH, Cluster> pipeline(shared.ring, size.k);  // step 6's two loops
     const TileOrder<Cluster::BLOCKS * HEIGHT, WIDTH> order(size);
+    // A cluster takes a tile twice as high, and each of its blocks half of that.
     const auto for_each_tile = [&](auto work) {
         const u32 cluster = blockIdx.x / Cluster::BLOCKS, clusters = gridDim.x / Cluster::BLOCKS;
         for (u32 tile = cluster; tile < order.count(); tile += clusters) {
@@ -42,13 +46,13 @@ __global__ void __launch_bounds__(THREADS, 1)
     };
 
     if (threadIdx.x >= CONSUMERS) {
-        shrink_to<40>();
+        shrink_to<40>();  // setmaxnreg.dec: the producer gives up registers
         // Blocks that keep in step all send their sums at once, and in f32 those have to queue.
         if (sizeof(Out) == 4 && order.count() > 32 * gridDim.x) __nanosleep(160 * blockIdx.x);
         if (threadIdx.x == CONSUMERS)
             for_each_tile([&](i64 top, i64 left) { pipeline.produce(a, b, top, left); });
     } else {
-        grow_to<232>();
+        grow_to<232>();  // setmaxnreg.inc: and the consumers take them
         Outbox& outbox = shared.outboxes[threadIdx.x / WARP];
         int sent = 0;
         for_each_tile([&](i64 top, i64 left) {
@@ -57,7 +61,7 @@ __global__ void __launch_bounds__(THREADS, 1)
             if constexpr (BOXED) outbox.send<Out>(thread_tile, boxes_of_c, c.adds, sent);
             if constexpr (!BOXED && Epilogue::STORES) c.store(thread_tile, size);
         });
-        wait_for_boxes_but<0>();
+        wait_for_boxes_but<0>();  // shared memory must outlast the stores
     }
     Cluster::sync();  // no block leaves while another may still arrive at its mbarriers
 }
