@@ -5,7 +5,7 @@
 #include "../day72/targets.cuh"
 #include "../day74/labels.cuh"
 
-// Which token each row of the logits belongs to. The next two steps have other answers.
+// Which token each row of the logits belongs to. Step 4 has another answer.
 struct EveryToken {
     i64 rows;
     __device__ i64 operator[](i64 row) const { return row; }
@@ -59,7 +59,12 @@ __device__ void store_gradient(const Formula& formula, RowChunk chunk, const Log
 // ANCHOR_END: range
 
 // ANCHOR: loss
-// Day 72's kernel, but that it reads f32 and writes T.
+// Day 72's kernel, but that it reads f32 and writes T. It runs between the products:
+//
+//   products = x · weightᵀ              [tokens, classes], by cuBLAS
+//   losses, dlogits = loss_of_rows(products, labels)
+//   dweight = dlogitsᵀ · x              by cuBLAS
+//   dx = dlogits · weight               by cuBLAS
 template <typename T, typename Formula, typename RowLoader>
 __global__ void __launch_bounds__(RowLoader::BLOCK, RowLoader::BLOCKS_TO_FIT)
     loss_of_rows(Rows<const float> products, const float* bias, Batch batch, Formula formula,

@@ -1,28 +1,34 @@
 // Step 3: no token's loss needs another's logits, so take the tokens a chunk at a time.
-// A thread owns a token. The other kernels are step 2's, and dweight adds up over the chunks.
+// A thread owns a row of the chunk. The chunks take turns in one workspace, so these kernels go
+// between a row's place in that, which every chunk uses again, and its token's place in the batch.
 // Traffic: as in step 2, and each chunk reads the weight twice and adds to dweight.
 #include "../day74/rows.cuh"
 
 // ANCHOR: chunk
-// Row r of the logits belongs to token first + r. The host launches everything once a chunk.
-struct Chunk {
-    i64 rows, first;
-    __device__ i64 operator[](i64 row) const { return first + row; }
-};
-// ANCHOR_END: chunk
+// The host's loop, in which nothing is ever [tokens, classes]:
+//
+//   for (first = 0; first < tokens; first += rows) {
+//       label_rows(rows, first)                            labels, factors: [rows]
+//       logits = x[first : first + rows] · weightᵀ         [rows, classes], by cuBLAS
+//       losses, dlogits = loss_of_rows(logits, labels)     step 2's kernel
+//       report_losses(rows, first)
+//       dweight += dlogitsᵀ · x[first : first + rows]      beta is 1, but 0 the first time
+//       dx[first : first + rows] = dlogits · weight
+//   }
 
-// Gives each row its label, or -1 for none, and what its gradient is multiplied by.
-template <typename Tokens>
-__global__ void label_rows(Batch batch, Tokens tokens, int* labels, float* factors) {
+// Into the workspace. The mean is over the live tokens of the whole batch, which were counted
+// before the loop, so a chunk's gradients are final as soon as they are found.
+__global__ void label_rows(Batch batch, i64 rows, i64 first, int* labels, float* factors) {
     const i64 row = blockIdx.x * i64(BLOCK) + threadIdx.x;
-    if (row >= tokens.rows) return;
-    const Row token = batch.row(tokens[row]);
+    if (row >= rows) return;
+    const Row token = batch.row(first + row);
     labels[row] = token.is_live ? token.label : -1;
-    factors[row] = token.scale;
+    factors[row] = token.scale;  // the upstream gradient, over that count for a mean
 }
 
-template <typename Tokens>
-__global__ void report_losses(Batch batch, Tokens tokens, const float* losses) {
+// And out of it, before the next chunk overwrites them. The batch's losses are added up at the end.
+__global__ void report_losses(Batch batch, i64 rows, i64 first, const float* losses) {
     const i64 row = blockIdx.x * i64(BLOCK) + threadIdx.x;
-    if (row < tokens.rows) batch.report(batch.row(tokens[row]), tokens[row], losses[row]);
+    if (row < rows) batch.report(batch.row(first + row), first + row, losses[row]);
 }
+// ANCHOR_END: chunk

@@ -1,50 +1,66 @@
 // Step 5: reduce the logits in the product's epilogue, while they are still in registers.
-// The product is one of day 73's. The lanes that share a strip of a row combine their partial
-// results, and then a warp owns a row and combines its strips.
+// When a tile is summed, a few lanes hold a strip of each of its rows, and reduce that to a partial
+// result. In a second launch, a warp owns a row and combines its strips.
 // Traffic: no logit is written or read. This step gives the loss alone.
-#include "../day72/options.cuh"
+#include "../common/batch.cuh"
+#include "../day72/formula.cuh"
 #include "../day74/products.cuh"
-#include "../day74/strips.cuh"
 
 // ANCHOR: epilogue
-template <typename Formula, typename Partial = typename Formula::Partial>
+// The kernel is one of day 73's, which end with `epilogue(tile, size); if (STORES) c.store(...);`
 struct ReduceStrips {
     static constexpr bool STORES = false;
-    Formula formula;
-    Strips<Partial> strips;
+    const float* bias;  // [classes], or null
+    const int* labels;  // [tokens]
+    Rows<Tally> notes;  // [tokens, strips]: day 72's {max, others, picked}
 
-    template <typename ThreadTile>
-    __device__ void operator()(ThreadTile& thread_tile, Sizes size) const {
-        strips.for_each_row(
-            thread_tile, size, [&](i64, const auto& logits, u32 label, int columns) {
-                Partial mine = Partial::empty();
-                if (ThreadTile::offset(ThreadTile::COLUMNS - 1) < columns) {
-                    // The formula works on a copy, and only a small one fits in the registers.
-                    constexpr int PART = ThreadTile::COLUMNS < 16 ? ThreadTile::COLUMNS : 16;
+    // tile.sums[i].item[j] is this thread's logit for token tile.row(i) and class tile.column(j).
+    // LANES lanes share those tokens, and between them hold STRIP neighbouring classes.
+    template <typename Tile>
+    __device__ void operator()(Tile& tile, Sizes size) const {
+        int label[Tile::ROWS];  // all are asked for before any is used, so the thread waits once
+        for (int i = 0; i < Tile::ROWS; ++i)
+            label[i] = tile.row(i) < size.m ? labels[tile.row(i)] : -1;
+
+        // Add the bias. Past the last class it is -inf, which adds nothing to a sum of exp().
+        const int columns = min(size.n - tile.left, i64(Tile::STRIP));
+        if (bias || Tile::offset(Tile::COLUMNS - 1) >= columns) {
 #pragma unroll
-                    for (int j = 0; j < ThreadTile::COLUMNS; j += PART) {
-                        Vec<PART> part;
-                        for (int e = 0; e < PART; ++e) part.item[e] = logits.item[j + e];
-                        mine = formula.accumulate(mine, part, label - j);
-                    }
-                } else {  // the classes end in this strip
+            for (int j = 0; j < Tile::COLUMNS; ++j) {
+                float more = Tile::offset(j) < columns ? 0 : -INFINITY;
+                if (bias && Tile::offset(j) < columns) more = bias[tile.column(j)];
+                for (auto& z : tile.sums) z.item[j] += more;
+            }
+        }
+
 #pragma unroll
-                    for (int j = 0; j < ThreadTile::COLUMNS; ++j)
-                        if (ThreadTile::offset(j) < columns)
-                            mine = formula.accumulate(mine, Vec<1>{logits.item[j]}, label - j);
-                }
-                return warp_reduce<ThreadTile::LANES>(mine);
-            });
+        for (int i = 0; i < Tile::ROWS; ++i) {
+            auto& z = tile.sums[i];
+            float max = LOWEST, others = 0, picked = 0;
+            for (float logit : z.item) max = fmaxf(max, logit);
+            max = warp_reduce<Tile::LANES>(Max{max}).value;
+            // As on day 72, the label's logit is kept out of the sum, if this thread holds it.
+            if (const u32 j = tile.index_of(label[i]); j < Tile::COLUMNS) {
+                picked = item_at(z, j);
+                replace(z, j, -INFINITY);
+            }
+            for (float logit : z.item) others += fast_exp(logit - max);
+
+            const Tally strip{max, warp_reduce<Tile::LANES>(Sum{others}).value,
+                              warp_reduce<Tile::LANES>(Sum{picked}).value};
+            if (tile.row(i) < size.m && columns > 0 && tile.left % Tile::STRIP == 0)
+                notes[tile.row(i)][tile.left / Tile::STRIP] = strip;  // by its first lane
+        }
     }
 };
 // ANCHOR_END: epilogue
 
 // ANCHOR: merge
-template <typename Formula, typename Partial = typename Formula::Partial>
-__global__ void merge_strips(Rows<const Partial> notes, float* losses, Formula formula) {
+// A row's strips were in different blocks, so they can meet only now.
+__global__ void merge_strips(Rows<const Tally> notes, float* losses) {
     const auto note = [&](i64 strip) { return notes[blockIdx.x][strip]; };
-    const Partial mine = combine_every<4, Partial>(WARP, i64(threadIdx.x), notes.stride, note);
-    const Partial whole = warp_reduce(mine);
-    if (threadIdx.x == 0) losses[blockIdx.x] = formula.loss(whole);
+    const Tally mine = combine_every<4, Tally>(WARP, i64(threadIdx.x), notes.stride, note);
+    const Tally row = warp_reduce(mine);
+    if (threadIdx.x == 0) losses[blockIdx.x] = (row.max - row.picked) + row.log_sum();
 }
 // ANCHOR_END: merge

@@ -1,11 +1,10 @@
 // Step 6: store the exponentials in place of the logits. A row of them is its gradient but for one
 // factor and one element, and the factor can go on x and dx, which are small.
-// The epilogue is as in step 5. Then a block owns a row, and touches almost none of it.
+// Lanes hold strips as in step 5. Then a block owns a row, and touches almost none of it.
 // Traffic: the exponentials are written once, and read only by the two gradient products.
+#include "../day72/formula.cuh"
 #include "../day74/products.cuh"
 #include "../day74/rows.cuh"
-#include "../day74/softcap.cuh"
-#include "../day74/strips.cuh"
 
 // ANCHOR: level
 // What a strip takes from its logits before exp(). No strip knows the row's maximum, but in the
@@ -15,50 +14,56 @@ __device__ inline float level_for(float max) {
 }
 // ANCHOR_END: level
 
-// ANCHOR: epilogue
-// A strip's note is its level, and the sum of its exponentials without the label's.
-template <typename Formula>
+// The kernel is one of day 73's, which end with `epilogue(tile, size); if (STORES) c.store(...);`
 struct Exponentiate {
     static constexpr bool STORES = true;
-    Formula formula;
-    Strips<Online> strips;
-    float* picked;  // each row's logit for its label
+    const float* bias;   // [classes], or null
+    const int* labels;   // [tokens]
+    Rows<Online> notes;  // [tokens, strips]: the level as max, and the sum but for the label's
+    float* picked;       // [tokens]: the label's logit
 
-    template <typename ThreadTile>
-    __device__ void operator()(ThreadTile& thread_tile, Sizes size) const {
-        strips.for_each_row(thread_tile, size, [&](i64 row, auto& z, u32 label, int columns) {
-            if (label < ThreadTile::COLUMNS) picked[row] = item_at(z, label);
-            apply_scale(formula, z);
-            // Under an `if`, results go back to their own registers. There are too few for a copy.
-            if constexpr (IS_CAPPED<Formula>)
-                if (row < size.m) cap(formula, z);
-            if (ThreadTile::offset(ThreadTile::COLUMNS - 1) >= columns)
-                for (int j = 0; j < ThreadTile::COLUMNS; ++j)
-                    z.item[j] = ThreadTile::offset(j) < columns ? z.item[j] : -INFINITY;
+    // tile.sums[i].item[j] is this thread's logit for token tile.row(i) and class tile.column(j).
+    // LANES lanes share those tokens, and between them hold STRIP neighbouring classes.
+    template <typename Tile>
+    __device__ void operator()(Tile& tile, Sizes size) const {
+        int label[Tile::ROWS];  // all are asked for before any is used, so the thread waits once
+        for (int i = 0; i < Tile::ROWS; ++i)
+            label[i] = tile.row(i) < size.m ? labels[tile.row(i)] : -1;
 
-            Max mine{LOWEST};
-            for (float logit : z.item) mine = combine(mine, {logit});
-            const float level = level_for(warp_reduce<ThreadTile::LANES>(mine).value);
-            if (label < ThreadTile::COLUMNS) replace(z, label, -INFINITY);
-            const Sum sum{row < size.m ? exponentiate(z, level) : 0};
-            return Online{level, warp_reduce<ThreadTile::LANES>(sum).value};
-        });
-    }
-
-    // Returns the exponentials' sum. Under a cap, what it leaves is times the cap's slope.
-    template <int N>
-    __device__ float exponentiate(Vec<N>& z, float level) const {
-        float sum = 0;
+        // Add the bias. Past the last class it is -inf, which adds nothing to a sum of exp().
+        const int columns = min(size.n - tile.left, i64(Tile::STRIP));
+        if (bias || Tile::offset(Tile::COLUMNS - 1) >= columns) {
 #pragma unroll
-        for (float& item : z.item) {
-            const float power = fast_exp(item - level);
-            sum += power;
-            item = IS_CAPPED<Formula> ? power * slope_of_cap(formula, item) : power;
+            for (int j = 0; j < Tile::COLUMNS; ++j) {
+                float more = Tile::offset(j) < columns ? 0 : -INFINITY;
+                if (bias && Tile::offset(j) < columns) more = bias[tile.column(j)];
+                for (auto& z : tile.sums) z.item[j] += more;
+            }
         }
-        return sum;
+
+        // ANCHOR: epilogue
+#pragma unroll
+        for (int i = 0; i < Tile::ROWS; ++i) {
+            auto& z = tile.sums[i];
+            float max = LOWEST, others = 0;
+            for (float logit : z.item) max = fmaxf(max, logit);
+            const float level = level_for(warp_reduce<Tile::LANES>(Max{max}).value);
+            if (const u32 j = tile.index_of(label[i]); j < Tile::COLUMNS) {
+                picked[tile.row(i)] = item_at(z, j);
+                replace(z, j, -INFINITY);
+            }
+            // Each exponential takes its logit's register, and so is what the product stores.
+            // Without the `if`, the compiler works on a copy, and there are too few for that.
+            if (tile.row(i) < size.m)
+                for (float& item : z.item) others += item = fast_exp(item - level);
+
+            const Online strip{level, warp_reduce<Tile::LANES>(Sum{others}).value};
+            if (tile.row(i) < size.m && columns > 0 && tile.left % Tile::STRIP == 0)
+                notes[tile.row(i)][tile.left / Tile::STRIP] = strip;  // by its first lane
+        }
+        // ANCHOR_END: epilogue
     }
 };
-// ANCHOR_END: epilogue
 
 // Brings the strips that chose a lower level to the row's. A warp looks at 32 strips at once, and
 // then takes any that need it in turn.
@@ -83,40 +88,30 @@ __device__ inline bool is_moderate(float factor) {
 
 // ANCHOR: finish
 // Afterwards a row of dlogits is that of `powers` times its entry in `factors`.
-template <typename T, typename Formula, int STRIP>
+template <typename T, int STRIP>
 __global__ void finish_rows(Rows<T> powers, i64 classes, Rows<const Online> notes,
-                            const float* picked, const int* labels, float* factors, float* losses,
-                            Formula formula) {
+                            const float* picked, const int* labels, float* factors, float* losses) {
     const i64 row = blockIdx.x;
-    const float scale = factors[row];
+    const float scale = factors[row], logit = picked[row];
     const int label = labels[row];
     const auto note = [&](i64 strip) { return notes[row][strip]; };
     const Online mine = combine_every<2, Online>(BLOCK, i64(threadIdx.x), notes.stride, note);
-    const auto [level, sum] = block_reduce_once<BLOCK>(mine);
+    const auto [level, others] = block_reduce_once<BLOCK>(mine);
     mend<STRIP>(powers[row], classes, notes[row], level);
+    __syncthreads();  // the label's place has been mended
 
-    __shared__ float factor, of_label;
-    if (threadIdx.x == 0) {
-        // Day 72's formula wants a maximum near the true one, and the log of the sum is such.
-        const float top = level + logf(fmaxf(sum, 1e-20f));
-        const Vec<1> logit{picked[row]};
-        const Tally whole = formula.accumulate({top, sum * fast_exp(level - top), 0}, logit, 0);
-        losses[row] = formula.loss(whole);
-
-        // A z-loss can make the factor exactly 0, and the label's element is divided by it.
-        const Slope slope = formula.slope(whole, 1);
-        factor = (slope.factor == 0 ? 1e-9f : slope.factor) * fast_exp(level - slope.max);
-        of_label = formula.gradient(slope, logit, 0).item[0];
-    }
-    __syncthreads();  // both are written, and the label's place has been mended
+    // Softmax is a power times `factor`. The label's gradient is p - 1, or -others times `factor`.
+    const float own = fast_exp(logit - level), factor = fast_reciprocal(others + own);
+    if (threadIdx.x == 0)  // a small loss is the log of nearly 1, which log1pf does not round away
+        losses[row] = own > others ? log1pf(others / own) : (level - logit) + logf(others + own);
 
     if (scale == 0 || is_moderate(scale * factor)) {
         if (threadIdx.x > 0) return;
-        powers[row][label] = T(of_label / factor);
+        powers[row][label] = T(-others);
         factors[row] = scale * factor;
     } else {  // rare, and the pass that we had hoped to save
         for (i64 i = threadIdx.x; i < classes; i += BLOCK)
-            powers[row][i] = T((i == label ? of_label : float(powers[row][i]) * factor) * scale);
+            powers[row][i] = T((i == label ? -others : float(powers[row][i])) * factor * scale);
         if (threadIdx.x == 0) factors[row] = 1;
     }
 }

@@ -2,7 +2,13 @@
 // the products, and one that does not count goes as a row of zeros whose gradient is times 0.
 // A block owns a row that it moves, and otherwise a thread does.
 // Traffic: as in step 3.
-#include "../day74/03_chunks.cu"
+#include "../day74/rows.cuh"
+
+// Step 3's chunk.
+struct Chunk {
+    i64 rows, first;
+    __device__ i64 operator[](i64 row) const { return first + row; }
+};
 
 // The fused kernels follow every label, so such a token gets class 0.
 __global__ void label_masked(Batch batch, Chunk tokens, int* labels, float* factors) {

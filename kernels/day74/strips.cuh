@@ -4,7 +4,6 @@
 #include "../common/batch.cuh"
 #include "../day73/product.cuh"
 
-// ANCHOR: strip
 // What both fused epilogues know: the bias, each row's label, and where to note each of its strips.
 template <typename Note>
 struct Strips {
@@ -42,4 +41,3 @@ struct Strips {
         }
     }
 };
-// ANCHOR_END: strip

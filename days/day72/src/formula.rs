@@ -52,7 +52,7 @@ impl<'a> Formula<'a> {
     // ANCHOR_END: formula
 
     /// Whether every option is off.
-    pub(crate) fn is_plain(&self) -> bool {
+    pub fn is_plain(&self) -> bool {
         self.name() == "Options"
     }
 

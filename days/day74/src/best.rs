@@ -3,7 +3,7 @@
 use kernel_days::{Result, if_unsupported};
 
 use crate::{
-    fused::Engine,
+    fused::{Engine, Epilogues},
     job::{Job, Outputs},
     schedules,
 };
@@ -14,7 +14,7 @@ pub(crate) type Launcher = fn(&Job, Option<&mut Outputs>) -> Result<()>;
 // ANCHOR: best
 /// Fusing gives up cuBLAS for the first product, and only Hopper's kernel is meant to match it.
 pub(crate) fn best(job: &Job, mut outputs: Option<&mut Outputs>) -> Result<()> {
-    schedules::fused(job, &[Engine::WarpGroups], outputs.as_deref_mut())
+    schedules::fused(job, &[Engine::WarpGroups], Epilogues::WithOptions, outputs.as_deref_mut())
         .or_else(if_unsupported(|| schedules::live_tokens(job, outputs)))
 }
 // ANCHOR_END: best

@@ -13,7 +13,7 @@ use crate::{
     kernels::{CHUNKS, LIBRARY, LIVE_TOKENS, MASKED},
 };
 
-/// The kernels' three kinds of `Tokens`, and a run in which those that do not count are masked.
+/// The tokens of steps 2, 3 and 4, and a run in which those that do not count are masked.
 pub(crate) enum Tokens<'a> {
     Every,
     Run,
@@ -107,7 +107,7 @@ impl<'a> Chunk<'a> {
     fn kernel(&self, name: &str) -> Kernel {
         match self.tokens {
             Tokens::Every => LIBRARY.kernel(format!("{name}<EveryToken>")),
-            Tokens::Run | Tokens::Masked => CHUNKS.kernel(format!("{name}<Chunk>")),
+            Tokens::Run | Tokens::Masked => CHUNKS.kernel(name),
             Tokens::Listed(_) => LIVE_TOKENS.kernel(format!("{name}<Listed>")),
         }
     }

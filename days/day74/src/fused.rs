@@ -4,17 +4,55 @@ use day73::tiled::{Epilogue, Tiled};
 use kernel_days::{
     DType::F32,
     Matrix, Result, Tensor, args,
-    device::{Arg, Feature},
+    device::{Arg, Feature, KernelFile},
 };
 
 use crate::{
     chunk::{Chunk, PerRow},
     job::{BLOCK, Job},
-    kernels::{EXPONENTIALS, FUSED_LOSS},
+    kernels::{EXPONENTIALS, FUSED_LOSS, FUSED_OPTIONS},
 };
 
 /// The floats in step 6's note of a strip, which is the kernels' `Online`.
 const ONLINE_FLOATS: usize = 2;
+
+/// A product, and what follows it in the same kernel.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Fusion {
+    pub(crate) engine: Engine,
+    pub(crate) epilogues: Epilogues,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Epilogues {
+    /// Those of steps 5 and 6.
+    Plain,
+    /// Their twins, whose types and parameters include a `Formula`.
+    WithOptions,
+}
+
+impl Epilogues {
+    fn file(self, step: KernelFile) -> KernelFile {
+        if self == Self::Plain { step } else { FUSED_OPTIONS }
+    }
+
+    /// `name` with its template arguments, of which the formula is the last.
+    fn name(self, name: &str, job: &Job, others: &[String]) -> String {
+        let formula = (self == Self::WithOptions).then(|| job.formula.name());
+        let all = [others, formula.as_slice()].concat();
+        if all.is_empty() { name.into() } else { format!("{name}<{}>", all.join(", ")) }
+    }
+
+    fn formula<'a>(self, job: &Job<'a>) -> Vec<Arg<'a>> {
+        if self == Self::Plain { Vec::new() } else { job.formula.fields() }
+    }
+
+    /// Both begin with the formula and the bias.
+    fn epilogue<'a>(self, name: &str, job: &Job<'a>, rest: &[Arg<'a>]) -> Epilogue<'a> {
+        let fields = [&self.formula(job)[..], args![job.bias], rest].concat();
+        Epilogue { name: self.name(name, job, &[]), fields }
+    }
+}
 
 /// Which of day 73's kernels does the first product.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,23 +110,22 @@ impl Engine {
     }
 }
 
-// ANCHOR: loss
-pub(crate) fn loss(chunk: &Chunk, engine: Engine, x: Matrix, rows: &mut PerRow) -> Result<()> {
+pub(crate) fn loss(chunk: &Chunk, fusion: Fusion, x: Matrix, rows: &mut PerRow) -> Result<()> {
+    let (Fusion { engine, epilogues }, file) = (fusion, fusion.epilogues.file(FUSED_LOSS));
     let (job, shape) = (chunk.job, engine.notes(chunk.job, false));
     let (mut notes, strips) = (chunk.scratch(F32, &shape)?, shape[0] as i64);
-    let epilogue = epilogue("ReduceStrips", job, args![&rows.labels, &mut notes, strips]);
+    let epilogue = epilogues.epilogue("ReduceStrips", job, args![&rows.labels, &mut notes, strips]);
     let product = Tiled::with_epilogue(job.device, x, job.weight.view(), None, epilogue);
-    engine.launch(product.in_file(FUSED_LOSS))?;
+    engine.launch(product.in_file(file))?;
 
-    let reduce = FUSED_LOSS.kernel(format!("merge_strips<{}>", job.formula.name()));
+    let reduce = file.kernel(epilogues.name("merge_strips", job, &[]));
     let tensors = args![&notes, strips, &mut rows.losses];
-    job.launch(&reduce.on(chunk.rows(), 32), &[tensors, &job.formula.fields()])
+    job.launch(&reduce.on(chunk.rows(), 32), &[tensors, &epilogues.formula(job)])
 }
-// ANCHOR_END: loss
 
 pub(crate) fn exponentials(
     chunk: &Chunk,
-    engine: Engine,
+    Fusion { engine, epilogues }: Fusion,
     x: Matrix,
     PerRow { labels, factors, losses, .. }: &mut PerRow,
     powers: &mut Tensor,
@@ -98,15 +135,17 @@ pub(crate) fn exponentials(
     let mut picked = chunk.scratch(F32, &[])?;
     let whole_vectors = job.classes.next_multiple_of(job.dtype().vector_width());
     let mut powers = Matrix::from(powers.columns_mut(0..whole_vectors)?);
-    let epilogue = epilogue("Exponentiate", job, args![&*labels, &mut notes, strips, &mut picked]);
-    let c = Some(powers.view_mut());
+    let fields = args![&*labels, &mut notes, strips, &mut picked];
+    let epilogue = epilogues.epilogue("Exponentiate", job, fields);
+    let (file, c) = (epilogues.file(EXPONENTIALS), Some(powers.view_mut()));
     let product = Tiled::with_epilogue(job.device, x, job.weight.view(), c, epilogue);
-    engine.launch(product.in_file(EXPONENTIALS))?;
+    engine.launch(product.in_file(file))?;
 
-    let name = format!("finish_rows<{}, {}, {}>", job.dtype(), job.formula.name(), engine.strip());
+    let name =
+        epilogues.name("finish_rows", job, &[job.dtype().to_string(), engine.strip().to_string()]);
     let rest = args![job.classes as i64, &notes, strips, &picked, &*labels, factors, losses];
-    let finish = EXPONENTIALS.kernel(name).on(chunk.rows(), BLOCK);
-    job.launch(&finish, &[&powers.output(), rest, &job.formula.fields()])
+    let finish = file.kernel(name).on(chunk.rows(), BLOCK);
+    job.launch(&finish, &[&powers.output(), rest, &epilogues.formula(job)])
 }
 
 /// With no `from`, it works in place.
@@ -121,10 +160,4 @@ pub(crate) fn scale_rows(
     let (launch, to) = (EXPONENTIALS.kernel(name).on(to.rows(), BLOCK), to.output());
     let from = from.as_ref().map_or(to, Matrix::input);
     job.launch(&launch, &[&from, &to, args![job.hidden() as i64, factors]])
-}
-
-/// Both begin with the formula and the bias.
-fn epilogue<'a>(name: &str, job: &Job<'a>, rest: &[Arg<'a>]) -> Epilogue<'a> {
-    let fields = [&job.formula.fields()[..], args![job.bias], rest].concat();
-    Epilogue { name: format!("{name}<{}>", job.formula.name()), fields }
 }

@@ -8,7 +8,7 @@ use kernel_days::{
 };
 use ops::padded::Padded;
 
-use crate::{fused::Engine, job::Job};
+use crate::{fused::Fusion, job::Job};
 
 /// How a chunk's logits are made and kept.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,7 +18,7 @@ pub(crate) enum Logits {
     /// Step 4: by whichever suits the product, in rows that each begin on a cache line.
     Aligned,
     /// Steps 5 and 6: by day 73's kernel with an epilogue.
-    Fused(Engine),
+    Fused(Fusion),
 }
 
 impl Logits {

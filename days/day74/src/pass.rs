@@ -11,7 +11,6 @@ use crate::{
     stored,
 };
 
-// ANCHOR: pass
 pub(crate) fn run(chunk: &Chunk, kind: Logits, outputs: Option<&mut Outputs>) -> Result<()> {
     let (job, has_gradients) = (chunk.job, outputs.is_some());
     let dlogits = has_gradients.then(|| chunk.scratch(job.dtype(), &[kind.stride(job)]));
@@ -23,8 +22,8 @@ pub(crate) fn run(chunk: &Chunk, kind: Logits, outputs: Option<&mut Outputs>) ->
     };
     let mut rows = chunk.label_rows(has_gradients)?;
     match (kind, dlogits.as_mut()) {
-        (Logits::Fused(engine), None) => fused::loss(chunk, engine, x, &mut rows),
-        (Logits::Fused(engine), Some(to)) => fused::exponentials(chunk, engine, x, &mut rows, to),
+        (Logits::Fused(fusion), None) => fused::loss(chunk, fusion, x, &mut rows),
+        (Logits::Fused(fusion), Some(to)) => fused::exponentials(chunk, fusion, x, &mut rows, to),
         (_, dlogits) => stored::loss(chunk, kind, x, &mut rows, dlogits),
     }?;
     chunk.report(&rows.losses)?;
@@ -35,7 +34,6 @@ pub(crate) fn run(chunk: &Chunk, kind: Logits, outputs: Option<&mut Outputs>) ->
     let Some(gathered) = &gathered else { return Ok(()) };
     chunk.move_rows("scatter", gathered.columns(0..job.hidden())?.into(), outputs.dx.view_mut())
 }
-// ANCHOR_END: pass
 
 /// The tokens' rows of x, side by side. Their rows of dx take the same place later.
 fn gather<'a>(chunk: &Chunk<'a>) -> Result<Option<Tensor<'a>>> {

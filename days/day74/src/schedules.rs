@@ -8,7 +8,7 @@ use ops::padded::{Padded, copy};
 
 use crate::{
     chunk::{Chunk, Tokens},
-    fused::Engine,
+    fused::{Engine, Epilogues, Fusion},
     job::{BLOCK, Job, Outputs},
     kernels::LIVE_TOKENS,
     logits::Logits,
@@ -39,25 +39,33 @@ pub(crate) fn live_tokens(job: &Job, outputs: Option<&mut Outputs>) -> Result<()
 pub(crate) fn fused_loss(job: &Job, outputs: Option<&mut Outputs>) -> Result<()> {
     match outputs {
         Some(_) => unsupported("it gives the loss alone: see --loss-only"),
-        None => fused(job, Engine::ALL, None),
+        None => fused(job, Engine::ALL, Epilogues::Plain, None),
     }
 }
 
 pub(crate) fn exponentials(job: &Job, outputs: Option<&mut Outputs>) -> Result<()> {
     match outputs {
-        Some(_) => fused(job, Engine::ALL, outputs),
+        Some(_) => fused(job, Engine::ALL, Epilogues::Plain, outputs),
         None => unsupported("it is for the gradients"),
     }
 }
 
 /// With the first of `engines` that takes the job.
-pub(crate) fn fused(job: &Job, engines: &[Engine], outputs: Option<&mut Outputs>) -> Result<()> {
+pub(crate) fn fused(
+    job: &Job,
+    engines: &[Engine],
+    epilogues: Epilogues,
+    outputs: Option<&mut Outputs>,
+) -> Result<()> {
     const NO_ENGINE: &str = "the GPU has no such kernel for this weight";
     if outputs.is_some() && job.dtype() == F16 {
         return unsupported("f16 lacks the range for exponentials that are not normalised");
     }
     if outputs.is_some() && job.formula.smoothing > 0.0 {
         return unsupported("with smoothing, the gradient is no multiple of the exponentials");
+    }
+    if epilogues == Epilogues::Plain && !job.formula.is_plain() {
+        return unsupported("it takes the plain loss: best has the options");
     }
     if job.formula.targets.is_some() {
         return unsupported("its epilogue does not take class weights with smoothing");
@@ -67,7 +75,9 @@ pub(crate) fn fused(job: &Job, engines: &[Engine], outputs: Option<&mut Outputs>
     }
     padded(job, job.classes, outputs, |job, outputs| {
         let engine = engines.iter().find(|engine| engine.takes(job));
-        engine.map_or(unsupported(NO_ENGINE), |&it| only_live(job, Logits::Fused(it), outputs))
+        engine.map_or(unsupported(NO_ENGINE), |&engine| {
+            only_live(job, Logits::Fused(Fusion { engine, epilogues }), outputs)
+        })
     })
 }
 
@@ -131,7 +141,6 @@ fn only_live(job: &Job, kind: Logits, mut outputs: Option<&mut Outputs>) -> Resu
 }
 // ANCHOR_END: live
 
-// ANCHOR: chunks
 fn chunk_by_chunk(
     job: &Job,
     kind: Logits,
@@ -145,4 +154,3 @@ fn chunk_by_chunk(
     }
     Ok(())
 }
-// ANCHOR_END: chunks

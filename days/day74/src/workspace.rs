@@ -8,7 +8,7 @@ use kernel_days::{
 };
 use ops::padded::Padded;
 
-use crate::{f16_range, job::Job, logits::Logits};
+use crate::{f16_range, fused::Fusion, job::Job, logits::Logits};
 
 /// The most that the fused loss takes. Its chunks cost only a read of the weight each.
 const FUSED_LOSS_BYTES: usize = 60 << 20;
@@ -75,7 +75,7 @@ fn bytes_a_row(job: &Job, kind: Logits, gathers: bool, has_gradients: bool) -> [
     let row = bytes_if(has_gradients, kind.stride(job))
         + bytes_if(gathers, Padded::stride(job.hidden()))
         + SINGLE_NUMBERS;
-    if let Logits::Fused(engine) = kind {
+    if let Logits::Fused(Fusion { engine, .. }) = kind {
         return [row + F32.size() * engine.notes(job, has_gradients).iter().product::<usize>(), 0];
     }
     let has_wide_dx = has_gradients && job.dtype() == F16;

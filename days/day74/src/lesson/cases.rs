@@ -86,6 +86,9 @@ fn awkward() -> Vec<Case> {
             .with(IGNORED_ROWS),
         // Logits near a place where step 6's strips choose different levels.
         training([5, 8, 520]).flags("--reduction sum --softcap 900").with(BIAS).around(-26.5),
+        training([5, 8, 520]).with(BIAS).around(-26.5).with(IGNORED_ROWS),
+        // A last strip that is nearly empty, with and without the options that step 5 lacks.
+        loss_only(training([7, 24, 300])).with(BIAS).spread(30.0).with(IGNORED_ROWS),
         loss_only(training([7, 24, 300])).flags(EVERY_OPTION).with(BIAS).with(IGNORED_ROWS),
         loss_only(training([20, 8, 257])).flags("--reduction none --workspace-mib 0.004"),
         // Logits that 16 bits would hold badly, and f16 not at all.

@@ -63,6 +63,20 @@ fn without_cublas_best_and_the_fused_steps_work_on_every_generation() {
 }
 
 #[test]
+fn the_fused_steps_take_extreme_logits_and_leave_the_options_to_best() {
+    let (device, case) = (Device::from_env().unwrap(), training([6, 16, 300]).with("bias"));
+    for (step, flags) in [("5", "--loss-only"), ("6", "")] {
+        for (mean, spread) in [(1e5, 1.0), (37.0, 0.25), (-100.0, 64.0)] {
+            let case = case.clone().flags(format!("{flags} --reduction none"));
+            assert_passes(&device, step, &case.around(mean).spread(spread));
+        }
+        let capped = case.clone().flags(format!("{flags} --softcap 2"));
+        let verdict = DAY.check(&device, DAY.step(step).unwrap(), &capped).unwrap();
+        assert!(matches!(verdict, Verdict::Skipped { reason } if reason.contains("plain loss")));
+    }
+}
+
+#[test]
 fn fusing_takes_the_logits_out_of_the_traffic() {
     const SHAPE: [usize; 3] = [64, 8, 1024];
     let device = Device::simulator().unwrap();
