@@ -16,13 +16,14 @@ __global__ void __launch_bounds__(THREADS)
     y += blockIdx.x * size;
 
     // ANCHOR: passes
+    // load_vec and store_vec move N elements as one uint4, or a narrower type if N is small.
     Welford mine{};
 #pragma unroll 4
     for (i64 i = start; i < size; i += STRIDE) mine = combine(mine, welford_of(load_vec<N>(x + i)));
 
     const Normaliser normalise(block_reduce_once<THREADS>(mine), eps, weight, bias,
                                blockIdx.x % groups * channels);
-    Cursor<i64> at(start, STRIDE, pixels);
+    Cursor<i64> at(start, STRIDE, pixels);  // keeps at.channel equal to i / pixels, by adding
 #pragma unroll 4
     for (i64 i = start; i < size; i += STRIDE, at.advance())
         store_vec(y + i, normalise(load_vec<N>(x + i), at.channel));

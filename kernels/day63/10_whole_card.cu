@@ -20,7 +20,7 @@ __global__ void __launch_bounds__(Me::THREADS, Me::BLOCKS_TO_FIT)
         const auto fragment = me.template load<Layout::READ_ONCE>(chunk);
         me.open();
         me.accumulate(fragment);
-        board.announce(me, channel_tile, chunk);
+        board.announce(me, channel_tile, chunk);  // as in step 9: leave its parts, and count them
 
         // Memory would stand idle during the wait. More than half would not last in the cache.
         if (tile + gridDim.x < tiles) me.template prefetch<2>(tile + gridDim.x);
@@ -30,7 +30,7 @@ __global__ void __launch_bounds__(Me::THREADS, Me::BLOCKS_TO_FIT)
         const int* count = &board.counters[channel_tile].count;
         while (__syncthreads_or(threadIdx.x == 0 && load_and_acquire(count) < chunking.blocks))
             continue;
-        board.finish(me, fragment, chunk);
+        board.finish(me, fragment, chunk);  // combine the parts, and write y
     }
 }
 // ANCHOR_END: kernel

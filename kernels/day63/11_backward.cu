@@ -16,8 +16,7 @@ __device__ Sums combine(Sums a, Sums b) {
     return {a.dz + b.dz, a.dz_normal + b.dz_normal};
 }
 
-// Step 13 has a use for the Activation.
-template <typename T, typename W, typename Activation>
+template <typename T, typename W>
 struct Backward {
     using Partial = Sums;
     const T* inputs[2];  // x and dy

@@ -1,8 +1,8 @@
-// The backward Pass over tiles, with any activation and layout. Day 63 explains it in step 11.
+// The backward Pass over tiles, in either layout. Day 63 explains it in step 11.
 #pragma once
 #include "../day63/forward.cuh"
 
-// With z = normal * weight + bias, and dz the gradient by z: the sums of dz and of dz * normal.
+// With dz the gradient that arrives, which is dy: the sums of dz and of dz * normal.
 struct Sums {
     float dz, dz_normal;
     __device__ static Sums empty() { return {0, 0}; }
@@ -11,7 +11,7 @@ __device__ Sums combine(Sums a, Sums b) {
     return {a.dz + b.dz, a.dz_normal + b.dz_normal};
 }
 
-template <typename T, typename W, typename Activation>
+template <typename T, typename W>
 struct Backward {
     using Partial = Sums;
     const T* inputs[2];  // x and dy
@@ -20,13 +20,8 @@ struct Backward {
     const float *mean, *rstd;
 
     struct Channel {
-        float mean, rstd, weight, bias;
-        Sums average;  // over its group
-
-        __device__ float normal(float x) const { return (x - mean) * rstd; }
-        __device__ float dz(float normal, float dy) const {
-            return dy * Activation::slope(normal * weight + bias);
-        }
+        float mean, rstd, weight, bias;  // only step 13 needs the bias
+        Sums average;                    // over its group
     };
     __device__ Channel open(i64 channel, i64 group) const {
         return {mean[group], rstd[group], parameter(weight, channel, 1),
@@ -36,11 +31,11 @@ struct Backward {
     template <int WIDTH, int N>
     __device__ static void accumulate(Sums (&mine)[WIDTH], const Channel (&channels)[WIDTH],
                                       const Vec<N> (&vecs)[2]) {
-        const auto& [x, dy] = vecs;
+        const auto& [x, dz] = vecs;
         for (int i = 0; i < N; ++i) {
             const Channel& channel = channels[i % WIDTH];
-            const float normal = channel.normal(x.item[i]), dz = channel.dz(normal, dy.item[i]);
-            mine[i % WIDTH] = combine(mine[i % WIDTH], {dz, dz * normal});
+            const float normal = (x.item[i] - channel.mean) * channel.rstd;
+            mine[i % WIDTH] = combine(mine[i % WIDTH], {dz.item[i], dz.item[i] * normal});
         }
     }
 
@@ -56,13 +51,13 @@ struct Backward {
 
     template <int WIDTH, int N>
     __device__ static Vec<N> finish(const Channel (&channels)[WIDTH], const Vec<N> (&vecs)[2]) {
-        const auto& [x, dy] = vecs;
+        const auto& [x, dz] = vecs;
         Vec<N> dx;
         for (int i = 0; i < N; ++i) {
             const Channel& channel = channels[i % WIDTH];
-            const float normal = channel.normal(x.item[i]), dz = channel.dz(normal, dy.item[i]);
+            const float normal = (x.item[i] - channel.mean) * channel.rstd;
             const float shared = channel.average.dz + normal * channel.average.dz_normal;
-            dx.item[i] = channel.rstd * (channel.weight * dz - shared);
+            dx.item[i] = channel.rstd * (channel.weight * dz.item[i] - shared);
         }
         return dx;
     }

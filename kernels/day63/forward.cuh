@@ -1,12 +1,6 @@
-// The forward Pass over tiles. Day 63 explains it in step 8.
+// The forward Pass over tiles: the tensors, and the arithmetic that step 8 writes out.
 #pragma once
 #include "../day63/welford.cuh"
-
-// What follows the normalisation, and its derivative. Here, nothing does.
-struct Identity {
-    __device__ static float value(float z) { return z; }
-    __device__ static float slope(float) { return 1; }
-};
 
 // A weight or a bias, either of which may be null.
 template <typename W>
@@ -14,8 +8,7 @@ __device__ float parameter(const W* values, i64 channel, float if_absent) {
     return values ? float(values[channel]) : if_absent;
 }
 
-// ANCHOR: forward
-template <typename T, typename W, typename Activation>
+template <typename T, typename W>
 struct Forward {
     using Partial = Welford;
     const T* inputs[1];  // x
@@ -61,9 +54,8 @@ struct Forward {
         Vec<N> y;
         for (int i = 0; i < N; ++i) {
             const auto [mean, scale, shift] = channels[i % WIDTH];
-            y.item[i] = Activation::value((x.item[i] - mean) * scale + shift);
+            y.item[i] = (x.item[i] - mean) * scale + shift;
         }
         return y;
     }
 };
-// ANCHOR_END: forward

@@ -1,5 +1,5 @@
-// The kernels of steps 8 to 10, which the later steps fall back on when a channel tile fits in no
-// cluster.
+// The kernels of steps 8 to 10 for any Pass and Layout, which the later steps fall back on when a
+// channel tile fits in no cluster.
 #pragma once
 #include "../day63/board.cuh"
 #include "../day63/tile.cuh"

@@ -68,7 +68,6 @@ struct Worker {
 
     __device__ i64 first_group() const { return group_of(first_channel); }
 
-    // ANCHOR: work
     // Starts loading this thread's fragment of a chunk.
     template <Cache CACHE = Cache::WriteBack>
     __device__ auto load(i64 chunk) const {
@@ -106,7 +105,6 @@ struct Worker {
                                        Pass::finish(channels, vecs));
         });
     }
-    // ANCHOR_END: work
 
     // Asks for a PARTS-th of a tile's worth of the inputs. It is a plain run, from as far into the
     // tensor as `tile` is among all tiles, so what one block asks for is mostly its neighbours'.

@@ -170,7 +170,7 @@ impl<'a> Tiling<'a> {
         let Self { job, n, tile_channels, lanes, .. } = *self;
         let Sizes { groups, group_channels, pixels, .. } = job.sizes;
         let pass = if job.is_backward() { "Backward" } else { "Forward" };
-        let activation = if job.options.silu { "Silu" } else { "Identity" };
+        let activation = if job.options.silu { "Silu" } else { "" };
         let (in_registers, staged) = (self.register_vectors(), self.staged_bytes() > 0);
         let tiling = format!(
             "Tiling<{groups}, {group_channels}, {tile_channels}, {lanes}, {n}, {in_registers}, {staged}>"
@@ -179,7 +179,7 @@ impl<'a> Tiling<'a> {
             true => format!("ChannelsLast<{tiling}>"),
             false => format!("ChannelsFirst<{tiling}, {}>", job.alignment.even_width(pixels) < n),
         };
-        format!("{pass}<{}, {activation}>, {layout}", job.types())
+        format!("{activation}{pass}<{}>, {layout}", job.types())
     }
 
     /// Channels in a column.

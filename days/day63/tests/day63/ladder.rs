@@ -85,7 +85,8 @@ fn every_schedule_is_right_in_every_form_and_in_any_order_of_blocks() {
             assert!(verdict.passed(), "{schedule} on {case}: {verdict:?}");
             let kernels = format!("{:?}", device.as_simulator().unwrap().kernels());
             let pass = if case.is_backward() { "Backward" } else { "Forward" };
-            assert!(kernels.contains(&format!("{schedule}{pass}")), "{case}: {kernels}");
+            let silu = if form.contains("--silu") { "Silu" } else { "" };
+            assert!(kernels.contains(&format!("{schedule}{silu}{pass}")), "{case}: {kernels}");
         }
     }
 }
