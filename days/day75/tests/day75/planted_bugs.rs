@@ -39,5 +39,5 @@ fn a_gradient_that_forgets_the_softmaxs_other_weights() {
 #[test]
 fn splits_that_all_weigh_alike() {
     let case = forward([1, 1, 1, 1, 600, 64]);
-    assert_caught("8", &case, "expf(its_lse - max)", "1", "and should be");
+    assert_caught("8", &case, "expf(max - new_max)", "1", "and should be");
 }
