@@ -6,9 +6,12 @@
 
 constexpr int BLOCK = 512;
 
-// ANCHOR: halves
+// ANCHOR: loss
 template <typename T>
-__device__ Online find_loss(const T* z, const Row& row, const Batch& batch) {
+__global__ void loss(Rows<const T> logits, Online* of_row, Batch batch) {
+    const Row row = batch.row(blockIdx.x);
+    const T* z = logits[row.number];
+
     const i64 length = row.is_live ? batch.columns : 0;
     const float picked = row.is_live ? float(z[row.label]) : 0;
     Online whole = Online::empty();
@@ -16,30 +19,22 @@ __device__ Online find_loss(const T* z, const Row& row, const Batch& batch) {
     whole = block_reduce_once<BLOCK>(whole);
     // In this order: max + log(sum) would round the log away beside a large maximum.
     if (threadIdx.x == 0) batch.report(row, row.number, (whole.max - picked) + logf(whole.sum));
-    return whole;
+    if (threadIdx.x == 0) of_row[row.number] = whole;
 }
+// ANCHOR_END: loss
 
+// ANCHOR: gradient
 template <typename T>
-__device__ void find_gradient(const T* z, T* dz, const Row& row, i64 columns, Online whole) {
+__global__ void gradient(Rows<const T> logits, Rows<T> dlogits, const Online* of_row, Batch batch) {
+    const Row row = batch.row(blockIdx.x);
+    const T* z = logits[row.number];
+    const Online whole = of_row[row.number];
+
+    T* dz = dlogits[row.number];
     const float inverse_sum = 1 / whole.sum;
-    for (i64 i = threadIdx.x; i < columns; i += BLOCK) {
+    for (i64 i = threadIdx.x; i < batch.columns; i += BLOCK) {
         const float p = row.is_live ? fast_exp(float(z[i]) - whole.max) * inverse_sum : 0;
         dz[i] = T(row.is_live ? row.scale * (p - (i == row.label)) : row.filler);
     }
 }
-// ANCHOR_END: halves
-
-// ANCHOR: kernels
-template <typename T>
-__global__ void loss(Rows<const T> logits, Online* of_row, Batch batch) {
-    const Row row = batch.row(blockIdx.x);
-    const Online whole = find_loss(logits[row.number], row, batch);
-    if (threadIdx.x == 0) of_row[row.number] = whole;
-}
-
-template <typename T>
-__global__ void gradient(Rows<const T> logits, Rows<T> dlogits, const Online* of_row, Batch batch) {
-    const Row row = batch.row(blockIdx.x);
-    find_gradient(logits[row.number], dlogits[row.number], row, batch.columns, of_row[row.number]);
-}
-// ANCHOR_END: kernels
+// ANCHOR_END: gradient

@@ -2,35 +2,23 @@
 // A thread group owns a row, as on day 62. Whoever has the label's logit keeps it out of the sum.
 // Traffic: one read and one write.
 #include "../common/row_loader.cuh"
-#include "../day72/formula.cuh"
+#include "../common/softmax.cuh"
+#include "../day72/items.cuh"
 
-// ANCHOR: passes
-// The label's place in a chunk, or a place before the chunk if it is in another.
-__device__ inline int label_in(const RowChunk& chunk) {
-    const i64 place = chunk.row.label - chunk.column;
-    return 0 <= place && place < chunk.length ? int(place) : -1;
-}
+// ANCHOR: tally
+// Of some logits: the largest, the sum of exp(logit - max) without the label's, and the label's
+// logit, or 0 if it is not among them.
+struct Tally {
+    float max, others, picked;
+};
 
-template <typename Formula, typename Fragment>
-__device__ auto accumulate_fragment(const Formula& formula, const RowChunk& chunk,
-                                    const Fragment& fragment) {
-    const int label = label_in(chunk);
-    auto mine = Formula::Partial::empty();
-    fragment.for_each(
-        [&](int i, const auto& z) { mine = formula.accumulate(mine, z[0], label - i); });
-    return mine;
+__device__ inline Tally combine(Tally a, Tally b) {
+    const Online both = combine(Online{a.max, a.others}, Online{b.max, b.others});
+    return {both.max, both.sum, a.picked + b.picked};
 }
-
-template <typename Formula, typename Partial>
-__device__ auto gradients(const Formula& formula, const RowChunk& chunk, Partial whole) {
-    const int label = label_in(chunk);
-    const Slope slope = formula.slope(whole, chunk.row.scale);
-    return [=](int i, const auto& z) { return formula.gradient(slope, z[0], label - i); };
-}
-// ANCHOR_END: passes
+// ANCHOR_END: tally
 
 // ANCHOR: kernel
-// A thread writes only what it has itself read, so `dlogits` may be `logits`.
 template <typename T, typename RowLoader>
 __global__ void __launch_bounds__(RowLoader::BLOCK, RowLoader::BLOCKS_TO_FIT)
     on_chip(Rows<const T> logits, Rows<T> dlogits, Batch batch) {
@@ -40,9 +28,42 @@ __global__ void __launch_bounds__(RowLoader::BLOCK, RowLoader::BLOCKS_TO_FIT)
     RowLoader::assemble();
     if (dlogits.first) RowLoader::prefetch(batch, logits);
 
-    const Plain formula{};
-    const Tally whole = RowLoader::reduce_once(accumulate_fragment(formula, chunk, fragment));
-    if (RowLoader::leads(chunk)) batch.report(chunk.row, chunk.row.number, formula.loss(whole));
-    if (dlogits.first) RowLoader::store(chunk, dlogits, fragment, gradients(formula, chunk, whole));
+    // Pass 1: online softmax, a vector at a time.
+    Tally mine{LOWEST, 0, 0};
+    fragment.for_each([&](int column, const auto& vecs) {
+        const auto& z = vecs[0];
+        Tally after{mine.max, 0, mine.picked};
+        for (float logit : z.item) after.max = fmaxf(after.max, logit);
+        auto powers = z;
+        for (float& item : powers.item) item = fast_exp(item - after.max);
+        // It is unsigned, so a label before this vector is a huge number, and one comparison tells.
+        const u32 label = int(chunk.row.label) - column;
+        if (label < length_of(z)) {
+            after.picked = item_at(z, label);
+            replace(powers, label, 0);
+        }
+        for (float power : powers.item) after.others += power;
+        after.others += mine.others * fast_exp(mine.max - after.max);
+        mine = after;
+    });
+    const Tally whole = RowLoader::reduce_once(mine);
+    const float max = whole.max, others = whole.others, picked = whole.picked;
+
+    // If the label is the largest, `own` is exactly 1, and `others` is not rounded against it.
+    const float own = fast_exp(picked - max);
+    if (RowLoader::leads(chunk))
+        batch.report(chunk.row, chunk.row.number, (max - picked) + log1pf(others + (own - 1)));
+    if (!dlogits.first) return;
+
+    // Pass 2: the gradient. A thread writes only what it has read, so `dlogits` may be `logits`.
+    const float factor = chunk.row.scale * fast_reciprocal(others + own);
+    RowLoader::store(chunk, dlogits, fragment, [&](int column, const auto& vecs) {
+        auto dz = vecs[0];
+        for (float& item : dz.item) item = factor * fast_exp(item - max);
+        // The label's p - 1 is minus the others' probability, with nothing to cancel.
+        const u32 label = int(chunk.row.label) - column;
+        if (label < length_of(dz)) replace(dz, label, -others * factor);
+        return dz;
+    });
 }
 // ANCHOR_END: kernel

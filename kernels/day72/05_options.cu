@@ -32,6 +32,22 @@ struct WithZLoss : Inner {
 template <typename T, typename Formula, typename RowLoader>
 __global__ void __launch_bounds__(RowLoader::BLOCK, RowLoader::BLOCKS_TO_FIT)
     with_options(Rows<const T> logits, Rows<T> dlogits, Batch batch, Formula formula) {
-    one_row<RowLoader>(logits, dlogits, batch, formula);
+    const RowChunk chunk = whole_row(batch, RowLoader::number());
+    const auto fragment = RowLoader::load(chunk, logits);
+    RowLoader::assemble();
+    if (dlogits.first) RowLoader::prefetch(batch, logits);
+
+    const int label = label_in(chunk);
+    auto mine = Formula::Partial::empty();
+    fragment.for_each(
+        [&](int column, const auto& z) { mine = formula.accumulate(mine, z[0], label - column); });
+    const auto whole = RowLoader::reduce_once(mine);
+    if (RowLoader::leads(chunk)) batch.report(chunk.row, chunk.row.number, formula.loss(whole));
+    if (!dlogits.first) return;
+
+    const Slope slope = formula.slope(whole, chunk.row.scale);
+    RowLoader::store(chunk, dlogits, fragment, [&](int column, const auto& z) {
+        return formula.gradient(slope, z[0], label - column);
+    });
 }
 // ANCHOR_END: options

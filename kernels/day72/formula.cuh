@@ -1,9 +1,8 @@
-// Cross-entropy on vectors of logits, with the label's kept out of the sum. Day 72 explains it in
-// step 4.
+// Step 4's arithmetic on vectors of logits, as four functions that step 5's options can replace.
 #pragma once
 #include "../common/softmax.cuh"
+#include "../day72/items.cuh"
 
-// ANCHOR: tally
 // Of some logits: the largest, the sum of exp(logit - max) without the label's, and the label's
 // logit, or 0 if it is not among them.
 struct Tally {
@@ -18,21 +17,6 @@ struct Tally {
 __device__ inline Tally combine(Tally a, Tally b) {
     const Online both = combine(Online{a.max, a.others}, Online{b.max, b.others});
     return {both.max, both.sum, a.picked + b.picked};
-}
-// ANCHOR_END: tally
-
-// Registers cannot be indexed at run time, so these two go through every item. With == in the
-// first, the compiler sees the index after all, and moves the vector to memory.
-template <int N>
-__device__ float item_at(const Vec<N>& vec, u32 place) {
-    float found = 0;
-    for (int i = 0; i < N; ++i) found = i <= place ? vec.item[i] : found;
-    return found;
-}
-
-template <int N>
-__device__ void replace(Vec<N>& vec, u32 place, float value) {
-    for (int i = 0; i < N; ++i) vec.item[i] = i == place ? value : vec.item[i];
 }
 
 // ANCHOR: formula

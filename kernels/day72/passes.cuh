@@ -1,4 +1,4 @@
-// Step 4's two passes over a thread's logits, and its kernel's body, for the steps after it.
+// Step 5's two passes over a thread's logits, for the kernels after it.
 #pragma once
 #include "../common/row_loader.cuh"
 #include "../day72/formula.cuh"
@@ -24,18 +24,4 @@ __device__ auto gradients(const Formula& formula, const RowChunk& chunk, Partial
     const int label = label_in(chunk);
     const Slope slope = formula.slope(whole, chunk.row.scale);
     return [=](int i, const auto& z) { return formula.gradient(slope, z[0], label - i); };
-}
-
-// A thread writes only what it has itself read, so `dlogits` may be `logits`.
-template <typename RowLoader, typename T, typename Formula>
-__device__ void one_row(Rows<const T> logits, Rows<T> dlogits, const Batch& batch,
-                        Formula formula) {
-    const RowChunk chunk = whole_row(batch, RowLoader::number());
-    const auto fragment = RowLoader::load(chunk, logits);
-    RowLoader::assemble();
-    if (dlogits.first) RowLoader::prefetch(batch, logits);
-
-    const auto whole = RowLoader::reduce_once(accumulate_fragment(formula, chunk, fragment));
-    if (RowLoader::leads(chunk)) batch.report(chunk.row, chunk.row.number, formula.loss(whole));
-    if (dlogits.first) RowLoader::store(chunk, dlogits, fragment, gradients(formula, chunk, whole));
 }

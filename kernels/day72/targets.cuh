@@ -104,7 +104,7 @@ struct Against : Inner {
     }
 };
 
-// Step 4's two passes. The kernels get these overloads when their formula is an `Against`.
+// Step 5's two passes. The kernels get these overloads when their formula is an `Against`.
 template <typename Inner, typename P, typename Fragment>
 __device__ SoftTally accumulate_fragment(const Against<Inner, P>& formula, const RowChunk& chunk,
                                          const Fragment& fragment) {
