@@ -3,59 +3,12 @@
 // sums, for the loss, and for the gradient.
 // Traffic: one read of each input and one write.
 #include "../common/row_loader.cuh"
-#include "../day71/divergences.cuh"
 #include "../day71/log_softmax.cuh"
-
-// ANCHOR: vectors
-// Passes 2 and 3, on vectors of logits. It keeps this thread's sums, in the logs' unit. Of an
-// element, the gradient needs q and one more number, its note: for a mixture, log(q / m).
-template <typename Formula>
-struct OfLogits {
-    LogSoftmaxes logs;
-    float beta;
-    Divergences sums = Divergences::empty();
-
-    template <int N>
-    __device__ Vec<N> add(const Vec<N> (&vecs)[2]) {
-        const auto& [student, teacher] = vecs;
-        Vec<N> notes;
-        for (int i = 0; i < N; ++i)
-            notes.item[i] =
-                Formula::add(sums, logs.log_q(student.item[i]), logs.log_p(teacher.item[i]), beta);
-        return notes;
-    }
-
-    __device__ Divergences added() const {
-        return {sums.of_student * logs.unit, sums.of_teacher * logs.unit};
-    }
-
-    template <int N>
-    __device__ Vec<N> gradient(const Vec<N>& student, Vec<N> notes, Divergences row,
-                               float scale) const {
-        scale *= logs.unit * (logs.row.inverse_temperature * LN_2);
-        for (int i = 0; i < N; ++i)
-            notes.item[i] = Formula::gradient(fast_exp2(logs.log_q(student.item[i])), notes.item[i],
-                                              row, beta, scale);
-        return notes;
-    }
-
-    // For RowLoader::store. It works the notes out again, for there was no room to keep them.
-    __device__ auto gradients(Divergences row, float scale) const {
-        return [=](int, const auto& vecs) {
-            const auto& [student, teacher] = vecs;
-            auto notes = student;
-            for (int i = 0; i < length_of(notes); ++i)
-                notes.item[i] =
-                    Formula::note(logs.log_q(student.item[i]), logs.log_p(teacher.item[i]), beta);
-            return gradient(student, notes, row, scale);
-        };
-    }
-};
-// ANCHOR_END: vectors
+#include "../day71/mixture.cuh"
 
 // ANCHOR: kernel
-// `batch.losses` is [rows].
-template <typename T, typename Formula, typename RowLoader>
+// `batch.losses` is [rows]. Logs are to base 2, and probabilities are in units of `logs.unit`.
+template <typename T, typename RowLoader>
 __global__ void __launch_bounds__(RowLoader::BLOCK, RowLoader::BLOCKS_TO_FIT)
     from_logits(Rows<const T> student, Rows<const T> teacher, Rows<T> dstudent, Batch batch,
                 float beta, float inverse_temperature) {
@@ -72,15 +25,34 @@ __global__ void __launch_bounds__(RowLoader::BLOCK, RowLoader::BLOCKS_TO_FIT)
     });
     const LogSoftmaxes logs(RowLoader::reduce_once(mine));
 
-    // Pass 2: KL(q || m) and KL(p || m), and from them the loss.
-    OfLogits<Formula> formula{logs, beta};
-    fragment.for_each([&](int, const auto& vecs) { formula.add(vecs); });
-    const Divergences whole = RowLoader::reduce_once(formula.added());
-    if (RowLoader::leads(chunk))
-        batch.report(chunk.row, chunk.row.number, Formula::loss(whole, beta));
+    // Pass 2: KL(q || m) and KL(p || m), by step 4's terms that cannot cancel.
+    Divergences sums = Divergences::empty();
+    fragment.for_each([&](int, const auto& vecs) {
+        const auto& [s, t] = vecs;
+        for (int i = 0; i < length_of(s); ++i) {
+            const float log_q = logs.log_q(s.item[i]), log_p = logs.log_p(t.item[i]);
+            const float larger = fast_exp2(max_or_nan(log_q, log_p));
+            sums = combine(sums, Mixture(log_p - log_q, beta).excesses() * larger);
+        }
+    });
+    const Divergences whole = RowLoader::reduce_once(sums * logs.unit);
+    if (RowLoader::leads(chunk)) batch.report(chunk.row, chunk.row.number, whole.loss(beta));
+    if (!dstudent.first) return;
 
-    // Pass 3: the gradient, back through the student's softmax.
-    if (dstudent.first)
-        RowLoader::store(chunk, dstudent, fragment, formula.gradients(whole, chunk.row.scale));
+    // Pass 3: the gradient is (1 - beta) q (ln(q / m) - KL(q || m)) / T.
+    const float factor = chunk.row.scale * (logs.unit * (inverse_temperature * LN_2)) * (1 - beta);
+    RowLoader::store(chunk, dstudent, fragment, [&](int, const auto& vecs) {
+        const auto& [s, t] = vecs;
+        auto gradient = s;
+        for (int i = 0; i < length_of(s); ++i) {
+            const float log_q = logs.log_q(s.item[i]), log_p = logs.log_p(t.item[i]);
+            // Past this the ratio would overflow, but then q is as good as 0.
+            const float p_over_q = fast_exp2(fminf(log_p - log_q, 127));
+            const float log_q_over_m = -fast_log2(beta * p_over_q + (1 - beta));
+            gradient.item[i] =
+                fast_exp2(log_q) * (log_q_over_m * (factor * LN_2) - factor * whole.of_student);
+        }
+        return gradient;
+    });
 }
 // ANCHOR_END: kernel

@@ -1,4 +1,4 @@
-// Step 5's three passes over a thread's logits, for the steps after it.
+// Step 5's three passes over a thread's logits, for the kernels that take any beta.
 #pragma once
 #include "../common/row_loader.cuh"
 #include "../day71/divergences.cuh"
@@ -32,10 +32,7 @@ struct OfLogits {
         return notes;
     }
 
-    __device__ Divergences added(float factor = 1) const {
-        factor *= logs.unit;
-        return {sums.of_student * factor, sums.of_teacher * factor};
-    }
+    __device__ Divergences added() const { return sums * logs.unit; }
 
     template <int N>
     __device__ Vec<N> gradient(const Vec<N>& student, Vec<N> notes, Divergences row,

@@ -36,8 +36,12 @@ pub(crate) fn best(job: &Job, loss: &mut Tensor) -> Result<()> {
     if job.temperature.is_none() {
         return close_student(job, loss);
     }
-    // A lopsided mixture has a small loss even when the student is far off.
-    let on_chip = if (0.2..=0.8).contains(&job.beta) { careful_when_close } else { from_logits };
+    let on_chip = match job.beta {
+        0.0 | 1.0 => at_an_end,
+        0.2..=0.8 => careful_when_close,
+        // A lopsided mixture has a small loss even when the student is far off.
+        _ => from_logits,
+    };
     on_chip(job, loss).or_else(if_unsupported(|| in_three_passes(job, loss)))
 }
 // ANCHOR_END: best
@@ -104,19 +108,24 @@ fn in_chunks(file: KernelFile, job: &Job, mixture: &str, loss: &mut Tensor) -> R
 }
 
 pub(crate) fn from_logits(job: &Job, loss: &mut Tensor) -> Result<()> {
-    on_chip(job, loss, |plan| {
-        job.by_thread_groups(FROM_LOGITS, plan, "from_logits", job.logits_formula())
-    })
+    of_a_mixture(job, loss, FROM_LOGITS, "from_logits")
 }
 
 pub(crate) fn careful_when_close(job: &Job, loss: &mut Tensor) -> Result<()> {
+    of_a_mixture(job, loss, CAREFUL_WHEN_CLOSE, "careful_when_close")
+}
+
+fn of_a_mixture(job: &Job, loss: &mut Tensor, file: KernelFile, name: &str) -> Result<()> {
     on_chip(job, loss, |plan| {
         if is_an_end(job.beta) {
             return unsupported("it is for mixtures");
         }
-        let name = format!("careful_when_close<{}, {plan}>", job.batch.dtype);
-        plan.launch(CAREFUL_WHEN_CLOSE.kernel(name))
+        plan.launch(file.kernel(format!("{name}<{}, {plan}>", job.batch.dtype)))
     })
+}
+
+fn at_an_end(job: &Job, loss: &mut Tensor) -> Result<()> {
+    on_chip(job, loss, |plan| job.by_thread_groups(ENDS, plan, "at_an_end", job.logits_formula()))
 }
 
 fn on_chip(
