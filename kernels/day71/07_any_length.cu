@@ -20,9 +20,8 @@ __global__ void find_divergences(Rows<const T> student, Rows<const T> teacher, B
                                  const Normalisers* normalisers, float beta) {
     const RowChunk chunk = chunking.chunk(batch, RowLoader::number());
     const auto fragment = RowLoader::load(chunk, student, teacher);
-    OfLogits<Formula> formula{LogSoftmaxes(of_row(normalisers, chunk.row)), beta};
-    fragment.for_each([&](int, const auto& vecs) { formula.add(vecs); });
-    const Divergences mine = RowLoader::reduce_once(formula.added());
+    const LogSoftmaxes logs(of_row(normalisers, chunk.row));
+    const Divergences mine = RowLoader::reduce_once(divergences_of<Formula>(fragment, logs, beta));
     if (!RowLoader::leads(chunk)) return;
     of_chunk[RowLoader::number()] = mine;
     batch.report(chunk.row, RowLoader::number(), Formula::loss(mine, beta));
@@ -34,9 +33,10 @@ __global__ void find_gradients(Rows<const T> student, Rows<const T> teacher, Bat
                                const Divergences* divergences, float beta) {
     const RowChunk chunk = chunking.chunk(batch, RowLoader::number());
     const auto fragment = RowLoader::load(chunk, student, teacher);
-    OfLogits<Formula> formula{LogSoftmaxes(of_row(normalisers, chunk.row)), beta};
+    const LogSoftmaxes logs(of_row(normalisers, chunk.row));
     const Divergences whole = of_row(divergences, chunk.row);
-    RowLoader::store(chunk, dstudent, fragment, formula.gradients(whole, chunk.row.scale));
+    RowLoader::store(chunk, dstudent, fragment,
+                     gradients<Formula>(logs, whole, beta, chunk.row.scale));
 }
 // ANCHOR_END: kernels
 

@@ -15,44 +15,29 @@ __device__ Normalisers normalisers_of(const Fragment& fragment, float inverse_te
     return mine;
 }
 
-// The formula on vectors of logits. It keeps this thread's sums, in the logs' unit.
-template <typename Formula>
-struct OfLogits {
-    LogSoftmaxes logs;
-    float beta;
+template <typename Formula, typename Fragment>
+__device__ Divergences divergences_of(const Fragment& fragment, const LogSoftmaxes& logs,
+                                      float beta) {
     Divergences sums = Divergences::empty();
+    fragment.for_each([&](int, const auto& vecs) {
+        const auto& [s, t] = vecs;
+        for (int i = 0; i < length_of(s); ++i)
+            sums =
+                combine(sums, Formula::terms(logs.log_q(s.item[i]), logs.log_p(t.item[i]), beta));
+    });
+    return sums * logs.unit;
+}
 
-    template <int N>
-    __device__ Vec<N> add(const Vec<N> (&vecs)[2]) {
-        const auto& [student, teacher] = vecs;
-        Vec<N> notes;
-        for (int i = 0; i < N; ++i)
-            notes.item[i] =
-                Formula::add(sums, logs.log_q(student.item[i]), logs.log_p(teacher.item[i]), beta);
-        return notes;
-    }
-
-    __device__ Divergences added() const { return sums * logs.unit; }
-
-    template <int N>
-    __device__ Vec<N> gradient(const Vec<N>& student, Vec<N> notes, Divergences row,
-                               float scale) const {
-        scale *= logs.unit * (logs.row.inverse_temperature * LN_2);
-        for (int i = 0; i < N; ++i)
-            notes.item[i] = Formula::gradient(fast_exp2(logs.log_q(student.item[i])), notes.item[i],
-                                              row, beta, scale);
-        return notes;
-    }
-
-    // For RowLoader::store, where only the gradient is wanted.
-    __device__ auto gradients(Divergences row, float scale) const {
-        return [=](int, const auto& vecs) {
-            const auto& [student, teacher] = vecs;
-            auto notes = student;
-            for (int i = 0; i < length_of(notes); ++i)
-                notes.item[i] =
-                    Formula::note(logs.log_q(student.item[i]), logs.log_p(teacher.item[i]), beta);
-            return gradient(student, notes, row, scale);
-        };
-    }
-};
+// For RowLoader::store.
+template <typename Formula>
+__device__ auto gradients(const LogSoftmaxes& logs, Divergences row, float beta, float scale) {
+    scale *= logs.unit * (logs.row.inverse_temperature * LN_2);
+    return [=](int, const auto& vecs) {
+        const auto& [s, t] = vecs;
+        auto gradient = s;
+        for (int i = 0; i < length_of(s); ++i)
+            gradient.item[i] =
+                Formula::gradient(logs.log_q(s.item[i]), logs.log_p(t.item[i]), row, beta, scale);
+        return gradient;
+    };
+}

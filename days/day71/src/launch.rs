@@ -108,36 +108,40 @@ fn in_chunks(file: KernelFile, job: &Job, mixture: &str, loss: &mut Tensor) -> R
 }
 
 pub(crate) fn from_logits(job: &Job, loss: &mut Tensor) -> Result<()> {
-    of_a_mixture(job, loss, FROM_LOGITS, "from_logits")
+    require_mixture(job)?;
+    on_chip(job, loss, FROM_LOGITS, "from_logits", whole_rows(job))
 }
 
 pub(crate) fn careful_when_close(job: &Job, loss: &mut Tensor) -> Result<()> {
-    of_a_mixture(job, loss, CAREFUL_WHEN_CLOSE, "careful_when_close")
+    require_mixture(job)?;
+    on_chip(job, loss, CAREFUL_WHEN_CLOSE, "careful_when_close", whole_rows(job))
 }
 
-fn of_a_mixture(job: &Job, loss: &mut Tensor, file: KernelFile, name: &str) -> Result<()> {
-    on_chip(job, loss, |plan| {
-        if is_an_end(job.beta) {
-            return unsupported("it is for mixtures");
-        }
-        plan.launch(file.kernel(format!("{name}<{}, {plan}>", job.batch.dtype)))
-    })
+fn require_mixture(job: &Job) -> Result<()> {
+    if is_an_end(job.beta) { unsupported("it is for mixtures") } else { Ok(()) }
 }
 
 fn at_an_end(job: &Job, loss: &mut Tensor) -> Result<()> {
-    on_chip(job, loss, |plan| job.by_thread_groups(ENDS, plan, "at_an_end", job.logits_formula()))
+    let name = if job.beta == 0.0 { "forward_kl" } else { "reverse_kl" };
+    on_chip(job, loss, ENDS, name, whole_rows(job))
+}
+
+fn whole_rows<'a>(job: &Job<'a>) -> RowPlan<'a> {
+    job.planner.whole_rows(ROW_VECTORS)
 }
 
 fn on_chip(
     job: &Job,
     loss: &mut Tensor,
-    launch: impl FnOnce(&RowPlan) -> Result<Launch>,
+    file: KernelFile,
+    name: &str,
+    plan: RowPlan,
 ) -> Result<()> {
     let inverse_temperature = inverse_temperature(job)?;
     if job.batch.columns == 0 {
         return of_empty_rows(job, loss);
     }
-    let launch = launch(&job.planner.whole_rows(ROW_VECTORS))?;
+    let launch = plan.launch(file.kernel(format!("{name}<{}, {plan}>", job.batch.dtype)))?;
     job.batch.total(1, loss, |batch| {
         job.launch(
             &launch,
