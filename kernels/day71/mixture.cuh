@@ -2,12 +2,15 @@
 #pragma once
 #include "../day71/logarithm.cuh"
 
-// p ln(p / m) - p + m, given x = log2(p / m). With y = x ln 2, it is m (y e^y - e^y + 1), which for
-// a small y is far less than its parts. There its series takes over: m y^2 (1/2 + y/3 + y^2/8 ...).
-__device__ inline float excess(float p, float m, float x) {
-    constexpr float L2 = LN_2 * LN_2, L3 = L2 * LN_2, L4 = L2 * L2, L5 = L2 * L3, L6 = L3 * L3;
-    const float series = L2 / 2 + x * (L3 / 3 + x * (L4 / 8 + x * (L5 / 30 + x * (L6 / 144))));
-    return fabsf(x) < 0.35f ? m * x * x * series : p * (x * LN_2 - 1) + m;
+// p ln(p / m) - p + m, given x = log2(p / m). For a small x it is p x^2 times a series. The sign of
+// x is known, so a cubic that is fitted to that side is good to 1e-7, with a term fewer than
+// step 4.
+template <bool IS_LARGER>
+__device__ float excess(float p, float m, float x) {
+    const float series =
+        IS_LARGER ? 0.24022649f + x * (-0.055502566f + x * (0.009595957f - x * 0.0012304905f))
+                  : 0.24022649f + x * (-0.055505877f + x * (0.009593011f - x * 0.0014465085f));
+    return fabsf(x) < 0.35f ? p * x * x * series : p * (x * LN_2 - 1) + m;
 }
 
 // KL(q || m) and KL(p || m), or an element's part of them.
@@ -46,7 +49,8 @@ struct Mixture {
     }
 
     __device__ Divergences excesses() const {
-        return by_side(excess(1, m, log_larger_over_m), excess(smaller, m, log_smaller_over_m));
+        return by_side(excess<true>(1, m, log_larger_over_m),
+                       excess<false>(smaller, m, log_smaller_over_m));
     }
 };
 // ANCHOR_END: mixture
