@@ -1,9 +1,9 @@
-// Step 6: find a row's loss the quick way, and do it carefully only if it comes out small.
-// Who owns what is as in step 5. The careful sum rides along with the gradient, whose logs it
-// shares.
+// Step 6: pay for the series only in a row whose loss may be small, which the first pass can tell
+// from how much the two rows overlap.
+// Who owns what is as in step 5.
 // Traffic: one read of each input and one write.
 #include "../common/row_loader.cuh"
-#include "../day71/log_softmax.cuh"
+#include "../day71/hellinger.cuh"
 #include "../day71/mixture.cuh"
 
 // ANCHOR: rough
@@ -20,65 +20,68 @@ __global__ void __launch_bounds__(RowLoader::BLOCK, RowLoader::BLOCKS_TO_FIT)
     const auto fragment = RowLoader::load(chunk, student, teacher);
     RowLoader::assemble();
 
-    // Pass 1: each row's maximum and sum.
-    Normalisers mine = Normalisers::empty();
-    mine.inverse_temperature = inverse_temperature;
-    fragment.for_each([&](int, const auto& vecs) {
-        mine.student.accumulate(vecs[0], inverse_temperature);
-        mine.teacher.accumulate(vecs[1], inverse_temperature);
-    });
-    const LogSoftmaxes logs(RowLoader::reduce_once(mine));
-
-    // ANCHOR: passes
-    // Pass 2: KL(q || m) and KL(p || m) as they are written, with no series.
-    Divergences sums = Divergences::empty();
+    // ANCHOR: bound
+    // Pass 1: each row's maximum and sum, and the sum of sqrt(p q), which is 1 if they are equal.
+    Overlap mine = Overlap::empty(inverse_temperature);
     fragment.for_each([&](int, const auto& vecs) {
         const auto& [s, t] = vecs;
+        float s_max = mine.student.max, t_max = mine.teacher.max;
+        for (float logit : s.item) s_max = fmaxf(s_max, logit);
+        for (float logit : t.item) t_max = fmaxf(t_max, logit);
+        mine.raise_maxima(s_max, t_max);
         for (int i = 0; i < length_of(s); ++i) {
-            const float log_q = logs.log_q(s.item[i]), log_p = logs.log_p(t.item[i]);
-            const float larger = fast_exp2(max_or_nan(log_q, log_p));
-            const Mixture it(log_p - log_q, beta);
-            const float of_smaller = it.smaller * it.log_smaller_over_m;
-            sums = combine(sums, it.by_side(it.log_larger_over_m, of_smaller) * larger);
+            const float root_q = mine.root(s.item[i], s_max), root_p = mine.root(t.item[i], t_max);
+            mine.student.sum += root_q * root_q;
+            mine.teacher.sum += root_p * root_p;
+            mine.both += root_q * root_p;
         }
     });
-    const Divergences whole = RowLoader::reduce_once(sums * (LN_2 * logs.unit));
-    float loss = whole.loss(beta);
+    const Overlap row = RowLoader::reduce_once(mine);
+    const float hellinger = 1 - row.both * rsqrtf(row.student.sum * row.teacher.sum);
+    const float b = fmaxf(beta, 1 - beta), least_loss = -2 * b * fast_log(b) * hellinger;
+    // ANCHOR_END: bound
+    const LogSoftmaxes logs = row.logs();
 
-    const float factor = chunk.row.scale * (logs.unit * (inverse_temperature * LN_2)) * (1 - beta);
-    const auto gradient_of = [&](float log_q, float log_q_over_m) {
-        return fast_exp2(log_q) * (log_q_over_m * (factor * LN_2) - factor * whole.of_student);
-    };
-    // Thread groups that share a warp must take one branch, because of the reduction in it.
-    if (__any_sync(ALL_LANES, loss < LARGE_ENOUGH)) {
-        // Pass 3, with step 5's careful sum beside it.
-        Divergences careful = Divergences::empty();
-        RowLoader::store(chunk, dstudent, fragment, [&](int, const auto& vecs) {
+    // ANCHOR: choice
+    // Pass 2: KL(q || m) and KL(p || m), as in step 5 or as they are written.
+    Divergences sums = Divergences::empty();
+    const auto add_up = [&](auto terms) {
+        fragment.for_each([&](int, const auto& vecs) {
             const auto& [s, t] = vecs;
-            auto gradient = s;
             for (int i = 0; i < length_of(s); ++i) {
                 const float log_q = logs.log_q(s.item[i]), log_p = logs.log_p(t.item[i]);
                 const float larger = fast_exp2(max_or_nan(log_q, log_p));
-                const Mixture it(log_p - log_q, beta);
-                careful = combine(careful, it.excesses() * larger);
-                gradient.item[i] = gradient_of(log_q, it.log_q_over_m());
+                sums = combine(sums, terms(Mixture(log_p - log_q, beta)) * larger);
             }
-            return gradient;
         });
-        loss = RowLoader::reduce_once(Sum{(careful * logs.unit).loss(beta)}).value;
-    } else if (dstudent.first) {
-        // Pass 3, as in step 5.
-        RowLoader::store(chunk, dstudent, fragment, [&](int, const auto& vecs) {
-            const auto& [s, t] = vecs;
-            auto gradient = s;
-            for (int i = 0; i < length_of(s); ++i) {
-                const float log_q = logs.log_q(s.item[i]), log_p = logs.log_p(t.item[i]);
-                const float p_over_q = fast_exp2(fminf(log_p - log_q, 127));
-                gradient.item[i] = gradient_of(log_q, -fast_log2(beta * p_over_q + (1 - beta)));
-            }
-            return gradient;
+    };
+    // Short rows share a warp, and if they went different ways it would run both.
+    if (__any_sync(ALL_LANES, least_loss < LARGE_ENOUGH)) {
+        add_up([](const Mixture& it) { return it.excesses(); });
+    } else {
+        add_up([](const Mixture& it) {
+            return it.by_side(it.log_larger_over_m, it.smaller * it.log_smaller_over_m);
         });
+        sums = sums * LN_2;
     }
-    if (RowLoader::leads(chunk)) batch.report(chunk.row, chunk.row.number, loss);
-    // ANCHOR_END: passes
+    // ANCHOR_END: choice
+    const Divergences whole = RowLoader::reduce_once(sums * logs.unit);
+    if (RowLoader::leads(chunk)) batch.report(chunk.row, chunk.row.number, whole.loss(beta));
+    if (!dstudent.first) return;
+
+    // Pass 3, as in step 5.
+    const float factor = chunk.row.scale * (logs.unit * (inverse_temperature * LN_2)) * (1 - beta);
+    RowLoader::store(chunk, dstudent, fragment, [&](int, const auto& vecs) {
+        const auto& [s, t] = vecs;
+        auto gradient = s;
+        for (int i = 0; i < length_of(s); ++i) {
+            const float log_q = logs.log_q(s.item[i]), log_p = logs.log_p(t.item[i]);
+            // Past this the ratio would overflow, but then q is as good as 0.
+            const float p_over_q = fast_exp2(fminf(log_p - log_q, 127));
+            const float log_q_over_m = -fast_log2(beta * p_over_q + (1 - beta));
+            gradient.item[i] =
+                fast_exp2(log_q) * (log_q_over_m * (factor * LN_2) - factor * whole.of_student);
+        }
+        return gradient;
+    });
 }

@@ -36,12 +36,7 @@ pub(crate) fn best(job: &Job, loss: &mut Tensor) -> Result<()> {
     if job.temperature.is_none() {
         return close_student(job, loss);
     }
-    let on_chip = match job.beta {
-        0.0 | 1.0 => at_an_end,
-        0.2..=0.8 => careful_when_close,
-        // A lopsided mixture has a small loss even when the student is far off.
-        _ => from_logits,
-    };
+    let on_chip = if is_an_end(job.beta) { at_an_end } else { careful_when_close };
     on_chip(job, loss).or_else(if_unsupported(|| in_three_passes(job, loss)))
 }
 // ANCHOR_END: best
