@@ -37,8 +37,13 @@ pub struct ThreadGroup {
 impl ThreadGroup {
     /// It puts what it can of `load` in registers, and stages the rest in shared memory.
     pub(super) fn new(threads: usize, blocks: usize, load: Load) -> Self {
+        Self::with_registers(threads, blocks, load, REGISTER_VECTORS / load.inputs)
+    }
+
+    /// The same with up to `most` vectors of each input in registers.
+    pub(super) fn with_registers(threads: usize, blocks: usize, load: Load, most: usize) -> Self {
         let vectors_each = load.vectors.div_ceil(threads * blocks);
-        let in_registers = vectors_each.clamp(1, REGISTER_VECTORS / load.inputs);
+        let in_registers = vectors_each.clamp(1, most);
         let staged = vectors_each.saturating_sub(in_registers) * load.inputs * block_of(threads);
         Self { threads, blocks, in_registers, staged_bytes: staged * load.vector_bytes }
     }
@@ -46,6 +51,12 @@ impl ThreadGroup {
     /// The vectors of each input that a thread keeps in registers.
     pub fn in_registers(self) -> usize {
         self.in_registers
+    }
+
+    /// Whether so many threads make whole blocks, which together stage no more than `bytes`.
+    pub(super) fn stages_within(self, threads: usize, bytes: usize) -> bool {
+        let block = block_of(self.threads);
+        threads.is_multiple_of(block) && threads / block * self.staged_bytes <= bytes
     }
 
     pub(super) fn size(self) -> usize {

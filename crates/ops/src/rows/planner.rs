@@ -111,6 +111,21 @@ impl<'a> RowPlanner<'a> {
         )
     }
 
+    /// Whole rows with room for the kernels' `Kept`, which widens one 16-bit input to f32, and so
+    /// takes that of one more. `None` unless an SM then holds `threads_an_sm`.
+    pub fn kept_rows(self, vectors_each: usize, threads_an_sm: usize) -> Option<RowPlan<'a>> {
+        let row = Load { inputs: self.row.inputs + 1, ..self.row };
+        let wider = Self { row, ..self };
+        // Clusters of 16 leave more SMs idle, which a kernel bound by arithmetic cannot afford.
+        let blocks = wider.blocks().min(8);
+        let wanted = self.threads_for(row.vectors.div_ceil(blocks), vectors_each);
+        let threads = wider.threads(blocks).min(wanted);
+        let group = ThreadGroup::with_registers(threads, blocks, row, REGISTER_VECTORS / 2);
+        let has_16_bits = row.vector_bytes == 2 * self.n;
+        (has_16_bits && group.stages_within(threads_an_sm, self.gpu.shared_bytes))
+            .then(|| self.plan(group, 1, self.columns))
+    }
+
     /// Rows in chunks that give a block's threads up to `vectors_each`. A short row stays whole.
     pub fn in_chunks(self, vectors_each: usize) -> RowPlan<'a> {
         let vectors_each = self.affordable(vectors_each);
