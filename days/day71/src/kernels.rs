@@ -11,5 +11,6 @@ pub(crate) const CLOSE_STUDENT: KernelFile = FOLDER.file("04_close_student.cu");
 pub(crate) const FROM_LOGITS: KernelFile = FOLDER.file("05_from_logits.cu");
 pub(crate) const CAREFUL_WHEN_CLOSE: KernelFile = FOLDER.file("06_careful_when_close.cu");
 pub(crate) const ANY_LENGTH: KernelFile = FOLDER.file("07_any_length.cu");
+pub(crate) const KEPT_LOGS: KernelFile = FOLDER.file("kept_logs.cu");
 pub(crate) const ENDS: KernelFile = FOLDER.file("ends.cu");
 pub(crate) const BACKWARD: KernelFile = FOLDER.file("backward.cu");

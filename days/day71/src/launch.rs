@@ -28,6 +28,9 @@ const BLOCK: usize = 512;
 const ROW_VECTORS: usize = 13;
 const CHUNK_VECTORS: usize = 8;
 const F32_CHUNK_VECTORS: usize = 2;
+/// The same for a thread that keeps its logs, and how many of those an SM holds, as in their file.
+const KEPT_VECTORS: usize = 8;
+const KEPT_THREADS: usize = 768;
 /// The threads that combine a row's chunks, as in day 62's file.
 const REDUCERS: usize = 256;
 
@@ -36,8 +39,12 @@ pub(crate) fn best(job: &Job, loss: &mut Tensor) -> Result<()> {
     if job.temperature.is_none() {
         return close_student(job, loss);
     }
-    let on_chip = if is_an_end(job.beta) { at_an_end } else { careful_when_close };
-    on_chip(job, loss).or_else(if_unsupported(|| in_three_passes(job, loss)))
+    match job.planner.kept_rows(KEPT_VECTORS, KEPT_THREADS) {
+        _ if is_an_end(job.beta) => at_an_end(job, loss),
+        Some(plan) => on_chip(job, loss, KEPT_LOGS, "with_kept_logs", plan),
+        None => careful_when_close(job, loss),
+    }
+    .or_else(if_unsupported(|| in_three_passes(job, loss)))
 }
 // ANCHOR_END: best
 

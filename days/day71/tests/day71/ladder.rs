@@ -2,7 +2,7 @@
 
 use course::{BEST, Case, DLOSS, IGNORED_ROWS, Verdict};
 use day71::DAY;
-use kernel_days::{DType, Device};
+use kernel_days::{DType, Device, device::Gpu};
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use test_support::{assert_ladder_holds, oldest_gpu, simulator_of};
 
@@ -52,6 +52,27 @@ fn a_gpu_without_clusters_takes_long_rows_of_logits_in_chunks() {
     let case = training(&[2, 50_257]).flags("--from-logits");
     assert!(DAY.check(&device, &BEST, &case).unwrap().passed());
     assert_eq!(device.as_simulator().unwrap().take_counts().launches, 6);
+}
+
+#[test]
+fn best_keeps_the_logs_of_16_bit_rows_that_leave_room() {
+    let keeps = |dtype, columns| {
+        let case = Case::new("loss-grad", dtype, &[4096, columns]).flags("--from-logits");
+        let requests = DAY.rehearse(&Gpu::h100(), &BEST, &case).unwrap().unwrap();
+        requests.into_iter().flat_map(|it| it.kernel).any(|it| it.name.contains("with_kept_logs"))
+    };
+    assert!([1000, 32_000, 50_257, 128_256].iter().all(|&columns| keeps(DType::Bf16, columns)));
+    assert!(!keeps(DType::Bf16, 151_936) && !keeps(DType::F32, 1000));
+}
+
+#[test]
+fn a_lopsided_mixture_of_logits_is_careful_though_its_student_is_far() {
+    let device = Device::from_env().unwrap();
+    for (dtype, beta) in [(DType::F32, "0.00001"), (DType::Bf16, "0.99999")] {
+        let case = Case::new("loss-grad", dtype, &[1, 40]).spread(2.0);
+        let case = case.flags(format!("--from-logits --beta {beta}"));
+        assert!(DAY.check(&device, &BEST, &case).unwrap().passed(), "{case}");
+    }
 }
 
 #[test]
