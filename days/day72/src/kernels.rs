@@ -11,5 +11,6 @@ pub(crate) const GRADIENT_TOO: KernelFile = FOLDER.file("03_gradient_too.cu");
 pub(crate) const ON_CHIP: KernelFile = FOLDER.file("04_on_chip.cu");
 pub(crate) const OPTIONS: KernelFile = FOLDER.file("05_options.cu");
 pub(crate) const ANY_LENGTH: KernelFile = FOLDER.file("06_any_length.cu");
+pub(crate) const KEPT_TANH: KernelFile = FOLDER.file("kept_tanh.cu");
 pub(crate) const TARGETS: KernelFile = FOLDER.file("targets.cu");
 pub(crate) const CLASS_WEIGHT: KernelFile = FOLDER.file("class_weight.cu");

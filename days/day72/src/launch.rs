@@ -11,7 +11,7 @@ use ops::{
     rows::{PART_BYTES, RowPlan},
 };
 
-use crate::{job::Job, kernels::*};
+use crate::{formula::Formula, job::Job, kernels::*};
 
 /// It is given the job, and the tensor for the loss.
 pub(crate) type Launcher = fn(&Job, &mut Tensor) -> Result<()>;
@@ -21,6 +21,9 @@ const BLOCK: usize = 512;
 /// The vectors that a thread should have of a whole row, and of a chunk.
 const ROW_VECTORS: usize = 4;
 const CHUNK_VECTORS: usize = 8;
+/// The vectors of a thread that keeps each tanh, and the fewest such threads that an SM must hold.
+const KEPT_VECTORS: usize = 8;
+const KEPT_THREADS: usize = 512;
 /// The threads that combine a row's chunks.
 const REDUCERS: usize = 256;
 
@@ -31,7 +34,9 @@ pub(crate) fn best(job: &Job, loss: &mut Tensor) -> Result<()> {
     if job.dlogits.is_none() && needs_large_cluster && rows >= device.gpu().sms {
         return in_chunks(job, loss);
     }
-    with_options(job, loss).or_else(if_unsupported(|| in_chunks(job, loss)))
+    with_kept_tanh(job, loss)
+        .or_else(if_unsupported(|| with_options(job, loss)))
+        .or_else(if_unsupported(|| in_chunks(job, loss)))
 }
 // ANCHOR_END: best
 
@@ -92,6 +97,20 @@ pub(crate) fn with_options(job: &Job, loss: &mut Tensor) -> Result<()> {
     let (plan, options) = (whole_rows(job), &job.formula.fields());
     let name = format!("with_options<{}, {}, {plan}>", job.batch.dtype, job.formula.name());
     let launch = plan.launch(job.file(OPTIONS).kernel(name))?;
+    job.batch.total(1, loss, |batch| job.launch(&launch, &[&job.tensors(), batch, options]))
+}
+
+fn with_kept_tanh(job: &Job, loss: &mut Tensor) -> Result<()> {
+    let Formula { softcap, logit_scale, targets, .. } = job.formula;
+    let is_outermost = softcap.is_some() && logit_scale.is_none() && targets.is_none();
+    let plan = job.planner.kept_rows(KEPT_VECTORS, KEPT_THREADS);
+    let Some(plan) = plan.filter(|_| is_outermost && job.dlogits.is_some()) else {
+        return unsupported("it is for a softcap's gradient, where there is room");
+    };
+    let (within, options) =
+        (Formula { softcap: None, ..job.formula }.name(), &job.formula.fields());
+    let name = format!("with_kept_tanh<{}, {within}, {plan}>", job.batch.dtype);
+    let launch = plan.launch(KEPT_TANH.kernel(name))?;
     job.batch.total(1, loss, |batch| job.launch(&launch, &[&job.tensors(), batch, options]))
 }
 

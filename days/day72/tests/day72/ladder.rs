@@ -76,6 +76,24 @@ fn the_loss_alone_of_many_long_rows_goes_in_chunks() {
 }
 
 #[test]
+fn best_keeps_each_tanh_of_a_long_row_in_shared_memory() {
+    let device = Device::from_env().unwrap();
+    let capped = |dtype, flags| {
+        Case::new("loss-grad", dtype, &[2, 70_001]).flags(format!("--softcap 3 {flags}"))
+    };
+    // In whole vectors with a head and a tail, and element by element.
+    for case in [
+        capped(DType::Bf16, "--in-place").with(DLOSS),
+        capped(DType::F16, "--label-smoothing 0.1 --z-loss 0.1").offsets(1, 0).with(IGNORED_ROWS),
+    ] {
+        let requests = DAY.rehearse(&Gpu::h100(), &BEST, &case).unwrap().unwrap();
+        let mut kernels = requests.into_iter().flat_map(|it| it.kernel);
+        assert!(kernels.any(|it| it.name.contains("with_kept_tanh")), "{case}");
+        assert!(DAY.check(&device, &BEST, &case).unwrap().passed(), "{case}");
+    }
+}
+
+#[test]
 fn each_step_reads_as_often_as_its_file_says() {
     let (device, case) = (Device::simulator().unwrap(), training(&[2, 4000]));
     let passes = DAY.steps().map(|step| {
