@@ -88,3 +88,11 @@ fn a_schedule_seed_varies_an_atomic_sum_and_repeats_it() {
     assert!(sums.iter().all(|sum| (sum - exact).abs() < 0.1));
     assert_eq!(sum(3), sums[3]);
 }
+
+#[test]
+fn conversions_and_shifts_out_of_range_clamp() {
+    let device = device();
+    let mut out = device.empty(DType::I32, &[4]).unwrap();
+    device.launch(&kernel("out_of_range").on(1, 1), args![&mut out, 1e20f32, 33]).unwrap();
+    assert_eq!(values(&device, &out), [f64::from(i32::MAX), 0.0, 0.0, -1.0]);
+}

@@ -14,7 +14,7 @@ use itertools::Itertools;
 use object::{LittleEndian, Object, ObjectSymbol, SymbolKind, elf, read::elf::ElfFile64};
 
 const COMMON: &str = "-fPIC -fvisibility=hidden -fno-omit-frame-pointer -fno-strict-aliasing \
-    -ffp-contract=off -w -fdata-sections -ffunction-sections -U_FORTIFY_SOURCE";
+    -ffp-contract=off -fdata-sections -ffunction-sections -U_FORTIFY_SOURCE";
 const DEVICE: &str = "-fno-builtin-printf -fno-threadsafe-statics -fstack-clash-protection";
 /// No optimisation: it would delete the very faults that we look for.
 const CHECKED: &str = "-O0 -g -fstack-protector-strong -fsanitize-coverage=trace-pc \
@@ -121,7 +121,7 @@ impl Compiler {
         match code {
             Code::Checked => format!("{COMMON} {device} {CHECKED} {own}"),
             Code::Unchecked => format!("{COMMON} {device} {OPTIMISED} {UNCHECKED}"),
-            Code::Host => format!("{COMMON} {OPTIMISED} -g1"),
+            Code::Host => format!("{COMMON} {OPTIMISED} -g1 -DKD_HOST"),
         }
     }
 
@@ -135,6 +135,7 @@ impl Compiler {
             WRAP,
             DEVICE_EXPORTS,
             code.hooks(),
+            include_str!("clamping.rs"),
         ]
         .join("\n")
     }
@@ -149,11 +150,19 @@ impl Compiler {
     /// What `command` writes to `product`. It runs in the user's folder, so that messages can quote
     /// the user's file.
     pub fn make(&self, command: &mut Command, product: &Path) -> Result<Product> {
+        let (made, log) = self.run(command.arg("-w"), product)?;
+        Ok(made.ok_or(log))
+    }
+
+    /// As `make`, but with the messages even if it succeeds.
+    pub(crate) fn run(
+        &self,
+        command: &mut Command,
+        product: &Path,
+    ) -> Result<(Option<Vec<u8>>, String)> {
         let output = command.arg("-o").arg(product).output().map_err(Error::io(&self.program))?;
-        if !output.status.success() {
-            return Ok(Err(String::from_utf8_lossy(&output.stderr).trim_end().to_owned()));
-        }
-        fs::read(product).map(Ok).map_err(Error::io(product))
+        let made = output.status.success().then(|| fs::read(product).map_err(Error::io(product)));
+        Ok((made.transpose()?, String::from_utf8_lossy(&output.stderr).trim_end().to_owned()))
     }
 
     /// The object file of some C++ of our own, through the disk cache.

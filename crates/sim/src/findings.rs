@@ -27,8 +27,6 @@ pub(crate) struct Findings {
     rewrites: Vec<Rewrite>,
     /// The first shuffle from a lane that took no part. It is harmless unless its value is used.
     pub(crate) stray_shuffle: Option<(ThreadId, SiteId)>,
-    /// No fault, but the result may not be a GPU's.
-    pub(crate) unclamped: FxHashSet<SiteId>,
 }
 
 struct Rewrite {

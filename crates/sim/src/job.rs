@@ -39,8 +39,6 @@ pub struct Job<'a> {
 pub struct Outcome {
     /// Those after which it went on.
     pub faults: Vec<Fault>,
-    /// Where a conversion or a shift was out of range, which a GPU clamps and the processor does not.
-    pub unclamped: Vec<Line>,
     /// The one that stopped it.
     pub fatal: Option<Fault>,
     /// Which blocks were run, and how many.
@@ -80,12 +78,6 @@ impl Program {
         };
         let spoiled = machine.spoiled_result().map(|fault| *fault);
         Ok(Outcome {
-            unclamped: machine
-                .findings
-                .unclamped
-                .iter()
-                .map(|&it| machine.sites.line(it))
-                .collect(),
             faults: mem::take(&mut machine.findings).into_faults().chain(spoiled).collect(),
             fatal,
             checked: queue.started,

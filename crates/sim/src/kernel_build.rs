@@ -1,9 +1,12 @@
 //! Builds one kernel of a day into a library of its own.
 
+use std::process::Command;
+
 use base::{Error, Includes, Result, Source, cache};
 
 use crate::{
-    compiler::{Code, Compiler, scratch_folder, write},
+    clamping::DeviceSource,
+    compiler::{Code, Compiler, scratch_folder},
     debug_info::DebugInfo,
     language::{BUILT_INS, KEYWORDS, MARKS},
     library::cannot_load,
@@ -16,14 +19,15 @@ use crate::{
 const TWINS: &str = concat!(include_str!("cpp/twins.h"), include_str!("cpp/matrix_units.h"));
 const MATRIX_UNITS: &str = include_str!("cpp/matrix_units.cpp");
 const DIALECT: [&str; 3] = ["-std=c++17", "-fno-exceptions", "-Werror=return-type"];
+/// What messages call the built-ins.
+const OUR_FILE: &str = "the simulator's CUDA";
 /// What messages call the lines that we add to call the kernel.
 const LAUNCH_FILE: &str = "the host's launch";
 
 impl Compiler {
     /// The library for the instantiation `name` from `source`, through the disk cache.
     pub(crate) fn build(&self, source: &Source, name: &str) -> Result<Vec<u8>> {
-        let before =
-            format!("#line 1 \"the simulator's CUDA\"\n{MARKS}{KEYWORDS}{BUILT_INS}{TWINS}");
+        let before = format!("#line 1 \"{OUR_FILE}\"\n{MARKS}{KEYWORDS}{BUILT_INS}{TWINS}");
         let after = format!(
             "#line 1 \"{LAUNCH_FILE}\"\n\
              void kd_run(const __kd::u64* arguments) {{ __kd::call(&{name}, arguments); }}\n\
@@ -41,10 +45,11 @@ impl Compiler {
             || {
                 let text = if is_preprocessed { key.clone() } else { preprocess()? };
                 let folder = scratch_folder()?;
-                let path = write(folder.path(), "kernel.ii", text.as_bytes())?;
-                let mut command = self.command(Code::Checked);
-                command.args(DIALECT).arg("-c").arg(&path);
-                let object = self.make(&mut command, &path.with_extension("o"))?.map_err(failed)?;
+                let (text, ours) = (text.as_bytes(), OUR_FILE.as_ref());
+                let device = DeviceSource { text, ours, has_host_code: false };
+                let path = folder.path().join("kernel.ii");
+                let object =
+                    self.compile_clamped(&device, &path, || self.for_a_day())?.map_err(failed)?;
                 let hooks = self.support(&[Code::Checked.hooks(), MATRIX_UNITS].concat())?;
                 let flags = ["-nodefaultlibs", "-lm", "-lc", "-lgcc"].map(Into::into);
                 let library = self
@@ -58,10 +63,17 @@ impl Compiler {
         )
     }
 
+    fn for_a_day(&self) -> Command {
+        let mut command = self.command(Code::Checked);
+        // Its warnings are read, so they must be in English.
+        command.args(DIALECT).env("LC_ALL", "C");
+        command
+    }
+
     /// The kernel with all that it includes as one text, or else the compiler's messages.
     fn preprocess(&self, includes: &Includes) -> Result<Result<String, String>> {
-        let mut command = self.command(Code::Checked);
-        command.args(DIALECT).args(["-E", "-g0"]).arg(&includes.main_file);
+        let mut command = self.for_a_day();
+        command.args(["-E", "-g0"]).arg(&includes.main_file);
         for folder in &includes.folders {
             command.arg("-iquote").arg(folder);
         }

@@ -12,6 +12,7 @@ pub const BUILT_INS: &str = concat!(
     include_str!("cpp/language/c_maths.h"),
     include_str!("cpp/language/cuda_maths.h"),
     include_str!("cpp/language/rounding.h"),
+    include_str!("cpp/language/clamping.h"),
     include_str!("cpp/language/bits.h"),
     include_str!("cpp/language/memory.h"),
     include_str!("cpp/language/warps.h"),

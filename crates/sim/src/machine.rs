@@ -263,7 +263,6 @@ impl<'a> Machine<'a> {
                     && self.patience.extend(self.program, self.advance()) => {}
             Op::OutOfSteps if self.overtime.len() < OVERTIME_STEPS => self.overtime.push(site),
             Op::OutOfSteps => return Err(self.endless_loop(thread.id)),
-            Op::Unclamped => _ = self.findings.unclamped.insert(site),
             Op::Stall => {
                 self.overtime = vec![site];
                 return Err(self.endless_loop(thread.id));

@@ -50,7 +50,7 @@ pub(crate) enum Op {
     FailedAssert,
     LocalOverrun,
     MissingReturn,
-    /// A conversion or a shift is out of range. A GPU would clamp it, and the processor will not.
+    /// A conversion or a shift is out of range, in a form that `clamping` has not reached.
     Unclamped,
     /// The last three stand for signals.
     BadAddress,

@@ -230,6 +230,11 @@ impl Machine<'_> {
             Op::BadDivision if request.address == 0 => "divides an integer by zero.",
             Op::BadDivision => "divides the most negative integer by -1, which overflows.",
             Op::MissingReturn => "reaches the end of a function that should return a value.",
+            Op::Unclamped => {
+                "converts a float that does not fit its integer, or shifts by the whole width or \
+                 more. A GPU clamps both, but the simulator cannot in this form: use a plain \
+                 variable, as in `(int)x` or `x << n`."
+            }
             Op::BadInstruction => "reaches a trap.",
             Op::BadAddress if request.size != 0 => {
                 "gives printf a bad pointer: do its arguments match the format, and each %s a string?"

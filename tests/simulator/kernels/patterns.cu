@@ -119,3 +119,10 @@ __global__ void look_up(const float* in, float* out, int, int) {
     __syncthreads();
     out[threadIdx.x] = table[words[4 * threadIdx.x]] + table[words[4 * threadIdx.x + 1] + 1];
 }
+
+__global__ void out_of_range(int* out, float large, int width) {
+    out[0] = large;
+    out[1] = (unsigned)-large;
+    out[2] = 1u << width;
+    out[3] = -8 >> width;
+}

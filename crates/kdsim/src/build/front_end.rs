@@ -3,13 +3,15 @@
 use std::ops::Range;
 
 use itertools::Itertools;
-use sim::{Breach, Code};
+use sim::{
+    Breach, Code, UserText,
+    syntax::{children, within},
+};
 use tree_sitter::Node;
 
 use super::{
     rejections,
-    syntax::{Syntax, children, declared_name, layers, within},
-    user_text::UserText,
+    syntax::{Syntax, declared_name, layers},
 };
 use crate::sources::Files;
 

@@ -6,7 +6,6 @@ mod headers;
 mod pass;
 mod rejections;
 mod syntax;
-mod user_text;
 
 use std::{
     env, fs,

@@ -11,9 +11,9 @@ use std::{
 
 use base::{Error, Result};
 use encoding_rs::Encoding;
-use sim::{Code, Compiler};
+use sim::{Code, Compiler, DeviceSource, UserText};
 
-use super::{Plan, complaints, front_end, refusal, user_text::UserText};
+use super::{Plan, complaints, front_end, refusal};
 
 /// So that the runtime learns the sizes of the host's arrays.
 const WRAPPED: [&str; 10] = [
@@ -23,7 +23,8 @@ const WRAPPED: [&str; 10] = [
 /// What nvcc defines. `__NVCC__` is left out, since headers take it to mean that nvcc is compiling.
 const MACROS: &str = "-D__CUDACC__ -D__CUDACC_VER_MAJOR__=13 -D__CUDACC_VER_MINOR__=0 \
     -D__CUDACC_EXTENDED_LAMBDA__";
-const FIND_UNCLAMPED: &str = "-fsanitize=float-cast-overflow,shift-exponent";
+/// Thrust's functors are device code, but run among the host's.
+const THRUST: &str = "/kd/thrust/system.h";
 /// nvcc only warns of a narrowing in braces, or of `register`.
 const FOR_GCC: &str = "-ftrack-macro-expansion=0 -fmax-errors=3 -Wno-narrowing";
 const FOR_CLANG: &str = "-ferror-limit=3 -Wno-c++11-narrowing -Wno-register";
@@ -82,7 +83,6 @@ impl<'a> Pass<'a> {
         let mut command = self.compiler.command(self.code);
         let own = if self.compiler.is_clang() { FOR_CLANG } else { FOR_GCC };
         command.arg(format!("-std={standard}")).args(own.split_whitespace());
-        command.args((self.code == Code::Checked).then_some(FIND_UNCLAMPED));
         command.args(&self.plan.options.compiler_flags);
         // Its messages are read for what is missing, so they must be in English.
         command.current_dir(&self.plan.files.folder).env("LC_ALL", "C");
@@ -146,9 +146,16 @@ impl<'a> Pass<'a> {
             self.plan.page_bytes,
             sim::MARKS
         );
-        let name = format!("{unit}.cpp");
-        let path = sim::write(&self.folder, &name, &[head.as_bytes(), &rewritten].concat())?;
-        self.make(self.command("gnu++17").arg("-c").arg(path), &format!("{unit}.o"))
+        let (name, text) = (format!("{unit}.cpp"), [head.as_bytes(), &rewritten].concat());
+        let has_functors = || String::from_utf8_lossy(&text).contains(THRUST);
+        if self.code == Code::Host && !has_functors() {
+            let path = sim::write(&self.folder, &name, &text)?;
+            return self.make(self.command("gnu++17").arg("-c").arg(path), &format!("{unit}.o"));
+        }
+        let source = DeviceSource { text: &text, ours: &self.plan.headers(), has_host_code: true };
+        let path = self.folder.join(name);
+        let object = self.compiler.compile_clamped(&source, &path, || self.command("gnu++17"))?;
+        object.map_err(|log| complaints::explain(&log, &self.plan.folder))
     }
 
     /// The object file of all that we add to the program.

@@ -2,13 +2,10 @@
 
 use std::{collections::HashSet, iter};
 
-use sim::{Breach, Sources};
+use sim::{Breach, Sources, UserText, syntax::children};
 use tree_sitter::Node;
 
-use super::{
-    syntax::{Syntax, children, declarators, declared_name, launch_shape, layers, plain_name},
-    user_text::UserText,
-};
+use super::syntax::{Syntax, declarators, declared_name, launch_shape, layers, plain_name};
 use crate::sources::Files;
 
 /// The names that a file declares, by what they are.

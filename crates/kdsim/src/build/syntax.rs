@@ -2,7 +2,8 @@
 
 use std::{iter, ops::Range};
 
-use tree_sitter::{Node, Parser, Tree};
+use sim::syntax::{children, parse, within};
+use tree_sitter::{Node, Tree};
 
 pub(super) struct Syntax<'a> {
     text: &'a [u8],
@@ -28,10 +29,7 @@ impl<'a> Syntax<'a> {
                 lambda_marks.extend(marks);
             }
         }
-        let mut parser = Parser::new();
-        parser.set_language(&tree_sitter_cuda::LANGUAGE.into()).expect("the versions agree");
-        let tree = parser.parse(&plain, None).expect("it has a language and no time limit");
-        Self { text, tree, lambda_marks }
+        Self { text, tree: parse(&plain), lambda_marks }
     }
 
     pub(super) fn nodes(&self) -> impl Iterator<Item = Node<'_>> {
@@ -78,26 +76,6 @@ impl<'a> Syntax<'a> {
             .filter_map(declared_name)
             .any(|it| self.text(it) == self.text(name))
     }
-}
-
-/// The node and all below it, in the order of the text.
-pub(super) fn within(node: Node) -> impl Iterator<Item = Node> {
-    let mut cursor = node.walk();
-    iter::once(node).chain(
-        iter::from_fn(move || {
-            if !cursor.goto_first_child() {
-                while !cursor.goto_next_sibling() {
-                    cursor.goto_parent().then_some(())?;
-                }
-            }
-            Some(cursor.node())
-        })
-        .fuse(),
-    )
-}
-
-pub(super) fn children(node: Node) -> Vec<Node> {
-    node.children(&mut node.walk()).collect()
 }
 
 fn function_around(node: Node) -> Option<Node> {

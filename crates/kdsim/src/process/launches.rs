@@ -180,12 +180,6 @@ impl Runtime {
         let outcome =
             self.kernels.run(work, &self.memory).unwrap_or_else(|error| reporter.give_up(&error));
         outcome.faults.into_iter().for_each(|fault| reporter.report(fault));
-        for line in outcome.unclamped {
-            reporter.note(&format!(
-                "A float is out of its integer's range here, or a shift is by the whole width. A GPU \
-                 clamps that, so its result may differ from this one.\n  {line}"
-            ));
-        }
         if let Some(fault) = outcome.fatal {
             self.breakdown = Some(code_of(&fault));
             reporter.report(fault.at(origin.line.clone()));

@@ -46,6 +46,14 @@ void __assert_fail(const char*, const char*, unsigned, const char*) {
     request(FailedAssert);
 }
 
+// A conversion or a shift that clamping.rs has missed is out of range.
+void __ubsan_handle_float_cast_overflow(void*, u64) {
+    request(Unclamped);
+}
+void __ubsan_handle_shift_out_of_bounds(void*, u64, u64) {
+    request(Unclamped);
+}
+
 // What a shuffle gives from a lane that takes no part is a NaN, which a maximum would drop, where
 // a GPU's garbage might win. So here it always wins.
 #define EXTREME(T, name, beats)                                                                    \

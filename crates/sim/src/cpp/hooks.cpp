@@ -259,12 +259,6 @@ void __ubsan_handle_out_of_bounds(void*, u64 index) {
 void __ubsan_handle_divrem_overflow(void*, u64, u64) {
     request(BadDivision);
 }
-void __ubsan_handle_float_cast_overflow(void*, u64) {
-    request(Unclamped);
-}
-void __ubsan_handle_shift_out_of_bounds(void*, u64, u64) {
-    request(Unclamped);
-}
 void __ubsan_handle_missing_return(void*) {
     request(MissingReturn);
 }

@@ -21,7 +21,7 @@ class device_reference {
 
     operator value_type() const {
 #ifndef __CUDA_ARCH__
-        if (!__kd::par::in_device_code) {
+        if (!__kd::in_device_code) {
             alignas(T) char bytes[sizeof(T)];
             __kd::par::throw_on_error(cudaMemcpy(bytes, address, sizeof(T), cudaMemcpyDeviceToHost),
                                       "reading an element");
@@ -33,7 +33,7 @@ class device_reference {
 
     const device_reference& operator=(const value_type& value) const {
 #ifndef __CUDA_ARCH__
-        if (!__kd::par::in_device_code) {
+        if (!__kd::in_device_code) {
             __kd::par::throw_on_error(
                 cudaMemcpy(address, &value, sizeof(T), cudaMemcpyHostToDevice),
                 "writing an element");

@@ -23,11 +23,14 @@ struct Policy {
     constexpr Policy on(cudaStream_t other) const { return {space, other, waits}; }
 };
 
-#ifdef __CUDA_ARCH__
-constexpr bool in_device_code = true;
-#else
-// True while an algorithm's functors run, when device memory is used directly.
-inline thread_local bool in_device_code = false;
+#ifdef KD_HOST
+// A conversion or a shift that sim's clamping.rs has missed is out of range.
+#define KD_UNCLAMPED(name, what, ...)                                                              \
+    extern "C" inline __attribute__((used)) void __ubsan_handle_##name(__VA_ARGS__) {              \
+        if (in_device_code) not_simulated("in Thrust, this form of " what);                        \
+    }
+KD_UNCLAMPED(float_cast_overflow, "a float that does not fit its integer", void*, void*)
+KD_UNCLAMPED(shift_out_of_bounds, "a shift by the whole width or more", void*, void*, void*)
 #endif
 
 struct CudaCategory : std::error_category {

@@ -47,13 +47,16 @@ KD_UNWATCHED inline double whole(double x) {
 
 // A GPU gives the nearest integer that the type has. For a NaN it gives 0, or only the top bit if
 // either type has 64 bits.
-template <typename Integer, Rounding Mode, typename Real>
-KD_UNWATCHED inline Integer to_integer(Real x) {
+template <typename Integer, typename Real>
+KD_UNWATCHED constexpr Integer saturated(Real x) noexcept {
     constexpr Integer top = Integer(1ull << (8 * sizeof(Integer) - 1));
     constexpr Integer lowest = top < 0 ? top : 0, highest = Integer(~lowest);
     if (x != x) return sizeof(Integer) == 8 || sizeof(Real) == 8 ? top : 0;
-    const double value = whole<Mode>(x);
-    return value <= double(lowest) ? lowest : value >= double(highest) ? highest : Integer(value);
+    return x <= Real(lowest) ? lowest : x >= Real(highest) ? highest : Integer(x);
+}
+template <typename Integer, Rounding Mode, typename Real>
+KD_UNWATCHED inline Integer to_integer(Real x) {
+    return saturated<Integer>(Real(whole<Mode>(x)));
 }
 }  // namespace __kd
 

@@ -4,18 +4,18 @@ use std::{os::unix::ffi::OsStrExt, path::Path};
 
 use itertools::Itertools;
 
-pub(super) struct UserText<'a> {
+pub struct UserText<'a> {
     lines: Vec<&'a [u8]>,
     /// For each line of `text`: which of `lines` it is, its file among `files`, and its number there.
     origins: Vec<(usize, usize, u32)>,
     files: Vec<String>,
     /// The user's lines, with nothing left of the preprocessor's.
-    pub(super) text: Vec<u8>,
+    pub text: Vec<u8>,
 }
 
 impl<'a> UserText<'a> {
     /// The headers in `ours` count as the system's.
-    pub(super) fn of(preprocessed: &'a [u8], ours: &Path) -> Self {
+    pub fn of(preprocessed: &'a [u8], ours: &Path) -> Self {
         let mut lines = preprocessed.split(|&byte| byte == b'\n').collect_vec();
         let (mut origins, mut files, mut text) = (Vec::new(), Vec::new(), Vec::new());
         let (mut file, mut number) = (None, 0);
@@ -50,12 +50,12 @@ impl<'a> UserText<'a> {
         Self { lines, origins, files, text }
     }
 
-    pub(super) fn files(&self) -> impl Iterator<Item = &str> {
+    pub fn files(&self) -> impl Iterator<Item = &str> {
         self.files.iter().map(String::as_str)
     }
 
     /// It errs on the side of yes.
-    pub(super) fn has_device_code(&self) -> bool {
+    pub fn has_device_code(&self) -> bool {
         let text = String::from_utf8_lossy(&self.text);
         ["__global__", "__device__", "__constant__", "__managed__"]
             .iter()
@@ -63,13 +63,18 @@ impl<'a> UserText<'a> {
     }
 
     /// The file and the number of a line of `text`, counted from 0.
-    pub(super) fn origin(&self, row: usize) -> (&str, u32) {
+    pub fn origin(&self, row: usize) -> (&str, u32) {
         let (_, file, number) = self.origins[row];
         (&self.files[file], number)
     }
 
+    /// The lines of `text` that come from this line of a file.
+    pub(crate) fn rows(&self, file: &str, number: u32) -> impl Iterator<Item = usize> {
+        self.origins.iter().positions(move |it| it.2 == number && self.files[it.1] == file)
+    }
+
     /// The whole file, with `edited` in the place of `text`. It must have as many lines.
-    pub(super) fn with(&self, edited: &[u8]) -> Vec<u8> {
+    pub fn with(&self, edited: &[u8]) -> Vec<u8> {
         let mut lines = self.lines.clone();
         for ((index, ..), line) in self.origins.iter().zip(edited.split(|&byte| byte == b'\n')) {
             lines[*index] = line;
