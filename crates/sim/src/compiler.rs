@@ -15,7 +15,9 @@ use object::{LittleEndian, Object, ObjectSymbol, SymbolKind, elf, read::elf::Elf
 
 const COMMON: &str = "-fPIC -fvisibility=hidden -fno-omit-frame-pointer -fno-strict-aliasing \
     -ffp-contract=off -fdata-sections -ffunction-sections -U_FORTIFY_SOURCE";
-const DEVICE: &str = "-fno-builtin-printf -fno-threadsafe-statics -fstack-clash-protection";
+const DEVICE: &str = "-fno-threadsafe-statics -fstack-clash-protection -fno-builtin-printf \
+    -fno-builtin-lrint -fno-builtin-lrintf -fno-builtin-llrint -fno-builtin-llrintf \
+    -fno-builtin-lround -fno-builtin-lroundf -fno-builtin-llround -fno-builtin-llroundf";
 /// No optimisation: it would delete the very faults that we look for.
 const CHECKED: &str = "-O0 -g -fstack-protector-strong -fsanitize-coverage=trace-pc \
     -fsanitize=thread,bounds,integer-divide-by-zero,return";

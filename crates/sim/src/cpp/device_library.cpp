@@ -10,6 +10,20 @@ EXPORT Services* kd_services() {
     return &services;
 }
 
+// A GPU's printf gives this, and not the length of the text.
+static int count_arguments(const char* format) {
+    int count = 0;
+    for (bool is_open = false; *format; ++format) {
+        if (*format == '%') {
+            is_open = !is_open;
+        } else if (is_open) {
+            is_open = *format < 'A';  // flags, a width and a precision come before any letter
+            count += !is_open || *format == '*';
+        }
+    }
+    return count;
+}
+
 extern "C" {
 int vsnprintf(char*, size_t, const char*, __builtin_va_list);
 int vprintf(const char*, __builtin_va_list);
@@ -31,7 +45,7 @@ int printf(const char* format, ...) {
     }
     __builtin_va_end(values);
     end_printing();
-    return bytes;
+    return count_arguments(format);
 }
 
 void* malloc(size_t bytes) {
@@ -55,10 +69,11 @@ void __ubsan_handle_shift_out_of_bounds(void*, u64, u64) {
 }
 
 // What a shuffle gives from a lane that takes no part is a NaN, which a maximum would drop, where
-// a GPU's garbage might win. So here it always wins.
+// a GPU's garbage might win. So here it always wins. And for a GPU, -0 is below +0.
 #define EXTREME(T, name, beats)                                                                    \
     T name(T a, T b) {                                                                             \
         if (__kd::holds_unwritten(&a, sizeof a)) return a;                                         \
+        if (a == b) return __builtin_copysign(1, b) beats 0 ? b : a;                               \
         return __kd::holds_unwritten(&b, sizeof b) || a != a || b beats a ? b : a;                 \
     }
 EXTREME(float, fmaxf, >)

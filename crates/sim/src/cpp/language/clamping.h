@@ -110,20 +110,22 @@ struct Implicit {
         return static_cast<T&&>(x);
     }
 };
+template <typename T>
+T plain(T);
+// clang-format off
 #define KD_UPDATE(sign)                                                                            \
     template <typename T, typename Real>                                                           \
-    constexpr decltype(auto) operator sign## = (T && target, Converting<Real> x) {                 \
+    constexpr decltype(auto) operator sign##=(T&& target, Converting<Real> x) {                    \
         if constexpr (is_integer<T>)                                                               \
             return target = converted<decltype(plain(target))>(target sign x.value);               \
         else                                                                                       \
-            return static_cast<T&&>(target) sign## = Real(x.value);                                \
+            return static_cast<T&&>(target) sign##= Real(x.value);                                 \
     }
-template <typename T>
-T plain(T);
 KD_UPDATE(+)
 KD_UPDATE(-)
 KD_UPDATE(*)
 KD_UPDATE(/)
+// clang-format on
 
 // A GPU reads the low 32 bits of the count, with no sign.
 template <typename Integer>
@@ -162,6 +164,7 @@ template <typename T, If<!is_scalar<T>> = 0>
 constexpr T&& operator<<(T&& x, Shift) noexcept {
     return static_cast<T&&>(x);
 }
+// clang-format off
 #define KD_SHIFT(sign, shifted)                                                                    \
     template <typename T, typename Count, If<is_scalar<Count>> = 0>                                \
     KD_CLAMPS auto operator sign(Shifting<T> x, Count count) noexcept {                            \
@@ -172,12 +175,33 @@ constexpr T&& operator<<(T&& x, Shift) noexcept {
         return T(x.value) sign static_cast<Count&&>(count);                                        \
     }                                                                                              \
     template <typename T, typename Count>                                                          \
-    constexpr decltype(auto) operator sign## = (T && target, Shifting<Count> count) {              \
+    constexpr decltype(auto) operator sign##=(T&& target, Shifting<Count> count) {                 \
         if constexpr (is_integer<T>)                                                               \
             return target = shifted(+target, u32(count.value));                                    \
         else                                                                                       \
-            return static_cast<T&&>(target) sign## = Count(count.value);                           \
+            return static_cast<T&&>(target) sign##= Count(count.value);                            \
     }
 KD_SHIFT(<<, shifted_left)
 KD_SHIFT(>>, shifted_right)
+// clang-format on
 }  // namespace __kd
+
+#ifndef KD_HOST
+// C's own conversions clamp too. compiler.rs keeps the compiler from putting in its built-in ones.
+#define KD_CLAMPED(name, Integer, whole, Real)                                                     \
+    extern "C" inline Integer name(Real x) noexcept {                                              \
+        return __kd::saturated<Integer>(whole(x));                                                 \
+    }
+#define KD_ALL_CLAMPED(whole)                                                                      \
+    KD_CLAMPED(l##whole, long, whole, double)                                                      \
+    KD_CLAMPED(l##whole##f, long, whole##f, float)                                                 \
+    KD_CLAMPED(ll##whole, long long, whole, double)                                                \
+    KD_CLAMPED(ll##whole##f, long long, whole##f, float)
+KD_ALL_CLAMPED(rint)
+KD_ALL_CLAMPED(round)
+// <cmath> calls these for floats.
+#define __builtin_lrintf(x) ::__kd::saturated<long>(__builtin_rintf(x))
+#define __builtin_llrintf(x) ::__kd::saturated<long long>(__builtin_rintf(x))
+#define __builtin_lroundf(x) ::__kd::saturated<long>(__builtin_roundf(x))
+#define __builtin_llroundf(x) ::__kd::saturated<long long>(__builtin_roundf(x))
+#endif

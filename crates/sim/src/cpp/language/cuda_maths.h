@@ -146,9 +146,9 @@ extern "C" inline void __sincosf(float x, float* sine, float* cosine) noexcept {
     *sine = sinf(x);
     *cosine = cosf(x);
 }
-// A GPU takes the logarithm of x.
+// A GPU multiplies y by the logarithm of x, so even 0 to the power of 0 is a NaN.
 extern "C" KD_UNWATCHED inline float __powf(float x, float y) noexcept {
-    return x < 0 ? __builtin_nanf("") : powf(x, y);
+    return __builtin_isnan(y * log2f(x)) ? __builtin_nanf("") : powf(fabsf(x), y);
 }
 // A GPU multiplies by the reciprocal, which is 0 beyond 2^126.
 KD_PURE float __fdividef(float x, float y) {

@@ -13,13 +13,21 @@ KD_UNWATCHED inline bool is_unwritten([[maybe_unused]] Number value) {
 #endif
 }
 
+// For a GPU's minimum and maximum, -0 is below +0.
+template <typename Number>
+KD_UNWATCHED inline bool is_below(Number a, Number b) {
+    if constexpr (Number(0.5) != 0)
+        if (a == b) return __builtin_signbit(a);
+    return a < b;
+}
+
 template <typename Number>
 KD_UNWATCHED inline Number smaller(Number a, Number b) {
-    return !is_unwritten(a) && (b < a || a != a || is_unwritten(b)) ? b : a;
+    return !is_unwritten(a) && (is_below(b, a) || a != a || is_unwritten(b)) ? b : a;
 }
 template <typename Number>
 KD_UNWATCHED inline Number larger(Number a, Number b) {
-    return !is_unwritten(a) && (b > a || a != a || is_unwritten(b)) ? b : a;
+    return !is_unwritten(a) && (is_below(a, b) || a != a || is_unwritten(b)) ? b : a;
 }
 }  // namespace __kd
 
@@ -44,7 +52,7 @@ KD_EXTREMES(u, unsigned, unsigned, unsigned)
 KD_EXTREMES(ll, __kd::i64, __kd::i64, __kd::i64)
 KD_EXTREMES(ull, __kd::u64, __kd::u64, __kd::u64)
 
-#if defined(__clang__) && !defined(KD_UNCHECKED)
+#if defined(__clang__) && !defined(KD_HOST)
 // clang would never call the fmaxf of device_library.cpp: it inlines its own, unless the symbol has
 // another name.
 #define KD_RENAME(name, Real, choice)                                                              \
@@ -56,4 +64,7 @@ KD_RENAME(fminf, float, smaller)
 KD_RENAME(fmaxf, float, larger)
 KD_RENAME(fmin, double, smaller)
 KD_RENAME(fmax, double, larger)
+// <cmath> calls these for floats.
+#define __builtin_fminf ::fminf
+#define __builtin_fmaxf ::fmaxf
 #endif
