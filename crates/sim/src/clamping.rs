@@ -116,8 +116,8 @@ impl Finder<'_> {
     fn cast(&self, node: Node, types: &HashSet<&str>) -> Option<Insertions> {
         // The grammar cannot tell `(a) - b` from `(T) - b`, or `f(x)` from `T(x)`.
         let may_be_integer = |name: Node| {
-            let words = self.text(name).split(|it: char| it == ':' || it.is_whitespace());
-            let last = words.last().unwrap_or_default();
+            let mut words = self.text(name).rsplit(|it: char| it == ':' || it.is_whitespace());
+            let last = words.next().unwrap_or_default();
             ["char", "short", "int", "long", "signed", "unsigned"].contains(&last)
                 || last.ends_with("_t")
                 || C_TYPES.contains(&last)

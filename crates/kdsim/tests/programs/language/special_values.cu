@@ -1,5 +1,14 @@
 // Where CUDA's functions differ from the C library's, they give what an H100 gives, in checked and
 // unchecked blocks.
+// prints: negative: 1 1 0 0 1 0 1 0
+// prints: negative: 1 1 0 0 1 0 1 0
+// prints: rounded: 9223372036854775807 9223372036854775807 9223372036854775807 9223372036854775807 9223372036854775807 9223372036854775807
+// prints: rounded: 9223372036854775807 9223372036854775807 9223372036854775807 9223372036854775807 9223372036854775807 9223372036854775807
+// prints: rounded: 2 2 3 3 2 3
+// prints: rounded: 2 2 3 3 2 3
+// prints: powers: 1 1 0 8
+// prints: 1%  3 x has 4
+// prints: 0 blocks differ
 // says: of 8192 blocks checked
 #include "expect.cuh"
 #include "results.cuh"
