@@ -16,7 +16,7 @@ struct Shared {
 
 // ANCHOR: kernel
 // The splits are along the grid's y. Each writes a whole batch of `out` and `lse`.
-template <typename T, typename Out, int WIDTH, int KEYS>
+template <typename T, typename Out, int WIDTH, int KEYS, Cache CACHE>
 __global__ void __launch_bounds__(WARP) decode(Heads<const T> q, Heads<const T> k, Heads<const T> v,
                                                Heads<Out> out, float* lse, Problem problem) {
     extern __shared__ Swizzled<8> memory[];
@@ -34,8 +34,8 @@ __global__ void __launch_bounds__(WARP) decode(Heads<const T> q, Heads<const T> 
     const auto ask_for = [&](int tile) {
         const Corner keys = {sample, key_head, begin + tile * KEYS};
         if (keys.top < end) {
-            fetch<WARP, Cache::EvictFirst>(shared.k[tile % STAGES], k, keys, end, width);
-            fetch<WARP, Cache::EvictFirst>(shared.v[tile % STAGES], v, keys, end, width);
+            fetch<WARP, CACHE>(shared.k[tile % STAGES], k, keys, end, width);
+            fetch<WARP, CACHE>(shared.v[tile % STAGES], v, keys, end, width);
         }
         commit_copies();
     };

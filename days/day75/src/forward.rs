@@ -7,7 +7,7 @@ use kernel_days::{
 };
 
 use crate::{
-    job::{BARRIER_BYTES, Job, OUTBOXES_BYTES, Sizes},
+    job::{BARRIER_BYTES, Job, LONGEST_RUN, OUTBOXES_BYTES, Sizes},
     kernels::*,
 };
 
@@ -124,13 +124,18 @@ pub(crate) fn decode(call: &Forward) -> Result<()> {
     let keys = 4096 / tile_width;
     let bytes = job.tile_bytes(DECODE_ROWS + 6 * keys);
     let blocks = batch * sizes.key_heads * (sizes.group() * queries).div_ceil(DECODE_ROWS);
-    // As many as run at once, if each then has a few tiles.
+    // Nearly two blocks an SM keep memory busy. All must run at once, and each have a few tiles.
+    let enough = (gpu.sms * 15 / 8).div_ceil(blocks);
     let at_once = gpu.sms * (gpu.shared_bytes / (bytes + (1 << 10)));
-    let splits = (at_once / blocks).min(sizes.keys / (4 * keys)).max(1);
+    let splits = enough.min(at_once / blocks).min(sizes.keys / (4 * keys)).max(1);
     // ANCHOR_END: splits
-    let splits = splits.max(sizes.keys.div_ceil(job.longest_run()));
+    let splits = splits.max(sizes.keys.div_ceil(LONGEST_RUN));
+    // Evict-first reads spare what else is in L2, but are slower once they outnumber it.
+    let cache_bytes = 2 * dtype.size() * sizes.of_k().iter().product::<usize>();
+    let policy = if cache_bytes <= 2 * gpu.l2_bytes { "EvictFirst" } else { "Normal" };
     let launch = |out: DType| {
-        let kernel = DECODE.kernel(format!("decode<{dtype}, {out}, {tile_width}, {keys}>"));
+        let kernel =
+            DECODE.kernel(format!("decode<{dtype}, {out}, {tile_width}, {keys}, Cache::{policy}>"));
         kernel.on([blocks, splits], WARP).shared_bytes(bytes)
     };
     if splits == 1 {

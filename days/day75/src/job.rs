@@ -11,6 +11,12 @@ pub(crate) const BARRIER_BYTES: usize = 1 << 10;
 /// Those of a warp group's four warps.
 pub(crate) const OUTBOXES_BYTES: usize = 8 << 10;
 
+// ANCHOR: run
+/// The most terms that the tensor cores may add up in one go. They add 16 at a time, and lose about
+/// 2^-24 of the sum each time. That comes to 6e-5, an eighth of a rounding to f16.
+pub(crate) const LONGEST_RUN: usize = 1 << 14;
+// ANCHOR_END: run
+
 #[derive(Clone, Copy)]
 pub(crate) struct Sizes {
     pub(crate) batch: usize,
@@ -91,14 +97,6 @@ impl<'a> Job<'a> {
         }
         self.device.gpu().require(feature)
     }
-
-    // ANCHOR: run
-    /// The most terms that the tensor cores may add up in one go. Each of their additions loses
-    /// about 2^-24 of the sum, and together those must stay below one rounding of the result.
-    pub(crate) fn longest_run(&self) -> usize {
-        if self.dtype == DType::F16 { 1 << 14 } else { 1 << 17 }
-    }
-    // ANCHOR_END: run
 
     /// The bytes in so many rows of a 16-bit tile.
     pub(crate) fn tile_bytes(&self, rows: usize) -> usize {

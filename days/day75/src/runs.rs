@@ -10,7 +10,7 @@ use kernel_days::{
 
 use crate::{
     forward::{Forward, Launcher},
-    job::{Job, Sizes},
+    job::{Job, LONGEST_RUN, Sizes},
     kernels::RUNS,
 };
 
@@ -20,7 +20,7 @@ const THREADS: usize = 256;
 /// still linear in the length.
 pub(crate) fn in_runs(call: &Forward, launch: Launcher) -> Result<()> {
     let (whole @ Job { device, dtype, sizes, .. }, [q, k, v]) = (call.job, call.qkv);
-    if sizes.keys <= whole.longest_run() {
+    if sizes.keys <= LONGEST_RUN {
         return launch(call);
     }
     whole.require(Feature::TensorCores)?;
@@ -32,8 +32,8 @@ pub(crate) fn in_runs(call: &Forward, launch: Launcher) -> Result<()> {
     let add_run = RUNS.kernel(format!("add_run<{dtype}>"));
     let add_run = add_run.on(sizes.rows().div_ceil(THREADS / WARP), THREADS);
 
-    for first in (0..sizes.keys).step_by(whole.longest_run()) {
-        let keys = first..sizes.keys.min(first + whole.longest_run());
+    for first in (0..sizes.keys).step_by(LONGEST_RUN) {
+        let keys = first..sizes.keys.min(first + LONGEST_RUN);
         device.launch(
             &find_lengths,
             &[&args![&mut lengths][..], &problem, args![first as i32]].concat(),
@@ -78,7 +78,7 @@ impl Sums<'_> {
         rows: usize,
         launch: impl Fn(DType, &[[Arg; 4]], Range<usize>) -> Result<()>,
     ) -> Result<()> {
-        let (&Job { device, dtype, .. }, longest) = (job, job.longest_run() / rows);
+        let (&Job { device, dtype, .. }, longest) = (job, LONGEST_RUN / rows);
         if self.tiles <= longest {
             return launch(dtype, &self.gradients, 0..self.tiles);
         }

@@ -1,4 +1,4 @@
-// Conversions and shifts out of range give what an H100 gives, in checked and unchecked blocks.
+// Conversions and shifts out of range give what an H200 gives, in checked and unchecked blocks.
 // prints: to: -1 255 -1 65535 2147483647 4294967295 9223372036854775807 18446744073709551615
 // prints: to: 0 0 0 0 -2147483648 0 -9223372036854775808 0
 // prints: to: -5 0 -5 0 -5 0 -5 0

@@ -1,4 +1,4 @@
-// Where CUDA's functions differ from the C library's, they give what an H100 gives, in checked and
+// Where CUDA's functions differ from the C library's, they give what an H200 gives, in checked and
 // unchecked blocks.
 // prints: negative: 1 1 0 0 1 0 1 0
 // prints: negative: 1 1 0 0 1 0 1 0
