@@ -105,15 +105,17 @@ fn the_mean_of_very_many_equal_values_is_that_value() {
 }
 
 /// With one key, dv is the sum of dout. Its first two terms come to just under halfway between two
-/// numbers of f16. The rest take it past that, but in one sum the tensor cores would drop them all.
+/// numbers of the type. The rest take it past that, but in one sum the tensor cores would drop them.
 #[test]
 fn very_many_small_terms_of_a_gradient_count_beside_a_large_one() {
-    let mut terms = vec![2f32.powi(-13); 20_480];
-    (terms[0], terms[1]) = (32_768.0, 15.75);
-    for device in [Device::from_env().unwrap(), ampere()] {
-        let (dout, zero) = (head(&device, F16, &terms), head(&device, F16, &[0.0]));
+    let mut terms = vec![2f32.powi(-13); 20_736];
+    for (device, dtype, second, sum) in
+        [(Device::from_env().unwrap(), F16, 15.75, 32_800.0), (ampere(), Bf16, 127.5, 33_024.0)]
+    {
+        (terms[0], terms[1]) = (32_768.0, second);
+        let (dout, zero) = (head(&device, dtype, &terms), head(&device, dtype, &[0.0]));
         let [.., dv] = with_dout(&device, Attention::new(&dout, &zero, &zero), &zero, &dout);
-        assert_eq!(dv, [32_800.0]);
+        assert_eq!(dv, [sum]);
     }
 }
 
