@@ -81,7 +81,8 @@ pub(super) fn run(options: &Options) -> Result<Outcome> {
     Ok(Outcome::Passed)
 }
 
-/// A day's results on the GPU that the chapters speak of, and on any others.
+/// A day's results on the GPU that its chapters speak of, and on any others. That is the H100 if it
+/// has any.
 fn results_of(
     day: &str,
     folder: &Path,
@@ -97,7 +98,8 @@ fn results_of(
         require!(!gpus.contains_key(&gpu), "{path} is a second file for one GPU: move either");
         gpus.insert(gpu, results);
     }
-    Ok((gpus.remove(&slug(REFERENCE_GPU)), gpus.into_values().collect()))
+    let reference = gpus.remove(&slug(REFERENCE_GPU)).or_else(|| Some(gpus.pop_first()?.1));
+    Ok((reference, gpus.into_values().collect()))
 }
 
 fn caveat_of(day: &Day, results: &mut Results) -> Result<Option<String>> {
