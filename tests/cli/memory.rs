@@ -1,10 +1,12 @@
 //! How much of the host's memory a job takes, and what becomes of one that would take too much.
 
 use std::{
+    env,
     fs::{self, File},
     io::{self, Read, Write},
     path::Path,
     process::{Command, Stdio},
+    thread,
 };
 
 use serde_json::json;
@@ -24,6 +26,17 @@ fn peak(mut command: Command, code: i32) -> u64 {
     let used = command.stdout(Stdio::null()).spawn().unwrap().wait4().unwrap();
     assert_eq!(used.status.code(), Some(code), "{command:?}");
     used.rusage.maxrss
+}
+
+/// Runs the calling test again in a process of its own, where no other test has raised that figure.
+fn alone(test: impl FnOnce()) {
+    if env::var_os("KERNEL_DAYS_TEST_ALONE").is_some() {
+        return test();
+    }
+    Command::new(env::current_exe().unwrap())
+        .args([thread::current().name().unwrap(), "--exact", "--include-ignored"])
+        .env("KERNEL_DAYS_TEST_ALONE", "1")
+        .exits(0, &["1 passed"]);
 }
 
 /// `x`, of bf16 samples of this shape, and before it `extra` bytes that nobody wants.
@@ -61,12 +74,16 @@ fn usual_and_tenfold(device: &str, [samples, channels, side]: [u64; 3]) -> [(u64
 
 #[test]
 fn on_the_simulator_it_is_in_proportion_to_the_files() {
-    usual_and_tenfold("sim", [4, 64, 64]);
+    alone(|| _ = usual_and_tenfold("sim", [4, 64, 64]));
 }
 
 #[test]
 #[ignore = "needs a GPU"]
 fn on_a_gpu_it_is_in_proportion_to_the_files() {
+    alone(write_table);
+}
+
+fn write_table() {
     let mut table =
         "| Device | Both files | The host's peak memory |\n| --- | --: | --: |\n".to_owned();
     for (device, sizes) in [("cuda", [32, 320, 64]), ("sim", [4, 64, 64])] {

@@ -42,7 +42,9 @@ pub(super) fn run(options: &Options) -> Result<Outcome> {
     for day in DAYS {
         let (reference, others) =
             results_of(day.name, &book.join("results"), |it| caveat_of(day, it))?;
-        let mut pages = simulated_pages(day, reference.as_ref())?;
+        // A day's program has only the H100's times inside it.
+        let built_in = reference.as_ref().filter(|it| it.gpu == REFERENCE_GPU);
+        let mut pages = simulated_pages(day, built_in)?;
         pages.extend(traced::pages(day, &book.join("pictures.toml"))?);
         pages.push(("diffs.md".into(), lessons::diffs(&day.ladder())?));
         pages.push(("exercises.md".into(), lessons::exercises(day)?));

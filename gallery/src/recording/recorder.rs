@@ -135,7 +135,10 @@ impl<'a> Recorder<'a> {
         }
         self.results.add_peers(theirs);
         let Results { versions, rows, .. } = &mut self.results;
-        let is_used = |name: &str| rows.iter().any(|row| row.package() == Some(name));
+        // Every peer runs on PyTorch.
+        let is_used = |name: &str| {
+            rows.iter().filter_map(Row::package).any(|it| [it, "torch"].contains(&name))
+        };
         versions
             .retain(|name, _| ["driver", "nvrtc", "cublas"].contains(&&**name) || is_used(name));
         self.save().map(|()| jobs.len())
