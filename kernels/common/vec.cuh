@@ -93,11 +93,10 @@ __device__ inline void copy_vec_async(void* to_shared, const void* from_global) 
 #endif
 }
 
-// The compiler may never set the descriptor of a copy with this hint. NVRTC 12.9 and 13.0 do that
-// from sm_100 on, and no later version has been checked.
+// Now and then the compiler gets a copy with this hint wrong. So it is on only where the runtime
+// checks the machine code, in `cache_hint.rs`, and not past the last version that was tried.
 __device__ inline void copy_vec_async_evict_first(void* to_shared, const void* from_global) {
-#if __CUDA_ARCH__ >= 800 && __CUDA_ARCH__ < 1000 &&                                                \
-    100 * __CUDACC_VER_MAJOR__ + __CUDACC_VER_MINOR__ <= 1300
+#if defined(KERNEL_DAYS_CACHE_HINT) && 100 * __CUDACC_VER_MAJOR__ + __CUDACC_VER_MINOR__ <= 1300
     const u32 to = __cvta_generic_to_shared(to_shared);
     u64 policy;
     asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));

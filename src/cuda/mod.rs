@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 mod backend;
+mod cache_hint;
 mod capture;
 mod clusters;
 mod cublas;

@@ -15,6 +15,7 @@ use base::{Error, Gpu, Result, Source, cache};
 use libloading::Library;
 
 use super::{
+    cache_hint,
     driver::{driver_name, driver_version, open},
     libraries::{self, NVRTC, call},
 };
@@ -99,10 +100,21 @@ impl Nvrtc {
         // Without the last, NVRTC takes a lambda with an `auto` parameter for the host's.
         let options =
             [architecture.as_str(), "--std=c++17", "--generate-line-info", "-default-device"];
-        let Some(text) = source.cache_key() else { return self.run(source, name, &options) };
+        if cache_hint::can_be_checked(gpu) {
+            let hinted =
+                self.cached(source, name, &[&options[..], &[cache_hint::OPTION]].concat())?;
+            if cache_hint::is_sound(&hinted.code) {
+                return Ok(hinted);
+            }
+        }
+        self.cached(source, name, &options)
+    }
+
+    fn cached(&self, source: &Source, name: &str, options: &[&str]) -> Result<Cubin> {
+        let Some(text) = source.cache_key() else { return self.run(source, name, options) };
         let key = ["nvrtc", &self.version, &options.join(" "), name, &text];
         let entry = cache::get_or_compile(&key, || {
-            let cubin = self.run(source, name, &options)?;
+            let cubin = self.run(source, name, options)?;
             Ok([cubin.symbol.as_bytes_with_nul(), &cubin.code].concat())
         })?;
         let symbol = CStr::from_bytes_until_nul(&entry).unwrap_or_default().to_owned();

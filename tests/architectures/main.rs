@@ -65,6 +65,29 @@ fn sums_in_runs() {
     });
 }
 
+#[test]
+#[ignore = "needs NVRTC and nvdisasm"]
+fn a_kernel_whose_cache_hint_is_miscompiled_does_without() {
+    let (gpu, shape) = (Gpu::h100(), [95, 128, 11, 240]);
+    let case = Case::new("backward", DType::F32, &shape).flags("--layout nhwc --groups 1");
+    let requests = day63::DAY.rehearse(&gpu, &BEST, &case).unwrap().unwrap();
+    let mut kernels = requests.into_iter().flat_map(|it| it.kernel);
+    let resident = kernels.find(|it| it.name.starts_with("resident<Backward")).unwrap();
+    assert!(checked_sass(&resident, &gpu).contains("LDGSTS"));
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn other_kernels_get_the_hint_where_it_can_be_checked() {
+    let file = tempfile::NamedTempFile::with_suffix(".cu").unwrap();
+    std::fs::write(&file, "__global__ void hinted(int* on) { *on = KERNEL_DAYS_CACHE_HINT; }")
+        .unwrap();
+    let source = Source::read(file.path(), &kernel_days::COMMON).unwrap();
+    let has_hint =
+        |name| Nvrtc::get().unwrap().compile(&source, "hinted", &Gpu::named(name).unwrap()).is_ok();
+    assert_eq!([has_hint("H100"), has_hint("A100")], [true, false]);
+}
+
 /// GPUs with the same features take the same paths, so only the first of each kind is simulated.
 /// The others compile every kernel with an asynchronous copy, and an eighth of the rest.
 fn assert_compiles_for_every_gpu(kernels_for: impl Fn(&Gpu, usize) -> Vec<Kernel> + Sync) {
