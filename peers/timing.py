@@ -10,6 +10,8 @@ from torch.profiler import DeviceType, ProfilerActivity, profile
 WARM_UP_RUNS = 5
 # As many runs as fit in this time, within these bounds.
 MS_TO_SPEND, FEWEST_RUNS, MOST_RUNS = 1000, 11, 51
+# What takes longer than this hardly varies, and gets one run to warm up and these few.
+SLOW_MS, SLOW_RUNS = 200, 3
 # About a millisecond of spinning. Python queues a whole run meanwhile, so its own time is
 # never counted against a peer.
 HEAD_START_CYCLES = 2_000_000
@@ -20,13 +22,20 @@ SPIN = "spin_kernel"
 
 def time_ms(work: Callable[[], object]) -> dict[str, float | bool]:
     """The median, p10 and p90 of many runs, and whether the work waits for the device."""
-    fitting = int(MS_TO_SPEND / min(runs_ms(work, WARM_UP_RUNS)))
+    count = runs_to_count(work)
     does_wait = waits(work)
-    runs = kernels_ms if does_wait else runs_ms
-    times = sorted(runs(work, min(max(fitting, FEWEST_RUNS), MOST_RUNS)))
+    times = sorted((kernels_ms if does_wait else runs_ms)(work, count))
     percents = {"median_ms": 50, "p10_ms": 10, "p90_ms": 90}
     spread = {name: round(times[(len(times) - 1) * at // 100], 6) for name, at in percents.items()}
     return {**spread, "waits": does_wait}
+
+
+def runs_to_count(work: Callable[[], object]) -> int:
+    """Warms the work up, and gives how many runs of it to time."""
+    if runs_ms(work, 1)[0] > SLOW_MS:
+        return SLOW_RUNS
+    fitting = int(MS_TO_SPEND / min(runs_ms(work, WARM_UP_RUNS - 1)))
+    return min(max(fitting, FEWEST_RUNS), MOST_RUNS)
 
 
 def waits(work: Callable[[], object]) -> bool:
