@@ -68,16 +68,20 @@ struct Backward {
     }
 };
 
-// Adds up what every tile has posted, with a warp for each channel. Either output may be null.
-template <int THREADS>
+// Adds up what every tile has posted. A block takes as many CHANNELS as fill a sector, and its
+// threads share the rows. Either output may be null.
+template <int THREADS, int CHANNELS>
 __global__ void parameter_gradients(const Sums* of_tile, float* dweight, float* dbias, i64 rows,
                                     i64 channels) {
-    const i64 channel = (i64(blockIdx.x) * THREADS + threadIdx.x) / WARP;
-    wait_for_kernel_before();         // it is launched early, to save the gap between two launches
-    if (channel >= channels) return;  // the whole warp does, so no shuffle reads it
+    constexpr int LANES = THREADS / CHANNELS;
+    __shared__ Sums of_thread[CHANNELS][LANES], of_channel[CHANNELS];
+    const int column = threadIdx.x % CHANNELS, lane = threadIdx.x / CHANNELS;
+    const i64 channel = i64(blockIdx.x) * CHANNELS + column;
+    const bool exists = channel < channels;
+    wait_for_kernel_before();  // it is launched early, to save the gap between two launches
     const auto entry = [=](i64 row) { return of_tile[row * channels + channel]; };
-    const Sums mine =
-        warp_reduce(combine_every<16, Sums, i64>(WARP, threadIdx.x % WARP, rows, entry));
-    if (threadIdx.x % WARP == 0 && dweight) dweight[channel] = mine.dz_normal;
-    if (threadIdx.x % WARP == 0 && dbias) dbias[channel] = mine.dz;
+    of_thread[column][lane] = combine_every<8, Sums, i64>(LANES, lane, exists ? rows : 0, entry);
+    reduce_many<THREADS, CHANNELS>(of_channel, LANES, [](int c, int k) { return of_thread[c][k]; });
+    if (exists && lane == 0 && dweight) dweight[channel] = of_channel[column].dz_normal;
+    if (exists && lane == 0 && dbias) dbias[channel] = of_channel[column].dz;
 }

@@ -6,7 +6,9 @@ use crate::{
     job::{Job, Scope},
     kernels::SILU,
     resident::resident,
-    schedules::{self, TilePartials, in_order, on_chip, parameter_gradients, split, whole_card},
+    schedules::{
+        self, TilePartials, in_order, on_chip, parameter_gradients, split_early, whole_card,
+    },
     small_groups::small_groups,
     whole_groups,
 };
@@ -40,7 +42,7 @@ fn best_schedule<'a>(file: KernelFile, job: &Job<'a>) -> Result<TilePartials<'a>
         false => in_cluster().or_else(if_unsupported(resident)),
     }
     .or_else(if_unsupported(|| in_order(file, job)))
-    .or_else(if_unsupported(|| split(file, job)))
+    .or_else(if_unsupported(|| split_early(file, job)))
 }
 // ANCHOR_END: best
 
@@ -51,7 +53,7 @@ pub(crate) fn in_tiles(file: KernelFile, scope: Scope, job: &Job) -> Result<()> 
         on_chip(file, job)
             .or_else(if_unsupported(|| whole_card(file, job)))
             .or_else(if_unsupported(|| in_order(file, job)))
-            .or_else(if_unsupported(|| split(file, job)))
+            .or_else(if_unsupported(|| split_early(file, job)))
     })
 }
 

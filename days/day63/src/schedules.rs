@@ -2,17 +2,18 @@
 
 use kernel_days::{
     DType, Result, Tensor, args,
-    device::{Arg, Gpu, Kernel, KernelFile, Launch, WARP},
+    device::{Arg, Gpu, Kernel, KernelFile, Launch},
     unsupported,
 };
 
 use crate::{
     job::{Job, Scope},
-    kernels::SPLIT,
     tiling::{Tiling, Wish},
 };
 
 const THREADS: usize = 256;
+/// The channels whose sums fill a sector.
+const SECTOR_CHANNELS: usize = 4;
 /// In a `Counter`.
 const COUNTER_WORDS: usize = 32;
 
@@ -31,7 +32,21 @@ pub(crate) fn forward_by(schedule: Schedule, file: KernelFile, job: &Job) -> Res
     schedule(file, job).map(drop)
 }
 
+/// Step 8's launches, one after the other.
 pub(crate) fn split<'a>(file: KernelFile, job: &Job<'a>) -> Result<TilePartials<'a>> {
+    in_three_launches(file, job, |launch| launch)
+}
+
+/// The same for the kernels of `huge_groups.cuh`, which wait for the one before by themselves.
+pub(crate) fn split_early<'a>(file: KernelFile, job: &Job<'a>) -> Result<TilePartials<'a>> {
+    in_three_launches(file, job, Launch::early)
+}
+
+fn in_three_launches<'a>(
+    file: KernelFile,
+    job: &Job<'a>,
+    following: fn(Launch) -> Launch,
+) -> Result<TilePartials<'a>> {
     let tiling = Tiling::sized(
         job,
         Wish { channel_tile_bytes: 256, threads: 128, vectors: 8, in_registers: 8 },
@@ -44,8 +59,7 @@ pub(crate) fn split<'a>(file: KernelFile, job: &Job<'a>) -> Result<TilePartials<
     let reduce = kernel(file, "merge_tiles", &tiling.types());
     let reduce = reduce.on(grid(job.sizes.all_groups())?, THREADS);
     let finish = over_tiles(file, "finish", &tiling, tiling.channel_tiles() * chunks)?;
-    // Step 8's own kernels do not wait for the one before.
-    let [reduce, finish] = [reduce, finish].map(|it| if file == SPLIT { it } else { it.early() });
+    let [reduce, finish] = [reduce, finish].map(following);
     let mut of_tile = of_tile(job, blocks)?;
     let mut of_group = partials(job, job.sizes.all_groups(), 1)?;
 
@@ -123,6 +137,10 @@ pub(crate) fn in_cluster<'a>(job: &'a Job) -> Tiling<'a> {
         return whole.in_chunks(1, 2 * THREADS);
     }
     let needed = whole.channel_tile_bytes().div_ceil(TILE_BYTES);
+    // With enough of them to keep the SMs busy, a cluster would only add its wait.
+    if needed == 1 && (3 * sms / 2..2 * sms).contains(&whole.channel_tiles()) {
+        return whole.in_chunks(1, THREADS);
+    }
     let blocks =
         job.device.gpu().cluster_for(whole.channel_tiles(), whole.channel_tile_bytes(), needed);
     let is_alone = whole.channel_tiles() * blocks <= sms;
@@ -132,11 +150,11 @@ pub(crate) fn in_cluster<'a>(job: &'a Job) -> Tiling<'a> {
 
 pub(crate) fn parameter_gradients(file: KernelFile, job: &Job, of_tile: &Tensor) -> Result<()> {
     let (rows, channels) = (of_tile.shape()[0], job.sizes.channels());
-    let kernel = kernel(file, "parameter_gradients", &THREADS.to_string());
     let [dweight, dbias] = job.parameter_gradients;
+    let kernel = kernel(file, "parameter_gradients", &format!("{THREADS}, {SECTOR_CHANNELS}"));
     // ANCHOR: launch
     job.device.launch(
-        &kernel.on((channels * WARP).div_ceil(THREADS), THREADS).early(),
+        &kernel.on(channels.div_ceil(SECTOR_CHANNELS), THREADS).early(),
         args![of_tile, dweight, dbias, rows as i64, channels as i64],
     )
     // ANCHOR_END: launch

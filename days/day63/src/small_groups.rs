@@ -14,6 +14,8 @@ const MOST_PIXELS: usize = 9;
 const MOST_LANES: usize = 512;
 /// The kernels count thread groups in 32 bits.
 const MOST_THREADS: usize = 1 << 30;
+/// What the backward kernel's launch bounds make room for.
+const BACKWARD_THREADS_AN_SM: usize = 512;
 /// A thread adds up no more samples than this, so that its roundings do not add up.
 const MOST_SAMPLES: usize = 512;
 
@@ -28,7 +30,11 @@ pub(crate) fn small_groups(job: &Job) -> Result<()> {
     let at_once = 2 * job.inputs * if n * job.dtype.size() < 8 { 2 } else { 1 };
     // A thread does two rounds. In the backward pass each leaves sums to be added up, so there are
     // no more than the GPU holds at once.
-    let threads = if job.is_backward() { 512 * job.device.gpu().sms } else { MOST_THREADS };
+    let threads = if job.is_backward() {
+        BACKWARD_THREADS_AN_SM * job.device.gpu().sms
+    } else {
+        MOST_THREADS
+    };
     let sample_stride = (threads / (groups * lanes))
         .min(samples.div_ceil(2 * at_once))
         .max(samples.div_ceil(MOST_SAMPLES));
