@@ -67,6 +67,7 @@ struct Batch {
 template <int THREADS, int EACH>
 __global__ void __launch_bounds__(THREADS) add_up(const float* terms, float* sums, i64 count) {
     const i64 first = blockIdx.x * i64(THREADS * EACH), end = min(count, first + THREADS * EACH);
+    let_next_kernel_start();
     wait_for_kernel_before();  // it is launched early, to save the gap between two launches
     const auto term = [=](i64 i) { return Sum{terms[i]}; };
     const Sum mine = combine_every<EACH, Sum>(THREADS, first + threadIdx.x, end, term);
@@ -81,7 +82,8 @@ template <int THREADS, int EACH>
 __global__ void __launch_bounds__(THREADS)
     count_rows(Labels labels, i64 rows, i64 classes, float* sums, u64* first_bad_row) {
     const i64 first = blockIdx.x * i64(THREADS * EACH) + threadIdx.x;
-    i64 mine[EACH];  // all are asked for before any is looked at, so the thread waits once
+    let_next_kernel_start();  // it can load its rows meanwhile
+    i64 mine[EACH];           // all are asked for before any is looked at, so the thread waits once
     for (int k = 0; k < EACH; ++k)
         mine[k] = first + k * THREADS < rows ? labels[first + k * THREADS] : labels.ignore_index;
 

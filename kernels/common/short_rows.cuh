@@ -12,8 +12,7 @@ struct ShortRows : ThreadGroup<1, 1> {
 
     template <typename T, int TENSORS>
     struct Fragment {
-        T* own;  // its row of the first tensor. The block's rows of the next follow those of the
-                 // first
+        T* own;  // its row of the first tensor, which the block's rows of the next come after
         bool is_live;
 
         template <typename Visit>
@@ -70,15 +69,25 @@ struct ShortRows : ThreadGroup<1, 1> {
         constexpr u32 N = MAX_VEC<T>;
         const u32 lane = threadIdx.x % WARP;
         from -= lane * COLUMNS, to -= lane * COLUMNS;
+        const auto move_vector = [&](u32 i) {
+            if (LOADS) return copy_vec_async(to + i, from + i);
+            *reinterpret_cast<uint4*>(to + i) = *reinterpret_cast<const uint4*>(from + i);
+        };
+        // Working out which rows a vector holds costs ten times as much as moving it.
+        if (wanted == ALL_LANES) {
+#pragma unroll
+            for (u32 i = 0; i < WARP * COLUMNS; i += WARP * N)
+                if (i + lane * N < WARP * COLUMNS) move_vector(i + lane * N);
+            return;
+        }
+#pragma unroll 1
         for (u32 i = lane * N; i < WARP * COLUMNS; i += WARP * N) {
             const u32 rows = (2u << (i + N - 1) / COLUMNS) - (1u << i / COLUMNS);
-            if ((wanted & rows) != rows) {
+            if ((wanted & rows) == rows) {
+                move_vector(i);
+            } else {
                 for (u32 e = i; e < i + N; ++e)
                     if (wanted >> e / COLUMNS & 1) to[e] = from[e];
-            } else if (LOADS) {
-                copy_vec_async(to + i, from + i);
-            } else {
-                *reinterpret_cast<uint4*>(to + i) = *reinterpret_cast<const uint4*>(from + i);
             }
         }
     }

@@ -10,7 +10,7 @@
 // As in step 6.
 constexpr float LARGE_ENOUGH = 0.04f;
 
-// 768 threads on an SM leave each 80 registers, and room in shared memory for the logs.
+// Shared memory has room for the logs of 768 threads at most, which leaves each 80 registers.
 template <typename T, typename RowLoader>
 __global__ void __launch_bounds__(RowLoader::BLOCK, 768 / RowLoader::BLOCK)
     with_kept_logs(Rows<const T> student, Rows<const T> teacher, Rows<T> dstudent, Batch batch,

@@ -4,12 +4,13 @@
 #include "../common/kept.cuh"
 #include "../day72/options.cuh"
 #include "../day72/passes.cuh"
+#include "../day72/uncounted.cuh"
 
 // The softcap is written out here, so `formula` has only the layers within it.
 template <typename T, typename Formula, typename RowLoader>
 __global__ void __launch_bounds__(RowLoader::BLOCK, RowLoader::BLOCKS_TO_FIT)
     with_kept_tanh(Rows<const T> logits, Rows<T> dlogits, Batch batch, Formula formula) {
-    const RowChunk chunk = whole_row(batch, RowLoader::number());
+    RowChunk chunk = whole_row(uncounted(batch), RowLoader::number());
     const auto fragment = RowLoader::load(chunk, logits);
     RowLoader::assemble();
 
@@ -29,6 +30,7 @@ __global__ void __launch_bounds__(RowLoader::BLOCK, RowLoader::BLOCKS_TO_FIT)
         mine = formula.accumulate(mine, capped(tanh), label - column);
         return tanh;
     });
+    chunk.row = once_counted(batch, chunk.row.number);
     const auto whole = RowLoader::reduce_once(mine);
     if (RowLoader::leads(chunk)) batch.report(chunk.row, chunk.row.number, formula.loss(whole));
 

@@ -28,9 +28,6 @@ const BLOCK: usize = 512;
 const ROW_VECTORS: usize = 13;
 const CHUNK_VECTORS: usize = 8;
 const F32_CHUNK_VECTORS: usize = 2;
-/// The same for a thread that keeps its logs, and how many of those an SM holds, as in their file.
-const KEPT_VECTORS: usize = 8;
-const KEPT_THREADS: usize = 768;
 /// The threads that combine a row's chunks, as in day 62's file.
 const REDUCERS: usize = 256;
 
@@ -39,10 +36,7 @@ pub(crate) fn best(job: &Job, loss: &mut Tensor) -> Result<()> {
     if job.temperature.is_none() {
         return close_student(job, loss);
     }
-    // In a long row with a head and a tail, keeping the logs loses more than it saves.
-    let is_even = job.batch.columns.is_multiple_of(8) || job.batch.columns < 8192;
-    let kept = job.planner.kept_rows(KEPT_VECTORS, KEPT_THREADS).filter(|_| is_even);
-    match (job.planner.short_rows(), kept) {
+    match (job.planner.short_rows(), job.planner.kept_rows()) {
         (short, _) if is_an_end(job.beta) => at_an_end(job, loss, short.unwrap_or(whole_rows(job))),
         (Some(plan), _) => on_chip(job, loss, SHORT_ROWS, "careful_when_close", plan),
         (_, Some(plan)) => on_chip(job, loss, KEPT_LOGS, "with_kept_logs", plan),

@@ -14,4 +14,4 @@ pub(crate) const ANY_LENGTH: KernelFile = FOLDER.file("06_any_length.cu");
 pub(crate) const KEPT_TANH: KernelFile = FOLDER.file("kept_tanh.cu");
 pub(crate) const TARGETS: KernelFile = FOLDER.file("targets.cu");
 pub(crate) const CLASS_WEIGHT: KernelFile = FOLDER.file("class_weight.cu");
-pub(crate) const SHORT_ROWS: KernelFile = FOLDER.file("short_rows.cu");
+pub(crate) const EARLY: KernelFile = FOLDER.file("early.cu");

@@ -18,12 +18,9 @@ pub(crate) type Launcher = fn(&Job, &mut Tensor) -> Result<()>;
 
 /// The threads that share a row in steps 1 to 3, as in their files.
 const BLOCK: usize = 512;
-/// The vectors that a thread should have of a whole row, and of a chunk.
-const ROW_VECTORS: usize = 4;
+/// The most vectors that a thread should have of a whole row, and of a chunk.
+const ROW_VECTORS: usize = 12;
 const CHUNK_VECTORS: usize = 8;
-/// The vectors of a thread that keeps each tanh, and the fewest such threads that an SM must hold.
-const KEPT_VECTORS: usize = 8;
-const KEPT_THREADS: usize = 512;
 /// The threads that combine a row's chunks.
 const REDUCERS: usize = 256;
 
@@ -34,12 +31,13 @@ pub(crate) fn best(job: &Job, loss: &mut Tensor) -> Result<()> {
     if job.dlogits.is_none() && needs_large_cluster && rows >= device.gpu().sms {
         return in_chunks(job, loss);
     }
-    if let Some(plan) = job.planner.short_rows().filter(|_| job.formula.targets.is_none()) {
-        return on_chip_with_options(job, loss, SHORT_ROWS, plan);
+    match (job.formula.targets, job.planner.short_rows()) {
+        (Some(_), _) => with_options(job, loss),
+        (_, Some(plan)) => beside_the_count(job, loss, plan),
+        _ => with_kept_tanh(job, loss)
+            .or_else(if_unsupported(|| beside_the_count(job, loss, whole_rows(job)))),
     }
-    with_kept_tanh(job, loss)
-        .or_else(if_unsupported(|| with_options(job, loss)))
-        .or_else(if_unsupported(|| in_chunks(job, loss)))
+    .or_else(if_unsupported(|| in_chunks(job, loss)))
 }
 // ANCHOR_END: best
 
@@ -97,33 +95,31 @@ pub(crate) fn on_chip(job: &Job, loss: &mut Tensor) -> Result<()> {
 }
 
 pub(crate) fn with_options(job: &Job, loss: &mut Tensor) -> Result<()> {
-    on_chip_with_options(job, loss, job.file(OPTIONS), whole_rows(job))
+    let plan = whole_rows(job);
+    let name = format!("with_options<{}, {}, {plan}>", job.batch.dtype, job.formula.name());
+    with_formula(job, loss, &plan.launch(job.file(OPTIONS).kernel(name))?)
 }
 
-fn on_chip_with_options(
-    job: &Job,
-    loss: &mut Tensor,
-    file: KernelFile,
-    plan: RowPlan,
-) -> Result<()> {
-    let options = &job.formula.fields();
-    let name = format!("with_options<{}, {}, {plan}>", job.batch.dtype, job.formula.name());
-    let launch = plan.launch(file.kernel(name))?;
-    job.batch.total(1, loss, |batch| job.launch(&launch, &[&job.tensors(), batch, options]))
+fn beside_the_count(job: &Job, loss: &mut Tensor, plan: RowPlan) -> Result<()> {
+    let name = format!("beside_the_count<{}, {}, {plan}>", job.batch.dtype, job.formula.name());
+    with_formula(job, loss, &plan.launch(EARLY.kernel(name))?.early())
 }
 
 fn with_kept_tanh(job: &Job, loss: &mut Tensor) -> Result<()> {
-    let Formula { softcap, logit_scale, targets, .. } = job.formula;
-    let is_outermost = softcap.is_some() && logit_scale.is_none() && targets.is_none();
-    let plan = job.planner.kept_rows(KEPT_VECTORS, KEPT_THREADS);
+    let Formula { softcap, logit_scale, .. } = job.formula;
+    let is_outermost = softcap.is_some() && logit_scale.is_none();
+    let plan = job.planner.kept_rows();
     let Some(plan) = plan.filter(|_| is_outermost && job.dlogits.is_some()) else {
         return unsupported("it is for a softcap's gradient, where there is room");
     };
-    let (within, options) =
-        (Formula { softcap: None, ..job.formula }.name(), &job.formula.fields());
+    let within = Formula { softcap: None, ..job.formula }.name();
     let name = format!("with_kept_tanh<{}, {within}, {plan}>", job.batch.dtype);
-    let launch = plan.launch(KEPT_TANH.kernel(name))?;
-    job.batch.total(1, loss, |batch| job.launch(&launch, &[&job.tensors(), batch, options]))
+    with_formula(job, loss, &plan.launch(KEPT_TANH.kernel(name))?.early())
+}
+
+fn with_formula(job: &Job, loss: &mut Tensor, launch: &Launch) -> Result<()> {
+    let options = &job.formula.fields();
+    job.batch.total(1, loss, |batch| job.launch(launch, &[&job.tensors(), batch, options]))
 }
 
 fn whole_rows<'a>(job: &Job<'a>) -> RowPlan<'a> {

@@ -129,17 +129,27 @@ impl<'a> RowPlanner<'a> {
     }
 
     /// Whole rows with room for the kernels' `Kept`, which widens one 16-bit input to f32, and so
-    /// takes that of one more. `None` unless an SM then holds `threads_an_sm`.
-    pub fn kept_rows(self, vectors_each: usize, threads_an_sm: usize) -> Option<RowPlan<'a>> {
+    /// takes that of one more. `None` unless an SM then holds enough threads to keep it busy.
+    pub fn kept_rows(self) -> Option<RowPlan<'a>> {
+        const THREADS_AN_SM: usize = 512;
+        const IN_REGISTERS: usize = REGISTER_VECTORS / 2;
         let row = Load { inputs: self.row.inputs + 1, ..self.row };
-        let wider = Self { row, ..self };
-        // Clusters of 16 leave more SMs idle, which a kernel bound by arithmetic cannot afford.
-        let blocks = wider.blocks().min(8);
-        let wanted = self.threads_for(row.vectors.div_ceil(blocks), vectors_each);
-        let threads = wider.threads(blocks).min(wanted);
-        let group = ThreadGroup::with_registers(threads, blocks, row, REGISTER_VECTORS / 2);
+        // Arithmetic is the limit, so a thread takes as many vectors as there is room for.
+        let staged = self.gpu.shared_bytes / (THREADS_AN_SM * row.vector_bytes * row.inputs);
+        let vectors_each = (IN_REGISTERS + staged).min(12);
+        let fewest = row.vectors.div_ceil(vectors_each).next_power_of_two();
+        // A small job wants more, but not at the price of a cluster of 16.
+        let size = self.threads_for(row.vectors, vectors_each).min(1024).max(fewest);
+        let blocks = match size {
+            ..=THREADS => 1,
+            512 | 1024 => size / (THREADS / 2),
+            _ => size / THREADS,
+        };
+        let blocks = blocks.min(self.gpu.cluster_blocks);
+        let threads = (size / blocks).min(THREADS_AN_SM);
+        let group = ThreadGroup::with_registers(threads, blocks, row, IN_REGISTERS);
         let has_16_bits = row.vector_bytes == 2 * self.n;
-        (has_16_bits && group.stages_within(threads_an_sm, self.gpu.shared_bytes))
+        (has_16_bits && group.stages_within(THREADS_AN_SM, self.gpu.shared_bytes))
             .then(|| self.plan(group, 1, self.columns))
     }
 
@@ -186,15 +196,15 @@ impl<'a> RowPlanner<'a> {
     }
 
     /// Each thread pays for finding its row and for combining, so it wants many vectors. But a
-    /// small job needs threads more.
+    /// small job needs two waves more: in one, every block loads, and then every block computes.
     fn affordable(&self, vectors_each: usize) -> usize {
-        let to_fill_the_gpu = self.rows * self.row.vectors / (1024 * self.gpu.sms);
-        vectors_each.min(to_fill_the_gpu.next_power_of_two().max(2))
+        let in_two_waves = (self.rows * self.row.vectors).div_ceil(2 * 1024 * self.gpu.sms);
+        vectors_each.min(in_two_waves.max(2))
     }
 
-    /// A short run still gets enough lanes to fill a sector or two.
+    /// A short run still gets enough lanes to fill a sector or two, and a longer one a cache line.
     fn threads_for(&self, vectors: usize, vectors_each: usize) -> usize {
-        let least = vectors.div_ceil(2).min(4).max(vectors.min(2));
+        let least = if vectors >= 32 { 8 } else { vectors.div_ceil(2).min(4).max(vectors.min(2)) };
         vectors.div_ceil(self.affordable(vectors_each)).max(least).next_power_of_two()
     }
 }
@@ -207,6 +217,25 @@ fn most_threads(bytes: usize) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn with_planner<T>(shape: [usize; 2], inputs: usize, plan: fn(RowPlanner) -> T) -> T {
+        plan(RowPlanner::new(&Gpu::h100(), shape, DType::Bf16, inputs, 8))
+    }
+
+    #[test]
+    fn a_small_job_gets_the_threads_for_two_waves() {
+        let threads = |rows| with_planner([rows, 1000], 2, |it| it.whole_rows(12).group.size());
+        assert_eq!([threads(100_000), threads(7000)], [16, 32]);
+    }
+
+    #[test]
+    fn kept_rows_of_any_length_give_a_thread_5_to_11_vectors() {
+        for columns in (512..360_000).step_by(997) {
+            let size =
+                with_planner([1 << 20, columns], 2, |it| it.kept_rows().unwrap().group.size());
+            assert!((5..=11).contains(&(columns / 8 / size)), "{columns}: {size}");
+        }
+    }
 
     #[test]
     fn gpt2s_row_takes_two_blocks_on_an_h100_and_one_on_an_h200() {

@@ -65,6 +65,7 @@ fn awkward() -> Vec<Case> {
         // Rows that share a warp, some close enough to need care and some not.
         logits(&[40, 3]).with(IGNORED_ROWS),
         logits(&[150, 21]).flags("--beta 0").with(IGNORED_ROWS),
+        logits(&[70, 21]),
         // Rows that take a cluster: close, and odd with some staged in shared memory.
         logits(&[2, 10_008]).spread(0.01).with(IGNORED_ROWS),
         logits(&[1, 70_001]).flags("--beta 0.3 --temperature 3").with(ZEROS).with(DLOSS),

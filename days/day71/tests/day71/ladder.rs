@@ -61,9 +61,8 @@ fn best_keeps_the_logs_of_16_bit_rows_that_leave_room() {
         let requests = DAY.rehearse(&Gpu::h100(), &BEST, &case).unwrap().unwrap();
         requests.into_iter().flat_map(|it| it.kernel).any(|it| it.name.contains("with_kept_logs"))
     };
-    assert!([1000, 3985, 32_000, 128_256].iter().all(|&columns| keeps(DType::Bf16, columns)));
-    assert!(!keeps(DType::Bf16, 151_936) && !keeps(DType::F32, 1000));
-    assert!(!keeps(DType::Bf16, 50_257), "a long row with a head and a tail is faster without");
+    assert!([1000, 3985, 50_257, 262_144].iter().all(|&columns| keeps(DType::Bf16, columns)));
+    assert!(!keeps(DType::Bf16, 400_000) && !keeps(DType::F32, 1000));
 }
 
 #[test]

@@ -93,6 +93,23 @@ fn best_keeps_each_tanh_of_a_long_row_in_shared_memory() {
     }
 }
 
+/// It reads the logits before it waits, so whatever wrote them must have ended by then.
+#[test]
+fn best_starts_early_only_after_a_count_that_did_not() {
+    for case in [
+        training(&[17_000, 21]),
+        training(&[8, 1000]).flags("--reduction none").with(DLOSS),
+        Case::new("loss-grad", DType::Bf16, &[8, 1000]).flags("--softcap 3"),
+    ] {
+        let requests = DAY.rehearse(&Gpu::h100(), &BEST, &case).unwrap().unwrap();
+        let name = |index: usize| requests[index].kernel.as_ref().map_or("", |it| &it.name);
+        let is_early = |index: usize| requests[index].words.contains(" early ");
+        let main = (0..).find(|&index| name(index).contains("Options")).unwrap();
+        let last_in_turn = (0..=main).rfind(|&index| !is_early(index)).unwrap();
+        assert!(name(last_in_turn).starts_with("count_rows"), "{case}");
+    }
+}
+
 #[test]
 fn each_step_reads_as_often_as_its_file_says() {
     let (device, case) = (Device::simulator().unwrap(), training(&[2, 4000]));
