@@ -68,7 +68,8 @@ fn backward(
     if has_factors && dweight.is_some() {
         fused::scale_rows(job, x.take(), &mut room, factors)?;
     }
-    let unit = owed.as_ref().map(|it| f16_range::scale_x(chunk, x.take(), &mut room, it, factors));
+    let owed_by_x = owed.as_ref().filter(|_| dweight.is_some() || dbias.is_some());
+    let unit = owed_by_x.map(|it| f16_range::scale_x(chunk, x.take(), &mut room, it, factors));
     let unit = unit.transpose()?;
     let add_up = |a: Matrix, b: Matrix, c: Matrix| {
         kind.multiply(job, Product::new(a, b, c)?.times(unit.as_ref()).adding(adds))

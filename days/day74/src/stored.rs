@@ -22,7 +22,7 @@ use crate::{
     workspace::runs,
 };
 
-/// The vectors that a thread should have of a whole row, and of a chunk, as on day 72.
+/// The vectors that a thread should have of a whole row, and of a chunk.
 const ROW_VECTORS: usize = 4;
 const CHUNK_VECTORS: usize = 8;
 

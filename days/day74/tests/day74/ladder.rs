@@ -24,6 +24,16 @@ fn assert_passes(device: &Device, step: &str, case: &Case) {
 }
 
 #[test]
+fn x_is_scaled_for_f16_only_if_a_gradient_is_made_from_it() {
+    let scales_x = |flags| {
+        let case = Case::new("loss-grad", DType::F16, &[512, 64, 1024]).flags(flags);
+        let requests = DAY.rehearse(&Gpu::h100(), &course::BEST, &case).unwrap().unwrap();
+        requests.into_iter().flat_map(|it| it.kernel).any(|it| it.name.starts_with("scale_x"))
+    };
+    assert!(scales_x("") && !scales_x("--no-dweight"));
+}
+
+#[test]
 fn no_step_fails_an_awkward_case_and_best_takes_them_all() {
     assert_ladder_holds(&DAY, 2);
 }
