@@ -44,3 +44,29 @@ fn no_header_includes_a_step_of_its_own_day() {
         }
     }
 }
+
+/// A mechanism is written out in the step that teaches it, and later steps include a copy.
+#[test]
+fn a_header_that_repeats_a_step_has_only_that_steps_code() {
+    let code = |path: &str| {
+        let text = std::fs::read_to_string(crate::checkout().join("kernels").join(path)).unwrap();
+        let lines = text.lines().flat_map(|line| line.split("//").next()).map(str::trim);
+        lines
+            .filter(|it| !it.is_empty() && !it.starts_with('#'))
+            .map(String::from)
+            .collect::<Vec<_>>()
+    };
+    for (header, step) in [
+        ("day63/channels_last.cuh", "day63/12_channels_last.cu"),
+        ("day63/silu.cuh", "day63/13_silu.cu"),
+        ("day71/textbook.cuh", "day71/01_loss_matrix.cu"),
+        ("day72/options.cuh", "day72/05_options.cu"),
+        ("day75/warp_products.cuh", "day75/03_tensor_cores.cu"),
+        ("day75/causal.cuh", "day75/04_causal_tiles.cu"),
+        ("day75/group_products.cuh", "day75/05_warp_groups.cu"),
+    ] {
+        let mut rest = code(step).into_iter();
+        let stray = code(header).into_iter().find(|line| !rest.any(|it| it == *line));
+        assert_eq!(stray, None, "{header} has drifted from {step}");
+    }
+}
