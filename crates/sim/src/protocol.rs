@@ -52,6 +52,8 @@ pub(crate) enum Op {
     MissingReturn,
     /// A conversion or a shift is out of range, in a form that `clamping` has not reached.
     Unclamped,
+    /// Operands that `sequencing` could not put in order are about to be evaluated.
+    Unordered,
     /// The last three stand for signals.
     BadAddress,
     BadInstruction,

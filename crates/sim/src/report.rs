@@ -235,6 +235,10 @@ impl Machine<'_> {
                  more. A GPU clamps both, but the simulator cannot in this form: use a plain \
                  variable, as in `(int)x` or `x << n`."
             }
+            Op::Unordered => {
+                "evaluates operands whose order may matter, and the simulator cannot give them a \
+                 GPU's order in this form: compute each in a statement of its own."
+            }
             Op::BadInstruction => "reaches a trap.",
             Op::BadAddress if request.size != 0 => {
                 "gives printf a bad pointer: do its arguments match the format, and each %s a string?"

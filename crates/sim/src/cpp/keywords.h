@@ -67,6 +67,7 @@ const Words& gather(const void* mine, int words);
 // It runs far faster than a GPU's, so that a kernel which waits for time to pass soon ends.
 u64 clock();
 [[noreturn]] void fail_assertion();
+[[noreturn]] void fail_order();
 // Copies bytes where nothing checks or counts them.
 void raw_copy(void* to, const void* from, size_t bytes);
 bool is_shared(const void* address);

@@ -41,6 +41,9 @@ bool holds_unwritten(const void* number, size_t bytes) {
 void fail_assertion() {
     request(FailedAssert);
 }
+void fail_order() {
+    request(Unordered);
+}
 }  // namespace __kd
 
 void __syncwarp(u32 mask) {

@@ -46,6 +46,7 @@ enum Op : u32 {
     LocalOverrun,
     MissingReturn,
     Unclamped,
+    Unordered,
     BadAddress,
     BadInstruction,
     Stall,

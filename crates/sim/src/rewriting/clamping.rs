@@ -10,7 +10,7 @@ use std::collections::HashSet;
 use itertools::Itertools;
 use tree_sitter::{Node, Point};
 
-use super::parsed::{Edit, Parsed, insert};
+use super::parsed::{Form, Parsed, Place, insert};
 use crate::syntax::children;
 
 /// The C library's short names for integers. Its others end in `_t`.
@@ -25,16 +25,16 @@ pub(super) fn place_of_conversion(message: &str) -> Option<(&str, u32, usize)> {
     (is_real(from) && !is_real(to)).then_some((file, line.parse().ok()?, column.parse().ok()?))
 }
 
-pub(super) fn casts_and_shifts(parsed: &Parsed) -> Vec<Edit> {
+pub(super) fn casts_and_shifts(parsed: &Parsed) -> Vec<Place> {
     let (types, bit_fields) = (parsed.names(declared_type), parsed.names(declared_bit_field));
     let edits = parsed.nodes().filter_map(|node| {
         let edit = parsed.cast(node, &types).or_else(|| parsed.shift(node, &bit_fields))?;
         parsed.is_device_code(node).then_some(edit)
     });
-    edits.flatten().collect()
+    edits.map(|form| vec![form]).collect()
 }
 
-pub(super) fn conversions(parsed: &Parsed, places: &[(&str, u32, usize)]) -> Vec<Edit> {
+pub(super) fn conversions(parsed: &Parsed, places: &[(&str, u32, usize)]) -> Vec<Place> {
     let bit_fields = parsed.names(declared_bit_field);
     let points = places.iter().unique().flat_map(|&(file, line, column)| {
         parsed.user.rows(file, line).map(move |row| Point::new(row, column.saturating_sub(1)))
@@ -45,11 +45,11 @@ pub(super) fn conversions(parsed: &Parsed, places: &[(&str, u32, usize)]) -> Vec
         let is_reached = !parsed.updates_one_of(value.parent()?, &bit_fields);
         (is_reached && parsed.is_device_code(value)).then(|| value.start_byte())
     });
-    values.unique().map(|at| insert(at, " ::__kd::Implicit{} = ")).collect()
+    values.unique().map(|at| vec![vec![insert(at, " ::__kd::Implicit{} = ")]]).collect()
 }
 
 impl Parsed<'_> {
-    fn cast(&self, node: Node, types: &HashSet<&str>) -> Option<Vec<Edit>> {
+    fn cast(&self, node: Node, types: &HashSet<&str>) -> Option<Form> {
         // The grammar cannot tell `(a) - b` from `(T) - b`, or `f(x)` from `T(x)`.
         let may_be_integer = |name: Node| {
             let mut words = self.text(name).rsplit(|it: char| it == ':' || it.is_whitespace());
@@ -60,7 +60,8 @@ impl Parsed<'_> {
                 || types.contains(last)
                 || self.text(name).starts_with("decltype") && last.ends_with(')')
         };
-        let via = |name| format!("(::__kd::Via<{}>)", self.text(name));
+        // With `typename`, a later pass is sure that this is a cast.
+        let via = |name| format!("(typename ::__kd::Via<{}>::Is)", self.text(name));
         match node.kind() {
             "cast_expression" | "parenthesized_expression" => {
                 let [_, name, close, ..] = children(node)[..] else { return None };
@@ -90,7 +91,7 @@ impl Parsed<'_> {
         }
     }
 
-    fn shift(&self, node: Node, bit_fields: &HashSet<&str>) -> Option<Vec<Edit>> {
+    fn shift(&self, node: Node, bit_fields: &HashSet<&str>) -> Option<Form> {
         if !["binary_expression", "assignment_expression"].contains(&node.kind()) {
             return None;
         }

@@ -5,15 +5,32 @@ use std::collections::{HashMap, HashSet};
 use rustc_hash::FxHashSet;
 use tree_sitter::Node;
 
-use super::parsed::{Parsed, operator};
+use super::parsed::{Parsed, is_sign, values};
 use crate::syntax::{children, declarators, layers, within};
 
+/// The built-in variables, and whether they differ within a lambda of ours.
+const BUILT_INS: [(&str, bool); 4] = [
+    ("warpSize", false),
+    ("__func__", true),
+    ("__FUNCTION__", true),
+    ("__PRETTY_FUNCTION__", true),
+];
+const HEADERS_TYPES: [&str; 4] = ["half", "__half", "nv_bfloat16", "__nv_bfloat16"];
+
 pub(super) struct Declarations<'a> {
-    parsed: &'a Parsed<'a>,
+    pub(super) parsed: &'a Parsed<'a>,
     /// The declarations and definitions of functions, and the lambdas that variables hold.
     pub(super) functions: HashMap<&'a str, Vec<Function<'a>>>,
     /// Variables that are no templates, parameters and fields, and whether any of that name can change.
     variables: HashMap<&'a str, bool>,
+    /// Those of which any may have a value that the compiler does not know.
+    run_time: HashSet<&'a str>,
+    /// Whether all of that name are arrays, and no parameters.
+    arrays: HashMap<&'a str, bool>,
+    /// The names of the types with which each is declared.
+    declared_as: HashMap<&'a str, Vec<&'a str>>,
+    /// Those of which any is more than numbers.
+    callables: HashSet<&'a str>,
     static_members: HashSet<&'a str>,
     /// Types, and whether any of that name may be a reference.
     types: HashMap<&'a str, bool>,
@@ -27,19 +44,30 @@ pub(super) struct Function<'a> {
 
 impl<'a> Declarations<'a> {
     pub(super) fn of(parsed: &'a Parsed) -> Self {
-        let [variables, types] = Default::default();
         let mut all = Self {
             parsed,
             functions: HashMap::new(),
-            variables,
+            variables: BUILT_INS.into(),
+            run_time: ["warpSize"].into(),
+            arrays: HashMap::new(),
+            declared_as: HashMap::new(),
+            callables: HashSet::new(),
             static_members: HashSet::new(),
-            types,
+            types: HashMap::new(),
         };
         for node in parsed.nodes() {
             match node.kind() {
                 "type_definition" | "alias_declaration" => all.add_type(node, true),
                 "struct_specifier" | "class_specifier" | "union_specifier" | "enum_specifier" => {
                     all.add_type(node, false);
+                }
+                "enumerator" => _ = all.variables.entry(all.name(node)).or_default(),
+                "structured_binding_declarator" | "lambda_capture_initializer" => {
+                    for name in values(node).filter(|it| it.kind() == "identifier") {
+                        all.variables.insert(parsed.text(name), true);
+                        all.run_time.insert(parsed.text(name));
+                        all.callables.insert(parsed.text(name));
+                    }
                 }
                 kind if kind.ends_with("type_parameter_declaration") => all.add_type(node, false),
                 kind if kind.ends_with("declaration")
@@ -76,7 +104,12 @@ impl<'a> Declarations<'a> {
             let mut parameters = list.map(children).unwrap_or_default();
             parameters.retain(|it| it.is_named());
             let whole = lambda.unwrap_or(declaration);
-            let function = Function { whole, parameters, returns_reference: has("reference") };
+            let parts =
+                layers(head).chain(declaration.child_by_field_name("type")).flat_map(children);
+            let mut results =
+                parts.filter(|it| it.kind().contains("return") || it.kind().contains("decltype"));
+            let returns_reference = has("reference") || results.any(|it| self.may_be_reference(it));
+            let function = Function { whole, parameters, returns_reference };
             self.functions.entry(name).or_default().push(function);
         } else if self
             .parsed
@@ -86,7 +119,23 @@ impl<'a> Declarations<'a> {
             let is_const = |it: Node| ["const", "constexpr"].contains(&self.parsed.text(it));
             let is_fixed = children(declaration).into_iter().any(is_const)
                 && !["pointer", "reference", "array"].into_iter().any(has);
-            *self.variables.entry(name).or_default() |= !is_fixed;
+            let outer = self.parsed.parent(declaration).map(|it| it.kind());
+            let is_parameter_of_template = outer == Some("template_parameter_list");
+            let value = declarator.child_by_field_name("value");
+            let value = value.or(declaration.child_by_field_name("default_value"));
+            let is_known = is_fixed && value.is_some_and(|it| self.is_compile_time(it));
+            if !is_known && !is_parameter_of_template {
+                self.run_time.insert(name);
+            }
+            *self.variables.entry(name).or_default() |= !is_fixed && !is_parameter_of_template;
+            *self.arrays.entry(name).or_insert(true) &=
+                has("array") && !declaration.kind().contains("parameter");
+            let class = declaration.child_by_field_name("type");
+            if has("function") || class.is_none_or(|it| it.kind() != "primitive_type") {
+                self.callables.insert(name);
+            }
+            let class = class.map(|it| self.name(it));
+            self.declared_as.entry(name).or_default().extend(class);
             let is_static = |it: Node| self.parsed.text(it) == "static";
             if declaration.kind() == "field_declaration"
                 && children(declaration).into_iter().any(is_static)
@@ -109,6 +158,59 @@ impl<'a> Declarations<'a> {
         }
     }
 
+    /// `None` if what is called is not simply named, as in `table[i](x)`.
+    pub(super) fn callee(&self, call: Node) -> Option<&'a str> {
+        let name = self.name(call.child_by_field_name("function")?);
+        name.chars().all(|it| it.is_alphanumeric() || it == '_').then_some(name)
+    }
+
+    /// As are `float(x)`, `(T)(x)` and the helpers of the other passes.
+    pub(super) fn is_cast(&self, call: Node) -> bool {
+        call.child_by_field_name("function").is_some_and(|it| {
+            let (text, name) = (self.parsed.text(it), self.name(it));
+            let inner = it.named_child(0).filter(|_| it.kind() == "parenthesized_expression");
+            it.kind() == "primitive_type"
+                || ["UNSIGNED", "SIGNED", "SHORT", "LONG"].contains(&&*text.to_uppercase())
+                || name.ends_with("_cast")
+                || text.starts_with("::__kd::")
+                || inner.is_some_and(|it| self.is_type(self.name(it)))
+        })
+    }
+
+    /// Whether the compiler knows its value.
+    pub(super) fn is_compile_time(&self, value: Node) -> bool {
+        let is_constexpr = |it: &Function| self.parsed.is_marked(it.whole, &["constexpr"]);
+        match value.kind() {
+            "identifier" => !self.run_time.contains(self.parsed.text(value)),
+            "sizeof_expression" | "qualified_identifier" => true,
+            "call_expression" => {
+                let all = self.candidates(value);
+                (self.is_cast(value) || !all.is_empty() && all.iter().all(is_constexpr))
+                    && value.child(1).is_some_and(|it| self.is_compile_time(it))
+            }
+            "this" | "field_expression" | "lambda_expression" | "compound_literal_expression" => {
+                false
+            }
+            _ => values(value).all(|it| self.is_compile_time(it)),
+        }
+    }
+
+    pub(super) fn types_of(&self, variable: &str) -> &[&'a str] {
+        self.declared_as.get(variable).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn may_hold_function(&self, variable: &str) -> bool {
+        self.callables.contains(variable)
+    }
+
+    pub(super) fn is_array(&self, name: &str) -> bool {
+        self.arrays.get(name) == Some(&true)
+    }
+
+    pub(super) fn is_value(&self, name: &str) -> bool {
+        self.is_variable(name) && !self.types.contains_key(name)
+    }
+
     pub(super) fn is_variable(&self, name: &str) -> bool {
         self.variables.contains_key(name)
     }
@@ -122,7 +224,7 @@ impl<'a> Declarations<'a> {
     }
 
     pub(super) fn is_type(&self, name: &str) -> bool {
-        self.types.contains_key(name) && !self.is_variable(name)
+        (self.types.contains_key(name) || HEADERS_TYPES.contains(&name)) && !self.is_variable(name)
     }
 
     pub(super) fn may_be_reference(&self, parameter: Node) -> bool {
@@ -148,14 +250,15 @@ impl<'a> Declarations<'a> {
     pub(super) fn is_surely_type(&self, typed: Node) -> bool {
         let is_name = |it: &Node| it.kind().ends_with("identifier") || it.kind() == "template_type";
         let name = typed.child_by_field_name("type").filter(is_name);
-        name.is_none_or(|name| self.is_type(self.name(name)))
+        self.parsed.text(typed).ends_with(['*', '&'])
+            || name.is_none_or(|name| self.is_type(self.name(name)))
     }
 
     /// The grammar takes `(a) - b` for a cast of `-b`, whatever `a` is.
     pub(super) fn may_be_no_cast(&self, node: Node) -> bool {
         let field = |name| node.child_by_field_name(name);
         node.kind() == "cast_expression"
-            && field("value").is_some_and(|it| ["+", "-", "*", "&"].contains(&operator(it)))
+            && field("value").is_some_and(is_sign)
             && field("type").is_some_and(|it| !self.is_surely_type(it))
     }
 

@@ -3,10 +3,15 @@
 //! Each kind of difference has a module that finds its places in the syntax, and a header in
 //! `cpp/language` with the helpers that are put in there. No line moves.
 
+mod brackets;
+mod callee_order;
 mod clamping;
 mod declarations;
 mod effects;
+mod fallback;
 mod nans;
+mod ordered;
+mod parameters;
 mod parsed;
 mod sequencing;
 
@@ -19,15 +24,20 @@ use crate::{
     compiler::{Code, Compiler, Product},
     user_text::UserText,
 };
-use parsed::Pass;
+use parsed::{Parsed, Pass, Place};
 
 /// What a library depends on, beside the headers.
 pub(crate) const SOURCES: &str = concat!(
     include_str!("mod.rs"),
+    include_str!("brackets.rs"),
+    include_str!("callee_order.rs"),
     include_str!("clamping.rs"),
     include_str!("declarations.rs"),
     include_str!("effects.rs"),
+    include_str!("fallback.rs"),
     include_str!("nans.rs"),
+    include_str!("ordered.rs"),
+    include_str!("parameters.rs"),
     include_str!("parsed.rs"),
     include_str!("sequencing.rs"),
 );
@@ -64,43 +74,54 @@ impl Compiler {
             self.run(command().args(flags).arg(path), &object)
         };
         let warn = format!("{WARN} {}", if self.is_clang() { WARN_BY_CLANG } else { WARN_BY_GCC });
-        let mut plain = None;
-        let choices = self.passes().into_iter().map(|passes| source.edit(source.text, &passes));
-        for edited in choices.unique() {
-            if let (Some(first), log) = compile(&edited, &warn)? {
-                let places = log.lines().filter_map(clamping::place_of_conversion).collect_vec();
-                if places.is_empty() {
-                    return Ok(Ok(first));
-                }
-                let all = source.edit(&edited, &[&|it| clamping::conversions(it, &places)]);
-                let second = if all == edited { None } else { compile(&all, "-w")?.0 };
-                return Ok(Ok(second.unwrap_or(first)));
+        // The edited text with its object and its warnings, or else the errors of `text` itself.
+        let mend = |text: &[u8], passes: &[Pass]| {
+            let edited = source.edit(text, passes, &best)?;
+            if let (Some(object), log) = compile(&edited, &warn)? {
+                return Ok(Ok((edited, object, log)));
             }
             // Messages must be about what the user wrote, and it may be only our edits that fail.
-            if plain.is_none() {
-                match compile(source.text, "-w")? {
-                    (None, log) => return Ok(Err(log)),
-                    (object, _) => plain = object,
-                }
+            if let (None, log) = compile(text, "-w")? {
+                return Ok(Err(log));
             }
+            let edited = source.edit(text, passes, &|parsed, places| {
+                fallback::with_what_compiles(parsed, places, &|it| {
+                    let (object, log) = compile(&parsed.user.with(it), "-w")?;
+                    Ok(object.is_none().then_some(log))
+                })
+            })?;
+            let (object, log) = compile(&edited, &warn)?;
+            Ok::<_, Error>(object.map(|it| (edited, it, log.clone())).ok_or(log))
+        };
+        let order = |it: &Parsed| sequencing::operands(it, self.is_clang());
+        let passes: [Pass; 4] =
+            [&brackets::false_casts, &nans::results, &clamping::casts_and_shifts, &order];
+        let (edited, object, log) = match mend(source.text, &passes)? {
+            Ok(mended) => mended,
+            Err(log) => return Ok(Err(log)),
+        };
+        let places = log.lines().filter_map(clamping::place_of_conversion).collect_vec();
+        let conversions: Pass = &|it| clamping::conversions(it, &places);
+        if places.is_empty() || source.edit(&edited, &[conversions], &best)? == edited {
+            return Ok(Ok(object));
         }
-        Ok(Ok(plain.expect("there is a choice, and each that fails leaves this")))
-    }
-
-    /// The choices of passes, the best first. Syntax alone cannot show that an edit will compile.
-    fn passes(&self) -> Vec<Vec<Pass<'static>>> {
-        let (nans, clamps): (Pass, Pass) = (&nans::results, &clamping::casts_and_shifts);
-        // clang evaluates arguments from left to right of itself.
-        let order: Option<Pass> = (!self.is_clang()).then_some(&sequencing::operands);
-        let in_order = |passes: &[Pass<'static>]| passes.iter().copied().chain(order).collect();
-        vec![in_order(&[nans, clamps]), vec![nans, clamps], in_order(&[clamps]), vec![clamps]]
+        Ok(mend(&edited, &[conversions])?.map(|(_, object, _)| object))
     }
 }
 
+/// Gives the user's text with a form for each of its places.
+type Choice<'a> = &'a dyn Fn(&Parsed, &[Place]) -> Result<Vec<u8>>;
+
+fn best(parsed: &Parsed, places: &[Place]) -> Result<Vec<u8>> {
+    Ok(parsed.with(places.iter().map(|forms| &forms[0])))
+}
+
 impl DeviceSource<'_> {
-    fn edit(&self, text: &[u8], passes: &[Pass]) -> Vec<u8> {
+    fn edit(&self, text: &[u8], passes: &[Pass], choice: Choice) -> Result<Vec<u8>> {
         let user = UserText::of(text, self.ours);
-        let edit = |text: Vec<u8>, pass: &Pass| parsed::edited(self, &user, &text, *pass);
-        user.with(&passes.iter().fold(user.text.clone(), edit))
+        let edit = |text: Vec<u8>, pass: &Pass| {
+            Parsed::read(self, &user, &text, |parsed| choice(parsed, &pass(parsed)))
+        };
+        Ok(user.with(&passes.iter().try_fold(user.text.clone(), edit)?))
     }
 }

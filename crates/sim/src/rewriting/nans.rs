@@ -7,7 +7,7 @@ use tree_sitter::Node;
 
 use super::{
     declarations::{Declarations, is_list_of_values, is_operation},
-    parsed::{Edit, Parsed, insert, is_arithmetic, operator},
+    parsed::{Form, Parsed, Place, around, is_arithmetic, operator},
 };
 use crate::syntax::children;
 
@@ -24,19 +24,19 @@ const SENSITIVE: [&str; 8] = ["abs", "acos", "asin", "fabs", "log10", "tgamma", 
 /// nvcc negates these by their sign bit, where it would otherwise use arithmetic.
 const FLIPPED: [&str; 2] = ["logf", "__builtin_nanf"];
 
-pub(super) fn results(parsed: &Parsed) -> Vec<Edit> {
+pub(super) fn results(parsed: &Parsed) -> Vec<Place> {
     let finder = Finder::new(parsed);
-    let edits = parsed.nodes().flat_map(|node| {
+    let places = parsed.nodes().flat_map(|node| {
         let result = finder.helper(node).map(|helper| after_comma(helper, node));
         let operand = result.as_ref().and_then(|_| finder.negated(node));
         let both = [result, operand.or_else(|| finder.argument(node))];
         both.map(|it| it.filter(|_| parsed.is_device_code(node)))
     });
-    edits.flatten().flatten().collect()
+    places.flatten().map(|form| vec![form]).collect()
 }
 
-fn after_comma(helper: &str, node: Node) -> Vec<Edit> {
-    vec![insert(node.start_byte(), format!("(::__kd::{helper}, ")), insert(node.end_byte(), ")")]
+fn after_comma(helper: &str, node: Node) -> Form {
+    around(format!("(::__kd::{helper}, "), node)
 }
 
 pub(super) fn is_mathematics(name: &str) -> bool {
@@ -134,13 +134,13 @@ impl<'a> Finder<'a> {
         }
     }
 
-    fn negated(&self, node: Node) -> Option<Vec<Edit>> {
+    fn negated(&self, node: Node) -> Option<Form> {
         let operand = node.child_by_field_name("argument").filter(|_| operator(node) == "-")?;
         (!self.doubtful.contains(&node.id())).then(|| after_comma("sensitive", operand))
     }
 
     /// For the library's functions whose result alone does not show what a GPU's would be.
-    fn argument(&self, call: Node) -> Option<Vec<Edit>> {
+    fn argument(&self, call: Node) -> Option<Form> {
         let callee = call.child_by_field_name("function").filter(|it| !it.has_error())?;
         let list = call.child_by_field_name("arguments").filter(|it| !it.has_error())?;
         let first = list

@@ -15,10 +15,21 @@ use crate::{
 /// What to put in the place of some bytes. Their line breaks stay.
 pub(super) type Edit = (Range<usize>, String);
 
-pub(super) type Pass<'a> = &'a dyn Fn(&Parsed) -> Vec<Edit>;
+/// The edits of one expression, in the order of the text.
+pub(super) type Form = Vec<Edit>;
+
+/// The forms that one expression may take, the best first. There is at least one.
+pub(super) type Place = Vec<Form>;
+
+pub(super) type Pass<'a> = &'a dyn Fn(&Parsed) -> Vec<Place>;
 
 pub(super) fn insert(at: usize, words: impl Into<String>) -> Edit {
     (at..at, words.into())
+}
+
+/// `open` must leave a bracket open.
+pub(super) fn around(open: impl Into<String>, node: Node) -> Form {
+    vec![insert(node.start_byte(), open), insert(node.end_byte(), ")")]
 }
 
 pub(super) struct Parsed<'a> {
@@ -31,17 +42,20 @@ pub(super) struct Parsed<'a> {
     parents: FxHashMap<usize, Node<'a>>,
 }
 
-/// `text` with the edits that `pass` finds in it.
-pub(super) fn edited(source: &DeviceSource, user: &UserText, text: &[u8], pass: Pass) -> Vec<u8> {
-    let tree = parse(&with_casts_as_calls(text));
-    let root = tree.root_node();
-    let parents =
-        within(root).flat_map(|it| children(it).into_iter().map(move |child| (child.id(), it)));
-    let parsed = Parsed { source, user, text, root, parents: parents.collect() };
-    parsed.with(pass(&parsed))
-}
-
 impl<'a> Parsed<'a> {
+    pub(super) fn read<T>(
+        source: &DeviceSource,
+        user: &UserText,
+        text: &[u8],
+        reader: impl FnOnce(&Parsed) -> T,
+    ) -> T {
+        let tree = parse(&readable(text));
+        let root = tree.root_node();
+        let parents =
+            within(root).flat_map(|it| children(it).into_iter().map(move |child| (child.id(), it)));
+        reader(&Parsed { source, user, text, root, parents: parents.collect() })
+    }
+
     pub(super) fn nodes(&self) -> impl Iterator<Item = Node<'a>> {
         within(self.root)
     }
@@ -115,10 +129,24 @@ impl<'a> Parsed<'a> {
         has_value && !is_signature
     }
 
-    /// Insertions at one place keep their order. An edit within what another replaces is dropped.
-    fn with(&self, edits: Vec<Edit>) -> Vec<u8> {
+    /// As a compiler's message names the line on which a place begins.
+    pub(super) fn line_of(&self, place: &Place) -> String {
+        let row = self.text[..place[0][0].0.start].iter().filter(|&&byte| byte == b'\n').count();
+        let (file, number) = self.user.origin(row);
+        format!("{file}:{number}:")
+    }
+
+    /// An outer form must come before an inner one. An edit within what another replaces is dropped.
+    pub(super) fn with<'f>(&self, forms: impl Iterator<Item = &'f Form>) -> Vec<u8> {
+        // At one byte, the inner form closes first and the outer one opens first.
+        let ranked = forms.zip(1..).flat_map(|(form, rank): (_, isize)| {
+            let closes = move |index| index > 0 && index + 1 == form.len();
+            form.iter()
+                .enumerate()
+                .map(move |(index, it)| (it, if closes(index) { -rank } else { rank }))
+        });
         let (mut edited, mut done) = (Vec::new(), 0);
-        for (bytes, words) in edits.into_iter().sorted_by_key(|(bytes, _)| (bytes.start, bytes.end))
+        for ((bytes, words), _) in ranked.sorted_by_key(|((it, _), rank)| (it.start, it.end, *rank))
         {
             let Some(kept) = self.text.get(done..bytes.start) else { continue };
             let line_breaks = self.text[bytes.clone()].iter().filter(|&&byte| byte == b'\n');
@@ -134,12 +162,29 @@ pub(super) fn operator(node: Node) -> &'static str {
     node.child_by_field_name("operator").map_or("", |it| it.kind())
 }
 
+/// Whether it begins with an operator that may have one operand or two.
+pub(super) fn is_sign(node: Node) -> bool {
+    ["+", "-", "*", "&"].contains(&operator(node))
+}
+
+pub(super) fn is_pack(node: &Node) -> bool {
+    node.kind().contains("variadic") || node.kind().contains("pack")
+}
+
+pub(super) fn values(list: Node) -> impl Iterator<Item = Node> {
+    children(list).into_iter().filter(|it| it.is_named() && it.kind() != "comment")
+}
+
+pub(super) fn arguments(call: Node) -> Vec<Node> {
+    call.child_by_field_name("arguments").into_iter().flat_map(values).collect()
+}
+
 pub(super) fn is_arithmetic(node: Node) -> bool {
     node.kind() == "binary_expression" && ["+", "-", "*", "/"].contains(&operator(node))
 }
 
-/// The grammar has no `unsigned(x)`. In capitals it is a call, and nothing moves.
-fn with_casts_as_calls(text: &[u8]) -> Vec<u8> {
+/// The grammar has no `unsigned(x)` or `p->*m`. It can read `UNSIGNED(x)` and `p-> m`, and nothing moves.
+fn readable(text: &[u8]) -> Vec<u8> {
     let mut text = text.to_vec();
     let is_letter = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
     for bracket in text.iter().positions(|&byte| byte == b'(').collect_vec() {
@@ -147,6 +192,9 @@ fn with_casts_as_calls(text: &[u8]) -> Vec<u8> {
         if let b"unsigned" | b"signed" | b"short" | b"long" = &text[start..bracket] {
             text[start..bracket].make_ascii_uppercase();
         }
+    }
+    for arrow in text.windows(3).positions(|it| it == b"->*").collect_vec() {
+        text[arrow + 2] = b' ';
     }
     text
 }

@@ -1,28 +1,24 @@
-//! Makes g++ evaluate a call's arguments from left to right, as nvcc does in device code.
+//! Finds the expressions whose operands may see each other's effects, and gives them nvcc's order.
 //!
-//! Only braces promise that order. So a constructor's parentheses become braces, and any other call
-//! is made in a lambda, from operands that `cpp/language/sequencing.h` has gathered in braces.
-
-use std::iter;
+//! That is from left to right, but for an assignment and what `callee_order` says. clang++ has the
+//! same order of itself, and g++ mostly the opposite. Each place's last form stops the thread.
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use tree_sitter::Node;
 
 use super::{
-    DEVICE_LAMBDA,
+    DEVICE_LAMBDA, callee_order,
     declarations::{Declarations, is_list_of_values},
-    effects::Effects,
-    nans::is_mathematics,
-    parsed::{Edit, Parsed, insert, is_arithmetic, operator},
+    effects::{Effects, address_parts},
+    ordered::{Operand, Ordered, Reading},
+    parsed::{Form, Parsed, Place, arguments, around, insert, is_pack, operator, values},
 };
 use crate::{
     compiler::Code,
     syntax::{children, within},
 };
 
-/// How the names begin of the built-ins that take no reference, beside those of mathematics.
-const TAKE_VALUES: [&str; 7] = ["printf", "make_", "atomic", "curand", "min", "max", "__"];
 /// Nothing in these is evaluated, and a lambda may not stand there.
 const UNEVALUATED: [&str; 6] = [
     "sizeof_expression",
@@ -32,8 +28,10 @@ const UNEVALUATED: [&str; 6] = [
     "static_assert_declaration",
     "template_argument_list",
 ];
+/// Every compiler evaluates these from left to right.
+const IN_ORDER: [&str; 6] = ["&&", "||", "and", "or", "<<", ">>"];
 
-pub(super) fn operands(parsed: &Parsed) -> Vec<Edit> {
+pub(super) fn operands(parsed: &Parsed, is_clang: bool) -> Vec<Place> {
     let declarations = Declarations::of(parsed);
     let finder = Finder {
         parsed,
@@ -43,17 +41,22 @@ pub(super) fn operands(parsed: &Parsed) -> Vec<Edit> {
         has_list_constructors: parsed
             .nodes()
             .any(|it| it.child_count() == 0 && parsed.text(it) == "initializer_list"),
+        is_clang,
     };
-    let edits = parsed.nodes().filter_map(|node| {
-        let edits = match node.kind() {
+    let places = parsed.nodes().filter_map(|node| {
+        let forms = match node.kind() {
             "call_expression" => finder.call(node),
+            _ if is_clang => None,
             "binary_expression" => finder.operation(node),
+            "fold_expression" => finder.fold(node),
+            "assignment_expression" => finder.assignment(node),
             "argument_list" | "parameter_list" => finder.construction(node),
             _ => None,
         };
-        edits.filter(|_| !node.has_error() && finder.may_edit(node))
+        let forms = forms.filter(|_| finder.is_evaluated_on_device(node))?;
+        Some(forms.into_iter().chain(finder.stop(node)).unique().collect_vec())
     });
-    edits.flatten().collect()
+    places.filter(|it| !it.is_empty()).collect()
 }
 
 struct Finder<'a> {
@@ -63,105 +66,177 @@ struct Finder<'a> {
     doubtful: FxHashSet<usize>,
     /// Braces would choose such a constructor.
     has_list_constructors: bool,
+    is_clang: bool,
 }
 
-/// What is evaluated in the braces. All else moves into the lambda.
-#[derive(Clone, Copy)]
-struct Operand<'a> {
-    value: Node<'a>,
-    /// Whether it is read in its turn, as the `i` of `f(i, i++)` must be unless `f` takes a reference.
-    is_copied: bool,
-    is_pack: bool,
-}
-
+/// Each kind of expression gives `None` if its order is right as it is, or does not matter.
 impl<'a> Finder<'a> {
-    fn call(&self, call: Node<'a>) -> Option<Vec<Edit>> {
-        let callee = call.child_by_field_name("function")?;
-        let list = call.child_by_field_name("arguments").filter(|it| self.effects.has_any(*it))?;
-        let name = self.effects.callee(call).unwrap_or_default();
-        let arguments = values(list).enumerate();
-        let arguments = arguments.flat_map(|(index, it)| self.gather(it, self.copies(call, index)));
-        let arguments = arguments.collect_vec();
-        let are_several = arguments.len() > 1 || arguments.iter().any(|it| it.is_pack);
-        if !are_several || name.starts_with("__builtin") || self.may_return_temporary(callee, name)
-        {
+    fn call(&self, call: Node<'a>) -> Option<Place> {
+        let (all, declarations) = (arguments(call), self.declarations);
+        let (object, is_read) = self.object(call.child_by_field_name("function")?);
+        let parts = if is_read { vec![object] } else { address_parts(object) };
+        let is_late = parts.iter().cartesian_product(&all).any(|(a, b)| self.effects.meet(*a, *b))
+            && callee_order::comes_last(declarations, call);
+        if !is_late && (self.is_clang || !self.effects.meet_among(&all)) {
             return None;
         }
-        // C++ evaluates the callee first.
-        let object = match callee.kind() {
-            "field_expression" => {
-                self.gather(callee.child_by_field_name("argument")?, operator(callee) == "->")
-            }
-            _ if name.is_empty() && callee.kind() != "qualified_identifier" => {
-                self.gather(callee, false)
-            }
-            _ => Vec::new(),
-        };
-        self.through_lambda(call, &[object, arguments].concat())
+        let mut operands =
+            if parts.is_empty() { Vec::new() } else { self.operand(object, is_read, false, &[]) };
+        let late = if is_late { operands.len() } else { 0 };
+        for (index, &value) in all.iter().enumerate() {
+            let copies = declarations.copies(call, index);
+            operands.extend(self.operand(value, copies, copies, &all[index + 1..]));
+        }
+        let may_dangle = declarations.may_return_temporary(call);
+        let ordered = Ordered { late, may_dangle, ..Ordered::new(call, operands) };
+        Some(self.as_parameters(call).into_iter().chain(self.through_lambda(ordered)).collect())
+    }
+
+    /// What a callee evaluates, and whether it needs its value or only its address.
+    fn object(&self, callee: Node<'a>) -> (Node<'a>, bool) {
+        let inner = callee.named_child(0).unwrap_or(callee);
+        match callee.kind() {
+            "parenthesized_expression" if inner.kind() == "field_expression" => self.object(inner),
+            "field_expression" => (inner, operator(callee) == "->"),
+            _ => (callee, false),
+        }
+    }
+
+    /// Where the parameters' types can be had, even conversions are made in their turn.
+    fn as_parameters(&self, call: Node) -> Option<Form> {
+        let callee = call.child(0).filter(|it| it.kind().ends_with("identifier"))?;
+        // Only its type shows whether a pointer or a functor reads the `i` of `f(i, i++)` at once.
+        let needs_type = self.declarations.may_hold_function(self.parsed.text(callee))
+            && arguments(call)
+                .iter()
+                .array_combinations()
+                .any(|[a, b]| self.effects.may_change(*b, *a))
+            && self.declarations.shows_parameters(self.parsed.text(callee));
+        let list = call.child(1).filter(|_| needs_type || self.declarations.is_plain_call(call))?;
+        let open = format!(", decltype(::__kd::parameters({})){{", self.parsed.text(callee));
+        let form = [vec![insert(call.start_byte(), " ::__kd::apply(")], braces(list, &open, "})")];
+        self.unless_on_host(call, "", form.concat())
     }
 
     /// A class's operator is a call too, and g++ reads the `i` of `i + next(i)` last.
-    fn operation(&self, node: Node<'a>) -> Option<Vec<Edit>> {
-        let sides = [node.child_by_field_name("left")?, node.child_by_field_name("right")?];
-        let outermost =
-            || self.parsed.ancestors(node).take_while(|it| it.kind() == node.kind()).last();
-        if !is_arithmetic(node)
-            || !self.effects.has_any(sides[1])
-            || !(self.declarations.can_change(self.parsed.text(sides[0]))
-                || self.effects.has_any(sides[0]))
-            || self.doubtful.contains(&outermost().unwrap_or(node).id())
-        {
+    fn operation(&self, node: Node<'a>) -> Option<Place> {
+        let (left, right) = (node.child_by_field_name("left")?, node.child_by_field_name("right")?);
+        let is_unordered =
+            |it: &Node| it.kind() == node.kind() && !IN_ORDER.contains(&operator(*it));
+        if !is_unordered(&node) || !self.effects.meet(left, right) {
             return None;
         }
-        self.through_lambda(node, &sides.map(|it| self.gather(it, true)).concat())
+        let outermost = self.parsed.ancestors(node).take_while(is_unordered).last();
+        if self.doubtful.contains(&outermost.unwrap_or(node).id()) {
+            return Some(Vec::new());
+        }
+        let left = self.operand(left, true, self.declarations.copies_left(node), &[right]);
+        let operands = [left, self.gather(right, Reading::Scalars)].concat();
+        Some(self.through_lambda(Ordered::new(node, operands)))
+    }
+
+    /// As `(next(pack) + ...)` is, with or without a constant to start from.
+    fn fold(&self, node: Node<'a>) -> Option<Place> {
+        let value = values(node).filter(|it| !self.effects.is_constant(*it)).exactly_one().ok()?;
+        let is_ordered = IN_ORDER.contains(&operator(node)) || operator(node).ends_with([',', '=']);
+        let pack = Operand { value, reading: Reading::Scalars, is_pack: true };
+        (!is_ordered && self.effects.meet(value, value))
+            .then(|| self.through_lambda(Ordered::new(node, vec![pack])))
+    }
+
+    /// The right side comes first. But g++ finds the `a[i]` of `a[i] = next(i)` before it makes the
+    /// outermost call, and that of a struct before all else.
+    fn assignment(&self, node: Node<'a>) -> Option<Place> {
+        let (left, right) = (node.child_by_field_name("left")?, node.child_by_field_name("right")?);
+        let parts = address_parts(left);
+        if !parts.iter().any(|it| self.effects.meet(*it, right)) {
+            return None;
+        }
+        let copied =
+            (right.kind() != "initializer_list").then(|| around(" ::__kd::copied(", right));
+        if copied.is_some() && operator(node) != "=" {
+            return Some(copied.into_iter().collect());
+        }
+        let parts = parts.into_iter().filter(|it| !it.kind().ends_with("identifier"));
+        let mut operands = parts.flat_map(|it| self.gather(it, Reading::Nothing)).collect_vec();
+        let late = operands.len();
+        operands.extend(self.gather(right, Reading::Scalars));
+        let forms = self.through_lambda(Ordered { late, ..Ordered::new(node, operands) });
+        Some(forms.into_iter().chain(copied).collect())
     }
 
     /// The list of `Pair p(a, b);`, of `new Pair(a, b)` or of a member's initialiser.
-    fn construction(&self, list: Node<'a>) -> Option<Vec<Edit>> {
-        let are_several = list.named_child_count() > 1
-            || values(list).any(|it| it.kind() == "parameter_pack_expansion");
-        if !are_several || self.has_list_constructors || !self.effects.has_any(list) {
+    fn construction(&self, list: Node<'a>) -> Option<Place> {
+        let outer = self.parsed.parent(list)?;
+        let is_variable = outer.kind() == "init_declarator" || is_list_of_values(self.parsed, list);
+        let name = match outer.kind() {
+            "new_expression" if outer.child_by_field_name("arguments") == Some(list) => {
+                outer.child_by_field_name("type")?
+            }
+            "field_initializer" => list.prev_sibling()?,
+            _ if is_variable => self.parsed.parent(outer)?.child_by_field_name("type")?,
+            _ => return None,
+        };
+        let all = values(list).collect_vec();
+        if !self.effects.meet_among(&all) {
             return None;
         }
-        let outer = self.parsed.parent(list)?;
-        let (start, end) = (list.start_byte(), list.end_byte());
-        let braces = |open: &str, close: &str| {
-            Some(vec![(start..start + 1, open.into()), (end - 1..end, close.into())])
+        let (declarations, mut operands) = (self.declarations, Vec::new());
+        let (constructed, class) = match declarations.types_of(self.parsed.text(name)) {
+            [.., class] => (format!("decltype({})", self.parsed.text(name)), *class),
+            [] => (self.parsed.text(name).to_owned(), declarations.name(name)),
         };
-        match outer.kind() {
-            "new_expression" if outer.child_by_field_name("arguments") == Some(list) => {
-                self.unless_on_host(outer, braces("{", "}")?)
-            }
-            "field_initializer" if !self.is_shared_with_host(list) => braces("{", "}"),
-            kind if kind == "init_declarator" || is_list_of_values(self.parsed, list) => {
-                if !self.is_shared_with_host(list) {
-                    return braces("{", "}");
-                }
-                let name = self.parsed.text(outer.child_by_field_name("declarator")?);
-                let (own, values) = (format!("decltype({name})"), self.repeated(list)?);
-                braces(&format!(" = ::__kd::is_on_host() ? {own}{values} : {own}{{"), "}")
-            }
-            _ => None,
+        for (index, &value) in all.iter().enumerate() {
+            let constructors = declarations.functions.get(class);
+            let copies = constructors.is_some_and(|it| !declarations.may_bind(it, &all, index));
+            operands.extend(self.operand(value, copies, copies, &all[index + 1..]));
         }
+        let mut forms =
+            self.through_lambda(Ordered { constructed, ..Ordered::new(list, operands) });
+        for form in &mut forms {
+            // What is not on the stack is moved to its place, for g++ would not report the store.
+            form[0].1.insert_str(0, if is_variable { "((" } else { "(::__kd::copied(" });
+            form.last_mut()?.1 += "))";
+        }
+        if !self.has_list_constructors && !self.is_shared_with_host(list) {
+            forms.insert(0, braces(list, "{", "}"));
+        }
+        Some(forms)
+    }
+
+    /// A struct is copied only if it is passed by value and a `later` operand names it, for what
+    /// is passed may be a view of it.
+    fn operand(
+        &self,
+        value: Node<'a>,
+        scalars: bool,
+        structs: bool,
+        later: &[Node],
+    ) -> Vec<Operand<'a>> {
+        let reading = match scalars {
+            true if structs && later.iter().any(|it| self.effects.may_change(*it, value)) => {
+                Reading::Structs
+            }
+            true => Reading::Scalars,
+            false => Reading::Nothing,
+        };
+        self.gather(value, reading)
     }
 
     /// Constants stay in the call, where `0` may be a pointer and a name may be overloaded.
-    fn gather(&self, value: Node<'a>, is_copied: bool) -> Vec<Operand<'a>> {
+    fn gather(&self, value: Node<'a>, reading: Reading) -> Vec<Operand<'a>> {
+        let operand = |reading| vec![Operand { value, reading, is_pack: false }];
         match value.kind() {
-            "initializer_list" => values(value).flat_map(|it| self.gather(it, is_copied)).collect(),
+            "initializer_list" => values(value).flat_map(|it| self.gather(it, reading)).collect(),
             "initializer_pair" | "parameter_pack_expansion" => {
-                let is_pack = value.kind() == "parameter_pack_expansion";
+                let is_pack = is_pack(&value);
                 let inner = value.child_by_field_name(if is_pack { "pattern" } else { "value" });
-                let operands = inner.into_iter().flat_map(|it| self.gather(it, is_copied));
+                let operands = inner.into_iter().flat_map(|it| self.gather(it, reading));
                 operands.map(|it| Operand { is_pack: it.is_pack || is_pack, ..it }).collect()
             }
-            kind if kind.ends_with("identifier") && !is_copied => Vec::new(),
             _ if self.effects.is_constant(value) => Vec::new(),
-            _ => vec![Operand {
-                value,
-                is_copied: is_copied || self.is_fixed(value),
-                is_pack: false,
-            }],
+            _ if reading == Reading::Nothing && self.is_fixed(value) => operand(Reading::Scalars),
+            _ => operand(reading),
         }
     }
 
@@ -174,102 +249,47 @@ impl<'a> Finder<'a> {
         }
     }
 
-    /// Whether whatever is called is sure to take this argument by value.
-    fn copies(&self, call: Node, index: usize) -> bool {
-        let (Some(name), Some(callee)) = (self.effects.callee(call), call.child(0)) else {
-            return false;
-        };
-        if self.declarations.is_variable(name) || self.parsed.text(callee).contains('&') {
-            return false;
+    /// A bit-field takes no reference and a function's name may be a variable's too, so there is a
+    /// second form, which copies the members and leaves plain names in the call.
+    fn through_lambda(&self, mut ordered: Ordered<'a>) -> Place {
+        if self.may_name_kernels(ordered.whole) {
+            return Vec::new();
         }
-        let Some(functions) = self.declarations.functions.get(name) else {
-            return is_mathematics(name)
-                || callee.kind() == "identifier"
-                    && TAKE_VALUES.iter().any(|it| name.starts_with(it));
-        };
-        let is_pack = |it: &Node| it.kind().contains("variadic") || it.kind().contains("pack");
-        let arguments = call.child(1).into_iter().flat_map(values).collect_vec();
-        let is_spread = arguments.iter().any(is_pack);
-        let candidates = functions
-            .iter()
-            .map(|it| &it.parameters)
-            .filter(|it| is_spread || it.len() >= arguments.len() || it.iter().any(is_pack));
-        let mut parameters = candidates.flat_map(|it| it.iter().enumerate());
-        !parameters.any(|(place, it)| {
-            (place == index || is_spread || place < index && is_pack(it))
-                && self.declarations.may_be_reference(*it)
-        })
+        let first = ordered.form(self.parsed);
+        let mut rest = ordered.operands.split_off(ordered.late);
+        rest.retain(|it| {
+            it.reading != Reading::Nothing || !it.value.kind().ends_with("identifier")
+        });
+        for member in rest.iter_mut().filter(|it| it.value.kind() == "field_expression") {
+            member.reading = Reading::Scalars;
+        }
+        ordered.operands.extend(rest);
+        let forms = first.into_iter().chain(ordered.form(self.parsed));
+        forms
+            .filter_map(|it| self.unless_on_host(ordered.whole, &ordered.constructed, it))
+            .collect()
     }
 
-    /// An argument that is converted for a `const` reference would not outlast the lambda.
-    fn may_return_temporary(&self, callee: Node, name: &str) -> bool {
-        let Some(functions) = self.declarations.functions.get(name) else {
-            let is_standard = self.parsed.text(callee).contains("std::");
-            return is_standard && ["min", "max", "clamp"].contains(&name);
-        };
-        let binds = |it: &Node| {
-            let text = self.parsed.text(*it);
-            text.contains("&&") || text.contains("const") && text.contains('&')
-        };
-        functions.iter().any(|it| it.returns_reference && it.parameters.iter().any(binds))
-    }
-
-    /// `f(a, 0, b)` becomes `apply([&](kd0, kd1) { return f(kd0, 0, kd1); }, InOrder{a, b})`.
-    fn through_lambda(&self, whole: Node, operands: &[Operand]) -> Option<Vec<Edit>> {
-        // Only a last pack can be told from the other parameters.
-        if operands.split_last()?.1.iter().any(|it| it.is_pack) {
-            return None;
-        }
-        let starts = operands.iter().map(|it| it.value.start_byte()).chain([whole.end_byte()]);
-        let ends =
-            iter::once(whole.start_byte()).chain(operands.iter().map(|it| it.value.end_byte()));
-        let gaps = ends.zip(starts).map(|(end, start)| end..start).collect_vec();
-        let mut body = self.parsed.words(gaps[0].clone())?.to_owned();
-        for (index, gap) in gaps[1..].iter().enumerate() {
-            body += &format!("static_cast<decltype(kd{index})>(kd{index})");
-            // The object's type now depends on the lambda's parameter.
-            let method = whole.child(0).and_then(|it| it.child_by_field_name("field"));
-            let method =
-                method.filter(|it| it.kind() == "template_method").map(|it| it.start_byte());
-            match method.filter(|at| gap.contains(at) && whole.kind() == "call_expression") {
-                Some(at) => {
-                    body += self.parsed.words(gap.start..at)?;
-                    body += "template ";
-                    body += self.parsed.words(at..gap.end)?;
-                }
-                None => body += self.parsed.words(gap.clone())?,
-            }
-        }
-        let dots = |it: &Operand| if it.is_pack { "..." } else { "" };
-        let parameters = operands.iter().enumerate();
-        let parameters =
-            parameters.map(|(index, it)| format!("auto&&{} kd{index}", dots(it))).join(", ");
-        let lambda = format!("[&]({parameters}) -> decltype(auto) {{ return {body}; }}");
-        let before = iter::once(format!(" ::__kd::apply({lambda}, ::__kd::InOrder{{"));
-        let between = before.chain(operands.iter().map(|it| format!("){}, ", dots(it))));
-        let mut edits = gaps.into_iter().zip(between).collect_vec();
-        edits.last_mut()?.1 += "})";
-        // These stand on the operand's own line, to which a report then points.
-        let opening = |it: &Operand| if it.is_copied { "::__kd::copied(" } else { "(" };
-        edits.splice(1..1, operands.iter().map(|it| insert(it.value.start_byte(), opening(it))));
-        self.unless_on_host(whole, edits)
+    fn stop(&self, node: Node) -> Option<Form> {
+        let effect = values(node).flat_map(within).find(|it| self.effects.is_effect(*it))?;
+        let place = if node.kind().ends_with("_list") { effect } else { node };
+        Some(around("(::__kd::unordered(), ", place))
     }
 
     /// Thrust's functors are built with the host's code, which keeps the host's order.
-    fn unless_on_host(&self, whole: Node, mut edits: Vec<Edit>) -> Option<Vec<Edit>> {
+    fn unless_on_host(&self, whole: Node, constructed: &str, mut form: Form) -> Option<Form> {
         if !self.is_shared_with_host(whole) {
-            return Some(edits);
+            return Some(form);
         }
-        let choice = format!("(::__kd::is_on_host() ? {} : ", self.repeated(whole)?);
-        edits.insert(0, insert(whole.start_byte(), choice));
-        edits.last_mut()?.1.push(')');
-        Some(edits)
+        let choice = format!("(::__kd::is_on_host() ? {constructed}{} : ", self.repeated(whole)?);
+        form.insert(0, insert(whole.start_byte(), choice));
+        form.last_mut()?.1.push(')');
+        Some(form)
     }
 
     /// Its text, if that means the same when it is written again on one line.
     fn repeated(&self, node: Node) -> Option<&'a str> {
-        let is_unique =
-            |it: Node| ["compound_statement", "raw_string_literal"].contains(&it.kind());
+        let is_unique = |it: Node| it.kind() == "raw_string_literal" || it.kind() == "comment";
         self.parsed.words(node.byte_range()).filter(|_| !within(node).any(is_unique))
     }
 
@@ -290,22 +310,28 @@ impl<'a> Finder<'a> {
         self.parsed.ancestors(node).filter(move |it| kinds.contains(&it.kind()))
     }
 
-    fn may_edit(&self, node: Node) -> bool {
-        let Some(function) = self.functions_around(node).next() else { return false };
-        let mut inside = self.parsed.ancestors(node).take_while(|it| *it != function);
-        // A kernel's name may hold a lambda's number, which one of ours before it would change.
-        let may_name_kernels = || {
-            let body = children(function).pop().into_iter().flat_map(within);
-            !self.functions_around(node).any(|it| self.is_only_device(it))
-                && body.into_iter().any(|it| self.parsed.text(it) == DEVICE_LAMBDA)
-        };
+    /// A kernel's name may hold a lambda's number, which one of ours before it would change.
+    fn may_name_kernels(&self, node: Node) -> bool {
+        let body = self.functions_around(node).next().and_then(|it| children(it).pop());
+        !self.functions_around(node).any(|it| self.is_only_device(it))
+            && body.into_iter().flat_map(within).any(|it| self.parsed.text(it) == DEVICE_LAMBDA)
+    }
+
+    /// In a function, or as a member's default value.
+    fn is_evaluated_on_device(&self, node: Node) -> bool {
+        let function = self.functions_around(node).next();
+        let mut inside = self.parsed.ancestors(node).take_while(|it| Some(*it) != function);
         self.parsed.is_device_code(node)
-            && self.functions_around(node).any(|it| self.parsed.is_device_function(it))
+            && match function {
+                Some(_) => self.functions_around(node).any(|it| self.parsed.is_device_function(it)),
+                None => self.parsed.ancestors(node).any(|it| it.kind() == "field_declaration"),
+            }
             && !inside.any(|it| UNEVALUATED.contains(&it.kind()))
-            && !may_name_kernels()
     }
 }
 
-fn values(list: Node) -> impl Iterator<Item = Node> {
-    children(list).into_iter().filter(Node::is_named)
+/// Puts these in the place of a list's brackets.
+fn braces(list: Node, open: &str, close: &str) -> Form {
+    let (start, end) = (list.start_byte(), list.end_byte());
+    vec![(start..start + 1, open.into()), (end - 1..end, close.into())]
 }

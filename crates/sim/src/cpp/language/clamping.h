@@ -70,7 +70,7 @@ KD_MENDS To converted(From x) noexcept {
         return To(-1) < 0 ? To(saturated<int>(x)) : To(saturated<u32>(x));
 }
 
-// `(T)x` becomes `(T)(Via<T>)x`.
+// `(T)x` becomes `(T)(Via<T>::Is)x`.
 template <typename To>
 struct Converted {
     To value;
@@ -81,13 +81,11 @@ struct Converted {
     KD_MENDS operator To() const noexcept { return value; }
 };
 template <typename To, bool = is_integer<To>>
-struct Route : Identity<To> {};
+struct Via : Identity<To> {};
 template <typename To>
-struct Route<To, true> : Identity<Converted<To>> {};
+struct Via<To, true> : Identity<Converted<To>> {};
 template <typename To>
-struct Route<To&, true> : Identity<To&> {};
-template <typename To>
-using Via = typename Route<To>::Is;
+struct Via<To&, true> : Identity<To&> {};
 
 // `int i = x` becomes `int i = Implicit{} = x`, and `i += x` likewise.
 template <typename Real>
