@@ -3,21 +3,23 @@
 // Each result is computed in double and rounded once. A GPU's transcendental functions, and
 // its fusing of a product with a sum that follows, may give another last bit.
 
+#define KD_ROUNDED(value) __kd::reinterpret<KD_ONE>(KD_FORMAT::narrow(value))
 #define KD_OF_ONE(name, name2, value)                                                              \
     KD_PURE KD_ONE name(KD_ONE a) {                                                                \
         const double x = float(a);                                                                 \
-        return value;                                                                              \
+        return KD_ROUNDED(value);                                                                  \
     }                                                                                              \
     KD_INTRINSIC(KD_TWO name2(KD_TWO a), {name(a.x), name(a.y)})
 #define KD_OF_TWO(name, name2, value)                                                              \
     KD_PURE KD_ONE name(KD_ONE a, KD_ONE b) {                                                      \
         const double x = float(a), y = float(b);                                                   \
-        return value;                                                                              \
+        return KD_ROUNDED(value);                                                                  \
     }                                                                                              \
     KD_INTRINSIC(KD_TWO name2(KD_TWO a, KD_TWO b), {name(a.x, b.x), name(a.y, b.y)})
 #define KD_OF_THREE(name, name2, value)                                                            \
     KD_PURE KD_ONE name(KD_ONE a, KD_ONE b, KD_ONE c) {                                            \
-        const KD_ONE fused = __kd::fused_before_narrowing(float(a), float(b), float(c));           \
+        const KD_ONE fused =                                                                       \
+            KD_ROUNDED(__kd::fused_before_narrowing(float(a), float(b), float(c)));                \
         return value;                                                                              \
     }                                                                                              \
     KD_INTRINSIC(KD_TWO name2(KD_TWO a, KD_TWO b, KD_TWO c),                                       \

@@ -40,6 +40,14 @@ struct Narrow {
         const Word largest = Mode == Rounding::rn || is_outward ? infinity : infinity - 1;
         return signed_zero | (size < largest ? size : largest);
     }
+
+    // A GPU's conversion of a double keeps a NaN's sign and leading bits. bfloat16 has one from
+    // sm_90.
+    KD_UNWATCHED static Word convert(double x) {
+        if (x == x || is_on_host() || (bias == 127 && KD_CAPABILITY < 90)) return narrow(x);
+        const u64 bits = reinterpret<u64>(x), fraction = bits << 12 >> (64 - FractionBits);
+        return (bits >> 48 & sign) | infinity | 1 << (FractionBits - 1) | fraction;
+    }
 };
 
 // `near` was rounded, and `error` is what it lacks. With its last bit set if it is not exact, it

@@ -20,7 +20,7 @@ struct alignas(2) KD_ONE {
     KD_ONE() = default;
     constexpr KD_ONE(const KD_RAW(KD_ONE) & raw) : __x(raw.x) {}
     KD_ONE(float value) : __x(KD_FORMAT::narrow(value)) {}
-    KD_ONE(double value) : __x(KD_FORMAT::narrow(value)) {}
+    KD_ONE(double value) : __x(KD_FORMAT::convert(value)) {}
     explicit KD_ONE(KD_OTHER value);
 
     KD_ONE& operator=(const KD_RAW(KD_ONE) & raw) { return __x = raw.x, *this; }

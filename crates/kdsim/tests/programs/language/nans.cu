@@ -10,6 +10,7 @@
 // prints: flipped: 4294967295 4290772992
 // prints: doubles: 1 1 1 1 1 1 1 1 0 0 0
 // prints: halves: 32767 32767 32767 32767
+// prints: narrowed: 65024 65365 32256 65472 32767
 // prints: unchanged: 4 2 1 7 0 1 6 5 1
 // prints: nan nan nan nan nan -nan
 // prints: 0 blocks differ
@@ -122,6 +123,11 @@ __device__ void compute(Results& show) {
     doubles(show, unknown(0.), unknown(-2.), unknown(double(NAN)));
     show("halves", __half_as_ushort(small / small), __half_as_ushort(__float2half(zero / zero)),
          __bfloat16_as_ushort(coarse / coarse), __half_as_ushort(hsqrt(__half(minus))));
+    const double none = unknown(0.) / unknown(0.);
+    const double marked = __longlong_as_double(unknown(0xfff5555555555555));
+    show("narrowed", __half_as_ushort(__double2half(none)), __half_as_ushort(__half(marked)),
+         __half_as_ushort(__double2half(unknown(double(NAN)))),
+         __bfloat16_as_ushort(__double2bfloat16(none)), __half_as_ushort(__float2half(odd)));
     others<4>(show, unknown(1), unknown(2));
     if (show.prints)
         printf("%f %f %f %f %f %f\n", zero / zero, logf(minus), zero / zero * 100.0,
