@@ -13,8 +13,7 @@ use crate::syntax::children;
 
 pub(super) fn comes_last(declarations: &Declarations, call: Node) -> bool {
     let (given, functions) = (arguments(call), declarations.candidates(call));
-    let omitted = functions.iter().take(1).flat_map(|it| it.parameters.iter().skip(given.len()));
-    let defaults = omitted.filter_map(|it| it.child_by_field_name("default_value"));
+    let defaults = declarations.defaults(call);
     // What is bound to a reference never counts as a constant.
     let varying = given.iter().copied().chain(defaults).enumerate().filter(|&(index, it)| {
         !is_constant(declarations, it) || declarations.may_bind(functions, &given, index)

@@ -15,6 +15,7 @@ const BUILT_INS: [(&str, bool); 4] = [
     ("__FUNCTION__", true),
     ("__PRETTY_FUNCTION__", true),
 ];
+const NUMBERS: [&str; 2] = ["primitive_type", "sized_type_specifier"];
 const HEADERS_TYPES: [&str; 4] = ["half", "__half", "nv_bfloat16", "__nv_bfloat16"];
 
 pub(super) struct Declarations<'a> {
@@ -131,7 +132,7 @@ impl<'a> Declarations<'a> {
             *self.arrays.entry(name).or_insert(true) &=
                 has("array") && !declaration.kind().contains("parameter");
             let class = declaration.child_by_field_name("type");
-            if has("function") || class.is_none_or(|it| it.kind() != "primitive_type") {
+            if has("function") || class.is_none_or(|it| !NUMBERS.contains(&it.kind())) {
                 self.callables.insert(name);
             }
             let class = class.map(|it| self.name(it));

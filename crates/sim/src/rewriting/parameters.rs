@@ -22,6 +22,13 @@ impl<'a> Declarations<'a> {
         self.callee(call).and_then(|it| self.functions.get(it)).map_or(&[], Vec::as_slice)
     }
 
+    /// The values of the arguments that are left out.
+    pub(super) fn defaults(&self, call: Node) -> Vec<Node<'a>> {
+        let parameters = self.candidates(call).iter().take(1).flat_map(|it| &it.parameters);
+        let omitted = parameters.skip(arguments(call).len());
+        omitted.filter_map(|it| it.child_by_field_name("default_value")).collect()
+    }
+
     /// Whether whatever is called is sure to take this argument by value.
     pub(super) fn copies(&self, call: Node, index: usize) -> bool {
         let (Some(name), Some(callee)) = (self.callee(call), call.child(0)) else {

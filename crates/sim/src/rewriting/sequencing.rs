@@ -77,7 +77,14 @@ impl<'a> Finder<'a> {
         let parts = if is_read { vec![object] } else { address_parts(object) };
         let is_late = parts.iter().cartesian_product(&all).any(|(a, b)| self.effects.meet(*a, *b))
             && callee_order::comes_last(declarations, call);
-        if !is_late && (self.is_clang || !self.effects.meet_among(&all)) {
+        // A constructor is taken to have an effect if it only sets its members.
+        let mut defaults = declarations.defaults(call);
+        defaults.retain(|it| !declarations.callee(*it).is_some_and(|it| declarations.is_type(it)));
+        if !self.is_clang && self.effects.meet_among(&defaults) {
+            return Some(Vec::new());
+        }
+        if !is_late && (self.is_clang || !self.effects.meet_among(&[&all[..], &defaults].concat()))
+        {
             return None;
         }
         let mut operands =
@@ -271,8 +278,8 @@ impl<'a> Finder<'a> {
     }
 
     fn stop(&self, node: Node) -> Option<Form> {
-        let effect = values(node).flat_map(within).find(|it| self.effects.is_effect(*it))?;
-        let place = if node.kind().ends_with("_list") { effect } else { node };
+        let effect = || values(node).flat_map(within).find(|it| self.effects.is_effect(*it));
+        let place = if node.kind().ends_with("_list") { effect()? } else { node };
         Some(around("(::__kd::unordered(), ", place))
     }
 
