@@ -92,7 +92,8 @@ impl<'a> Declarations<'a> {
             kind => kind == "lambda_expression" && self.parsed.is_marked(*node, &["auto"]),
         });
         let is_pointer = |it: &&str| *it != "auto" && !self.is_type(it);
-        self.types_of(variable).iter().all(is_pointer) || generic.next().is_none()
+        !self.functions.contains_key(variable)
+            && (self.types_of(variable).iter().all(is_pointer) || generic.next().is_none())
     }
 
     /// Whether the name stands for one plain function, with an argument for each parameter.
