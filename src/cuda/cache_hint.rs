@@ -1,8 +1,8 @@
-//! Keeps out a mistake that NVRTC makes in about one in a hundred kernels whose `cp.async` has a
-//! cache hint, and that ends in an illegal instruction.
+//! Keeps out a mistake that NVRTC now and then makes where `cp.async` has a cache hint, and that
+//! ends in an illegal instruction.
 //!
 //! It folds a uniform register into the copy's shared address, and then never sets the descriptor
-//! that holds the hint. No way of writing the source rules that out, so the machine code is read.
+//! that holds the hint. Which kernels get that depends on their shape, so the machine code is read.
 
 use base::Gpu;
 use object::{Object, ObjectSection, SectionKind};

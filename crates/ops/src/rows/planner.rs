@@ -196,7 +196,7 @@ impl<'a> RowPlanner<'a> {
     }
 
     /// Each thread pays for finding its row and for combining, so it wants many vectors. But a
-    /// small job needs two waves more: in one, every block loads, and then every block computes.
+    /// small job is better spread over two waves: in one, all blocks load and then all compute.
     fn affordable(&self, vectors_each: usize) -> usize {
         let in_two_waves = (self.rows * self.row.vectors).div_ceil(2 * 1024 * self.gpu.sms);
         vectors_each.min(in_two_waves.max(2))

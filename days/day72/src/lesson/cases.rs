@@ -70,8 +70,9 @@ fn awkward() -> Vec<Case> {
         training(&[13, 40]).form("--in-place").around(-200.0).with(IGNORED_ROWS),
         training(&[13, 40]).flags("--reduction none").spread(40.0).with(MASKS),
         // A thread a row, in more than one block, with some logits near the cap and some far.
-        training(&[70, 21]),
         training(&[150, 21]).flags(EVERY_OPTION).spread(3.0).with(IGNORED_ROWS).with(DLOSS),
+        // The same with whole warps of live rows.
+        training(&[70, 21]),
         // Buffers that begin off a boundary, alike and not.
         training(&[5, 1999]).flags(EVERY_OPTION).offsets(1, 1).with(IGNORED_ROWS).with(DLOSS),
         training(&[2, 1999]).flags("--reduction sum --ignore-index 7").offsets(1, 0),
