@@ -3,33 +3,38 @@
 //! C++17 says before. But where two arguments are no constants, nvcc works all of them out ahead of
 //! the whole call.
 
+use std::slice;
+
+use itertools::Itertools;
 use tree_sitter::Node;
 
 use super::{
-    declarations::Declarations,
-    parsed::{arguments, is_pack, operator, values},
+    constants::Answer,
+    declarations::{Declarations, Function},
+    parsed::{arguments, is_pack},
 };
-use crate::syntax::children;
 
-pub(super) fn comes_last(declarations: &Declarations, call: Node) -> bool {
-    let (given, functions) = (arguments(call), declarations.candidates(call));
-    let defaults = declarations.defaults(call);
+pub(super) fn comes_last(declarations: &Declarations, call: Node) -> Answer {
+    let given = arguments(call);
+    if given.iter().any(is_pack) {
+        return Answer::Yes;
+    }
+    let is_method = call.child(0).is_some_and(|it| it.kind() == "field_expression");
+    let fits = |it: &&Function| {
+        let mut outer = declarations.parsed.ancestors(it.whole);
+        (it.parameters.len() >= given.len() || it.parameters.iter().any(is_pack))
+            && (!is_method || outer.any(|it| it.kind() == "field_declaration_list"))
+    };
+    let all = given.iter().copied().chain(declarations.defaults(call));
     // What is bound to a reference never counts as a constant.
-    let varying = given.iter().copied().chain(defaults).enumerate().filter(|&(index, it)| {
-        !is_constant(declarations, it) || declarations.may_bind(functions, &given, index)
+    let constants = all.enumerate().map(|(index, value)| {
+        let copies = |it| (!declarations.may_bind(slice::from_ref(it), &given, index)).into();
+        let copies = Answer::agreed(declarations.candidates(call).iter().filter(fits).map(copies));
+        declarations.is_constant_argument(value).min(copies.unwrap_or(Answer::Yes))
     });
-    varying.count() > 1 || given.iter().any(is_pack)
-}
-
-/// The address of a variable counts as one.
-fn is_constant(declarations: &Declarations, value: Node) -> bool {
-    let is_array = |it: Node| declarations.is_array(declarations.name(it));
-    match value.child_by_field_name("argument").filter(|_| operator(value) == "&") {
-        Some(element) if element.kind() == "subscript_expression" => {
-            let parts = children(element);
-            is_array(parts[0]) && values(parts[1]).all(|it| declarations.is_compile_time(it))
-        }
-        Some(variable) => variable.kind() == "identifier",
-        None => is_array(value) || declarations.is_compile_time(value),
+    match constants.sorted().nth(1) {
+        Some(Answer::No) => Answer::Yes,
+        Some(Answer::Perhaps) => Answer::Perhaps,
+        Some(Answer::Yes) | None => Answer::No,
     }
 }

@@ -1,11 +1,14 @@
-//! What the user's text declares, by name alone: overloads and scopes are not told apart.
+//! What the user's text declares, by name: overloads are not told apart, and only `bindings` has scopes.
 
 use std::collections::{HashMap, HashSet};
 
 use rustc_hash::FxHashSet;
 use tree_sitter::Node;
 
-use super::parsed::{Parsed, is_sign, values};
+use super::{
+    constants::{Answer, Binding},
+    parsed::{Parsed, is_sign, values},
+};
 use crate::syntax::{children, declarators, layers, within};
 
 /// The built-in variables, and whether they differ within a lambda of ours.
@@ -24,8 +27,8 @@ pub(super) struct Declarations<'a> {
     pub(super) functions: HashMap<&'a str, Vec<Function<'a>>>,
     /// Variables that are no templates, parameters and fields, and whether any of that name can change.
     variables: HashMap<&'a str, bool>,
-    /// Those of which any may have a value that the compiler does not know.
-    run_time: HashSet<&'a str>,
+    /// Each of those by itself, in the order of the text.
+    pub(super) bindings: HashMap<&'a str, Vec<Binding>>,
     /// Whether all of that name are arrays, and no parameters.
     arrays: HashMap<&'a str, bool>,
     /// The names of the types with which each is declared.
@@ -49,7 +52,7 @@ impl<'a> Declarations<'a> {
             parsed,
             functions: HashMap::new(),
             variables: BUILT_INS.into(),
-            run_time: ["warpSize"].into(),
+            bindings: HashMap::new(),
             arrays: HashMap::new(),
             declared_as: HashMap::new(),
             callables: HashSet::new(),
@@ -62,11 +65,22 @@ impl<'a> Declarations<'a> {
                 "struct_specifier" | "class_specifier" | "union_specifier" | "enum_specifier" => {
                     all.add_type(node, false);
                 }
-                "enumerator" => _ = all.variables.entry(all.name(node)).or_default(),
+                "enumerator" => {
+                    all.variables.entry(all.name(node)).or_default();
+                    all.bind(all.name(node), Binding::new(parsed, node, Answer::Yes, false));
+                }
                 "structured_binding_declarator" | "lambda_capture_initializer" => {
-                    for name in values(node).filter(|it| it.kind() == "identifier") {
+                    let mut outer = parsed.ancestors(node);
+                    let whole = outer.find(|it| {
+                        it.kind() != "init_declarator" && it.kind() != "reference_declarator"
+                    });
+                    let names = values(node).filter(|it| it.kind() == "identifier");
+                    for name in names.filter(|&it| node.child_by_field_name("right") != Some(it)) {
                         all.variables.insert(parsed.text(name), true);
-                        all.run_time.insert(parsed.text(name));
+                        all.bind(
+                            parsed.text(name),
+                            Binding::new(parsed, whole.unwrap_or(node), Answer::No, false),
+                        );
                         all.callables.insert(parsed.text(name));
                     }
                 }
@@ -80,6 +94,10 @@ impl<'a> Declarations<'a> {
             }
         }
         all
+    }
+
+    fn bind(&mut self, name: &'a str, binding: Binding) {
+        self.bindings.entry(name).or_default().push(binding);
     }
 
     fn add_type(&mut self, node: Node<'a>, is_alias: bool) {
@@ -124,23 +142,24 @@ impl<'a> Declarations<'a> {
             let is_parameter_of_template = outer == Some("template_parameter_list");
             let value = declarator.child_by_field_name("value");
             let value = value.or(declaration.child_by_field_name("default_value"));
-            let is_known = is_fixed && value.is_some_and(|it| self.is_compile_time(it));
-            if !is_known && !is_parameter_of_template {
-                self.run_time.insert(name);
-            }
+            let is_member = declaration.kind() == "field_declaration";
+            let is_static =
+                children(declaration).into_iter().any(|it| self.parsed.text(it) == "static");
+            let is_parameter = declaration.kind().contains("parameter");
+            let value = value.filter(|_| is_fixed && !is_parameter && (is_static || !is_member));
+            let is_constant =
+                value.map_or(is_parameter_of_template.into(), |it| self.is_compile_time(it));
+            let is_array = has("array") && !is_parameter;
+            self.bind(name, Binding::new(self.parsed, declaration, is_constant, is_array));
             *self.variables.entry(name).or_default() |= !is_fixed && !is_parameter_of_template;
-            *self.arrays.entry(name).or_insert(true) &=
-                has("array") && !declaration.kind().contains("parameter");
+            *self.arrays.entry(name).or_insert(true) &= is_array;
             let class = declaration.child_by_field_name("type");
             if has("function") || class.is_none_or(|it| !NUMBERS.contains(&it.kind())) {
                 self.callables.insert(name);
             }
             let class = class.map(|it| self.name(it));
             self.declared_as.entry(name).or_default().extend(class);
-            let is_static = |it: Node| self.parsed.text(it) == "static";
-            if declaration.kind() == "field_declaration"
-                && children(declaration).into_iter().any(is_static)
-            {
+            if is_member && is_static {
                 self.static_members.insert(name);
             }
         }
@@ -176,24 +195,6 @@ impl<'a> Declarations<'a> {
                 || text.starts_with("::__kd::")
                 || inner.is_some_and(|it| self.is_type(self.name(it)))
         })
-    }
-
-    /// Whether the compiler knows its value.
-    pub(super) fn is_compile_time(&self, value: Node) -> bool {
-        let is_constexpr = |it: &Function| self.parsed.is_marked(it.whole, &["constexpr"]);
-        match value.kind() {
-            "identifier" => !self.run_time.contains(self.parsed.text(value)),
-            "sizeof_expression" | "qualified_identifier" => true,
-            "call_expression" => {
-                let all = self.candidates(value);
-                (self.is_cast(value) || !all.is_empty() && all.iter().all(is_constexpr))
-                    && value.child(1).is_some_and(|it| self.is_compile_time(it))
-            }
-            "this" | "field_expression" | "lambda_expression" | "compound_literal_expression" => {
-                false
-            }
-            _ => values(value).all(|it| self.is_compile_time(it)),
-        }
     }
 
     pub(super) fn types_of(&self, variable: &str) -> &[&'a str] {

@@ -6,6 +6,7 @@
 mod brackets;
 mod callee_order;
 mod clamping;
+mod constants;
 mod declarations;
 mod effects;
 mod fallback;
@@ -32,6 +33,7 @@ pub(crate) const SOURCES: &str = concat!(
     include_str!("brackets.rs"),
     include_str!("callee_order.rs"),
     include_str!("clamping.rs"),
+    include_str!("constants.rs"),
     include_str!("declarations.rs"),
     include_str!("effects.rs"),
     include_str!("fallback.rs"),

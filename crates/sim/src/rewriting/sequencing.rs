@@ -9,6 +9,7 @@ use tree_sitter::Node;
 
 use super::{
     DEVICE_LAMBDA, callee_order,
+    constants::Answer,
     declarations::{Declarations, is_list_of_values},
     effects::{Effects, address_parts},
     ordered::{Operand, Ordered, Reading},
@@ -75,8 +76,11 @@ impl<'a> Finder<'a> {
         let (all, declarations) = (arguments(call), self.declarations);
         let (object, is_read) = self.object(call.child_by_field_name("function")?);
         let parts = if is_read { vec![object] } else { address_parts(object) };
-        let is_late = parts.iter().cartesian_product(&all).any(|(a, b)| self.effects.meet(*a, *b))
-            && callee_order::comes_last(declarations, call);
+        let matters = parts.iter().cartesian_product(&all).any(|(a, b)| self.effects.meet(*a, *b));
+        let is_late = match matters.then(|| callee_order::comes_last(declarations, call)) {
+            Some(Answer::Perhaps) => return Some(Vec::new()),
+            answer => answer == Some(Answer::Yes),
+        };
         // A constructor is taken to have an effect if it only sets its members.
         let mut defaults = declarations.defaults(call);
         defaults.retain(|it| !declarations.callee(*it).is_some_and(|it| declarations.is_type(it)));
