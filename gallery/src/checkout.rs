@@ -20,6 +20,15 @@ pub(crate) fn results_files(day: &str, folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(files.filter(|path| path.is_file()).collect())
 }
 
+/// The seed and the day's file of each sweep in one GPU's folder.
+pub(crate) fn sweep_files(day: &str, gpu: &Path) -> Result<Vec<(u64, PathBuf)>> {
+    let with_seed = |folder: PathBuf| {
+        let seed = folder.file_name()?.to_str()?.strip_prefix("sweep-")?.parse().ok()?;
+        Some((seed, folder.join(format!("{day}.json"))))
+    };
+    Ok(entries(gpu)?.into_iter().filter_map(with_seed).filter(|(_, it)| it.is_file()).collect())
+}
+
 /// The root of the checkout that the current folder is in.
 pub(crate) fn checkout(needed_by: &str) -> Result<PathBuf> {
     book::checkout(needed_by).map_err(Error::Setup)

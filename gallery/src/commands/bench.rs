@@ -81,10 +81,11 @@ pub(super) fn run(options: &Options) -> Result<Outcome> {
         let folder = folder.join(slug(&device.gpu().name)).join(format!("sweep-{}", options.seed));
         let mut rows = Vec::new();
         for day in days.into_iter().filter(has_sweep) {
-            let jobs = job::sweep(day, options.seed, options.count.into());
+            let draw = (options.seed, options.count.into());
             let path = folder.join(format!("{}.json", day.name));
-            rows.extend(sweep::record(day, &device, &jobs, &path, peers_root.as_deref())?.rows);
-            say_recorded(jobs.len(), &path);
+            let results = sweep::record(day, &device, draw, &path, peers_root.as_deref())?;
+            say_recorded(results.fingerprints.len(), &path);
+            rows.extend(results.rows);
         }
         say!("{}", standing::report(&rows));
         return Ok(Outcome::Passed);

@@ -1,14 +1,20 @@
 //! `gallery stale`: which recorded cases today's code would run differently, on any GPU.
 
+use std::path::Path;
+
 use course::{
     cli::Outcome,
-    measure::{job, results::Results},
+    measure::{
+        job,
+        results::{Results, Row},
+    },
     say,
 };
+use itertools::Itertools;
 use kernel_days::{Error, Result};
 
 use crate::{
-    checkout::{checkout, results_files},
+    checkout::{checkout, entries, results_files, sweep_files},
     days::{select, selects_streams},
 };
 
@@ -23,17 +29,18 @@ pub(super) fn run(options: &Options) -> Result<Outcome> {
     let folder = checkout("stale")?.join("book/results");
     for day in select(&options.days)? {
         for path in results_files(day.name, &folder)? {
-            let recorded = Results::read(&path)?;
-            let mut results = recorded.clone();
-            if !results.review(day)? {
-                return Err(Error::Setup(format!("{}: {}", path.display(), results.needs_nvrtc())));
+            let results = reviewed(&path, |it| it.review(day))?;
+            let cases = job::all(day).into_iter().map(|job| job.name).collect_vec();
+            list(day.name, &results, cases.len(), &stale_among(&cases, &results));
+        }
+        for gpu in entries(&folder)?.into_iter().filter(|gpu| gpu.is_dir()) {
+            for (seed, path) in sweep_files(day.name, &gpu)? {
+                let results = reviewed(&path, |it| it.review_sweep(day, seed))?;
+                let meant = |row: &Row| row.stands_for.clone().unwrap_or(row.case.clone());
+                let cases = results.rows.iter().map(meant).unique().collect_vec();
+                let name = format!("{}'s sweep {seed}", day.name);
+                list(&name, &results, cases.len(), &stale_among(&cases, &results));
             }
-            if results != recorded {
-                results.write(&path)?;
-            }
-            let jobs = job::all(day);
-            let stale = jobs.iter().map(|job| job.name.clone()).filter(|it| !results.is_fresh(it));
-            list(day.name, &results, jobs.len(), &stale.collect::<Vec<_>>());
         }
     }
     if selects_streams(&options.days) {
@@ -49,6 +56,23 @@ pub(super) fn run(options: &Options) -> Result<Outcome> {
         }
     }
     Ok(Outcome::Passed)
+}
+
+/// The outcome is saved in the file.
+fn reviewed(path: &Path, review: impl Fn(&mut Results) -> Result<bool>) -> Result<Results> {
+    let recorded = Results::read(path)?;
+    let mut results = recorded.clone();
+    if !review(&mut results)? {
+        return Err(Error::Setup(format!("{}: {}", path.display(), results.needs_nvrtc())));
+    }
+    if results != recorded {
+        results.write(path)?;
+    }
+    Ok(results)
+}
+
+fn stale_among(cases: &[String], results: &Results) -> Vec<String> {
+    cases.iter().filter(|case| !results.is_fresh(case)).cloned().collect()
 }
 
 fn list(day: &str, results: &Results, cases: usize, stale: &[String]) {

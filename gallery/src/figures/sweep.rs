@@ -14,7 +14,7 @@ use kernel_days::Result;
 
 use super::{Page, lessons::folded, times::gpu_with_caveat};
 use crate::{
-    checkout::entries,
+    checkout::{entries, sweep_files},
     days::DAYS,
     recording::standing::{self, Standing},
 };
@@ -23,28 +23,33 @@ use crate::{
 pub(crate) fn pages(folder: &Path) -> Result<Vec<Page>> {
     let gpus = entries(folder)?.into_iter().filter(|gpu| gpu.is_dir());
     for gpu in gpus.sorted_by_key(|gpu| !gpu.ends_with(slug(REFERENCE_GPU))) {
-        let files = sweeps_in(&gpu)?;
-        let rows = files.iter().flat_map(|file| file.rows.clone()).collect_vec();
-        let (Some(first), all @ [_, ..]) = (files.first(), &standing::standings(&rows)[..]) else {
+        let results = sweeps_in(&gpu)?;
+        let all = &standing::standings(&results.rows);
+        if all.is_empty() {
             continue;
-        };
-        let table = standing::table(all).markdown();
-        let table = format!("{}\n\n{table}", gpu_with_caveat(first, None));
-        let text = format!("{}\n\n{}", standing::summary(all), folded("Every case", &table));
-        return Ok(vec![("sweep.svg".into(), plot(all, &first.gpu)?), ("sweep.md".into(), text)]);
+        }
+        let (summary, table) = (standing::summary(all), standing::table(all).markdown());
+        let measured_on = gpu_with_caveat(&results, results.caveat());
+        let text = format!("{summary}\n\n{measured_on}\n\n{}", folded("Every case", &table));
+        return Ok(vec![("sweep.svg".into(), plot(all, &results.gpu)?), ("sweep.md".into(), text)]);
     }
     Ok(Vec::new())
 }
 
-fn sweeps_in(gpu: &Path) -> Result<Vec<Results>> {
-    let is_sweep = |path: &Path| {
-        path.is_dir()
-            && path.file_name().is_some_and(|it| it.to_string_lossy().starts_with("sweep-"))
-    };
-    let sweeps = entries(gpu)?.into_iter().filter(|path| is_sweep(path));
-    let files =
-        sweeps.cartesian_product(DAYS).map(|(it, day)| it.join(format!("{}.json", day.name)));
-    files.filter(|file| file.is_file()).map(|file| Results::read(&file)).collect()
+/// All of them as one.
+fn sweeps_in(gpu: &Path) -> Result<Results> {
+    let mut all = Results::default();
+    for day in DAYS {
+        for (seed, path) in sweep_files(day.name, gpu)? {
+            let mut results = Results::read(&path)?;
+            results.review_sweep(day, seed)?;
+            all.gpu = results.gpu;
+            all.versions.extend(results.versions);
+            all.fingerprints.extend(results.fingerprints);
+            all.rows.extend(results.rows);
+        }
+    }
+    Ok(all)
 }
 
 /// A row for each day, and a mark for each case.
@@ -71,6 +76,13 @@ fn plot(all: &[Standing], gpu: &str) -> Result<String> {
 mod tests {
     use std::fs;
 
+    use course::measure::{
+        fingerprint::Rehearsed,
+        job,
+        results::{FORMAT, LIMIT, Row},
+    };
+    use kernel_days::device::Gpu;
+
     use super::*;
 
     #[test]
@@ -86,5 +98,30 @@ mod tests {
         let [(_, plot), (_, text)] = &pages(results.path()).unwrap()[..] else { panic!() };
         assert!(plot.contains("Day 62") && !plot.contains("Day 63"));
         assert!(text.contains("geometric mean") && text.contains("day62/forward"), "{text}");
+    }
+
+    #[test]
+    #[ignore = "needs NVRTC"]
+    fn the_page_says_how_many_cases_are_stale() {
+        let (day, gpu) = (DAYS.iter().find(|day| day.name == "day62").unwrap(), Gpu::h100());
+        let (name, properties) = (gpu.name.clone(), Some(gpu.clone()));
+        let mut results = Results { format: FORMAT, gpu: name, properties, ..Results::default() };
+        let jobs = job::sweep(day, 3, 2);
+        for job in &jobs {
+            let row = |name| Row { median_ms: Some(1.0), ..Row::new(&job.name, name, None) };
+            let today = Rehearsed::new(day, &gpu, job, &job.case).unwrap().fingerprint(&gpu);
+            results.replace(&job.name, vec![row("best"), row(LIMIT)], today.unwrap());
+        }
+        let page = |results: &Results, sweep: &str| {
+            let folder = tempfile::tempdir().unwrap();
+            results.write(&folder.path().join("gpu").join(sweep).join("day62.json")).unwrap();
+            pages(folder.path()).unwrap().remove(1).1
+        };
+        assert!(!page(&results, "sweep-3").contains("other kernel code"));
+        assert!(page(&results, "sweep-4").contains("2 of 2 cases from other kernel code"));
+        results.fingerprints.get_mut(&jobs[1].name).unwrap().launches = "older".into();
+        assert!(page(&results, "sweep-3").contains("1 of 2 cases from other kernel code"));
+        results.fingerprints.clear();
+        assert!(page(&results, "sweep-3").contains("perhaps from other kernel code"));
     }
 }

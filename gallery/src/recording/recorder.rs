@@ -9,9 +9,8 @@ use course::{
     Case, Day,
     files::require_writable,
     measure::{
-        fingerprint::Rehearsed,
         job::{self, Job},
-        record::fitted_rows,
+        record::{Measured, measure},
         results::{COPY, FORMAT, LIMIT, Results, Row},
         timer::Timer,
     },
@@ -150,19 +149,13 @@ impl<'a> Recorder<'a> {
 
     /// At `size` or the largest below it that there is room for, which it gives.
     fn record_case(&mut self, job: &Job, size: &Case, timer: &mut Timer) -> Result<Case> {
-        let (day, gpu) = (self.day, self.device.gpu());
-        // First, because this compiles the kernels side by side.
-        let mut fingerprint = Rehearsed::new(day, gpu, job, size)?.fingerprint(gpu)?;
-        let rows = fitted_rows(day, self.device, job, size, timer)?;
-        let fitted = job.size_in(day, &rows).unwrap_or(size.clone());
-        if fitted != *size {
-            fingerprint = Rehearsed::new(day, gpu, job, &fitted)?.fingerprint(gpu)?;
-        }
+        let Measured { size, rows, fingerprint } =
+            measure(self.day, self.device, job, size, timer)?;
         if rows.iter().any(|row| row.operations.is_some()) {
             self.results.versions.extend(versions(self.device, true)?);
         }
         self.results.replace(&job.name, rows, fingerprint);
-        self.save().map(|()| fitted)
+        self.save().map(|()| size)
     }
 
     fn save(&mut self) -> Result<()> {

@@ -7,8 +7,8 @@ use course::{
     cli::progress_bar,
     files::require_writable,
     measure::{
-        job::Job,
-        record::fitted_rows,
+        job,
+        record::measure,
         results::{FORMAT, Results},
         timer::Timer,
     },
@@ -22,20 +22,24 @@ use super::{peers, recorder::versions};
 pub(crate) fn record(
     day: &Day,
     device: &Device,
-    jobs: &[Job],
+    (seed, count): (u64, usize),
     path: &Path,
     checkout: Option<&Path>,
 ) -> Result<Results> {
     require_writable(path)?;
     let (gpu, versions) = (device.gpu().name.clone(), versions(device, true)?);
-    let mut results = Results { format: FORMAT, gpu, versions, ..Results::default() };
+    let (jobs, properties) = (job::sweep(day, seed, count), Some(device.gpu().clone()));
+    let mut results = Results { format: FORMAT, gpu, versions, properties, ..Results::default() };
     let (mut timer, progress) = (Timer::new(device)?, progress_bar(jobs.len() as _));
     for job in progress.wrap_iter(jobs.iter()) {
         progress.set_message(job.name.clone());
-        results.rows.extend(fitted_rows(day, device, job, &job.case, &mut timer)?);
+        let measured = measure(day, device, job, &job.case, &mut timer)?;
+        results.replace(&job.name, measured.rows, measured.fingerprint);
         results.write(path)?;
     }
     drop(timer);
+    results.review_sweep(day, seed)?;
+    results.write(path)?;
 
     let jobs = jobs.iter().filter(|job| job.has_peers).collect_vec();
     if let Some((checkout, cuda)) = checkout.zip(device.as_cuda()).filter(|_| !jobs.is_empty()) {

@@ -55,9 +55,20 @@ impl Results {
     /// text has changed and the NVRTC that was used is not here, so that only launches are
     /// compared.
     pub fn review(&mut self, day: &Day) -> Result<bool> {
+        self.review_jobs(day, job::all(day))
+    }
+
+    /// The same for a sweep.
+    pub fn review_sweep(&mut self, day: &Day, seed: u64) -> Result<bool> {
+        // A case that the seed no longer draws cannot be compared, and stays marked.
+        self.fingerprints.values_mut().for_each(|it| it.other_launches = true);
+        self.review_jobs(day, job::sweep(day, seed, self.fingerprints.len()))
+    }
+
+    fn review_jobs(&mut self, day: &Day, jobs: Vec<Job>) -> Result<bool> {
         let Some(gpu) = self.properties.clone() else { return Ok(true) };
         let mut cases = Vec::new();
-        for job in job::all(day) {
+        for job in jobs {
             let size = job.size_in(day, &self.rows).unwrap_or(job.case.clone());
             cases.push((Rehearsed::new(day, &gpu, &job, &size)?, job.name));
         }

@@ -3,9 +3,10 @@
 use kernel_days::{Device, Error, Result};
 
 use super::{
+    fingerprint::Rehearsed,
     fit::fitted,
     job::Job,
-    results::{LIMIT, Row},
+    results::{Fingerprint, LIMIT, Row},
     timer::Timer,
 };
 use crate::lesson::{Case, Day, Step, Trial, Verdict};
@@ -70,8 +71,33 @@ fn case_rows(
     Ok(rows)
 }
 
-/// The job's rows, made at `size` or the largest below it that there is room for.
-pub fn fitted_rows(
+/// A job as it was measured.
+pub struct Measured {
+    /// The one that was asked for, or the largest below it that there was room for.
+    pub size: Case,
+    pub rows: Vec<Row>,
+    pub fingerprint: Fingerprint,
+}
+
+pub fn measure(
+    day: &Day,
+    device: &Device,
+    job: &Job,
+    size: &Case,
+    timer: &mut Timer,
+) -> Result<Measured> {
+    let gpu = device.gpu();
+    // First, because this compiles the kernels side by side.
+    let mut fingerprint = Rehearsed::new(day, gpu, job, size)?.fingerprint(gpu)?;
+    let rows = fitted_rows(day, device, job, size, timer)?;
+    let fitted = job.size_in(day, &rows).unwrap_or(size.clone());
+    if fitted != *size {
+        fingerprint = Rehearsed::new(day, gpu, job, &fitted)?.fingerprint(gpu)?;
+    }
+    Ok(Measured { size: fitted, rows, fingerprint })
+}
+
+fn fitted_rows(
     day: &Day,
     device: &Device,
     job: &Job,
