@@ -42,8 +42,8 @@ impl<'a> Ordered<'a> {
     }
 
     /// `f(a, 0, b)` becomes `apply([&](kd0, kd1) { return f(kd0, 0, kd1); }, InOrder{a, b})`.
-    pub(super) fn form(&self, parsed: &Parsed) -> Option<Form> {
-        let lambda = self.lambda(parsed)?;
+    pub(super) fn form(&self, parsed: &Parsed, captures: &str) -> Option<Form> {
+        let lambda = self.lambda(parsed, captures)?;
         let (open, close) = if self.may_dangle { ("(::__kd::kept, ", ")") } else { (" ", "") };
         let mut texts = vec![format!("{open}::__kd::apply({lambda}, ::__kd::InOrder{{")];
         let mut openings = Vec::new();
@@ -82,10 +82,11 @@ impl<'a> Ordered<'a> {
         self.operands[index].is_pack && index + 1 < self.operands.len()
     }
 
-    fn lambda(&self, parsed: &Parsed) -> Option<String> {
+    fn lambda(&self, parsed: &Parsed, captures: &str) -> Option<String> {
         let forwarded = |index| format!("static_cast<decltype(kd{index})>(kd{index})");
-        let lambda =
-            |list: &str, body: &str| format!("[&]({list}) -> decltype(auto) {{ return {body}; }}");
+        let lambda = |list: &str, body: &str| {
+            format!("[{captures}]({list}) -> decltype(auto) {{ return {body}; }}")
+        };
         // The object's type now depends on the lambda's parameter.
         let callee = self.whole.child_by_field_name("function");
         let method = callee.and_then(|it| it.child_by_field_name("field"));

@@ -266,7 +266,11 @@ impl<'a> Finder<'a> {
         if self.may_name_kernels(ordered.whole) {
             return Vec::new();
         }
-        let first = ordered.form(self.parsed);
+        let forms_of = |ordered: &Ordered| {
+            let captures = self.captures(ordered.whole).iter();
+            captures.filter_map(|it| ordered.form(self.parsed, it)).collect_vec()
+        };
+        let first = forms_of(&ordered);
         let mut rest = ordered.operands.split_off(ordered.late);
         rest.retain(|it| {
             it.reading != Reading::Nothing || !it.value.kind().ends_with("identifier")
@@ -275,10 +279,19 @@ impl<'a> Finder<'a> {
             member.reading = Reading::Scalars;
         }
         ordered.operands.extend(rest);
-        let forms = first.into_iter().chain(ordered.form(self.parsed));
+        let forms = first.into_iter().chain(forms_of(&ordered));
         forms
             .filter_map(|it| self.unless_on_host(ordered.whole, &ordered.constructed, it))
             .collect()
+    }
+
+    /// The likelier first. g++ fails to capture `this` by itself for the `Base::f()` of a template.
+    fn captures(&self, node: Node) -> &'static [&'static str] {
+        let Some(function) = self.functions_around(node).next() else { return &["&"] };
+        let is_method = function.kind() == "function_definition"
+            && self.parsed.ancestors(function).any(|it| it.kind() == "field_declaration_list")
+            && !self.parsed.is_marked(function, &["static", "friend"]);
+        if is_method { &["&, this", "&"] } else { &["&", "&, this"] }
     }
 
     fn stop(&self, node: Node) -> Option<Form> {
