@@ -101,7 +101,8 @@ fn best_starts_early_only_after_a_count_that_did_not() {
         training(&[8, 1000]).flags("--reduction none").with(DLOSS),
         Case::new("loss-grad", DType::Bf16, &[8, 1000]).flags("--softcap 3"),
     ] {
-        let requests = DAY.rehearse(&Gpu::h100(), &BEST, &case).unwrap().unwrap();
+        let mut requests = DAY.rehearse(&Gpu::h100(), &BEST, &case).unwrap().unwrap();
+        requests.retain(|it| !it.words.starts_with("scratch"));
         let name = |index: usize| requests[index].kernel.as_ref().map_or("", |it| &it.name);
         let is_early = |index: usize| requests[index].words.contains(" early ");
         let main = (0..).find(|&index| name(index).contains("Options")).unwrap();
