@@ -93,10 +93,10 @@ __device__ inline void copy_vec_async(void* to_shared, const void* from_global) 
 #endif
 }
 
-// Now and then the compiler gets a copy with this hint wrong. So it is on only where the runtime
-// checks the machine code, in `cache_hint.rs`, and not past the last version that was tried.
+// The same, with a hint for L2 where the compiler can be trusted with one.
 __device__ inline void copy_vec_async_evict_first(void* to_shared, const void* from_global) {
 #if defined(KERNEL_DAYS_CACHE_HINT) && 100 * __CUDACC_VER_MAJOR__ + __CUDACC_VER_MINOR__ <= 1300
+    // Up to 13.0 it can get this copy wrong, which `cache_hint.rs` catches. Later ones are untried.
     const u32 to = __cvta_generic_to_shared(to_shared);
     u64 policy;
     asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));

@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 /// Macros whose tests an export settles, and whether nvcc defines each.
-const SETTLED: [(&str, bool); 2] = [("KERNEL_DAYS_SIMULATOR", false), ("INFINITY", true)];
+const SETTLED: [(&str, bool); 3] =
+    [("KERNEL_DAYS_SIMULATOR", false), ("KERNEL_DAYS_CACHE_HINT", false), ("INFINITY", true)];
 /// Words before a parenthesis that are not a function's name.
 const ATTRIBUTES: [&str; 6] =
     ["__launch_bounds__", "__cluster_dims__", "__maxnreg__", "__align__", "alignas", "decltype"];
@@ -88,11 +89,14 @@ fn settled(text: &str) -> Vec<&str> {
     // For each open `#if`: whether its branch is taken, if that is settled.
     let mut open: Vec<Option<bool>> = Vec::new();
     let keeps = |line: &&str| {
-        let mut words = line.split_whitespace();
-        let is_settled = match words.next().unwrap_or_default() {
+        let is_settled = match line.split_whitespace().next().unwrap_or_default() {
             test @ ("#if" | "#ifdef" | "#ifndef") => {
-                let name = words.next();
-                let known = SETTLED.iter().find(|it| Some(it.0) == name);
+                let name =
+                    tokens(line).into_iter().skip(2).find(|it| !["defined", "("].contains(it));
+                // A macro that is not defined also settles an `&&` that begins with it.
+                let decides =
+                    |is_defined: bool| !(line.contains("||") || is_defined && line.contains("&&"));
+                let known = SETTLED.iter().find(|it| Some(it.0) == name && decides(it.1));
                 open.push(known.map(|&(_, is_defined)| is_defined != (test == "#ifndef")));
                 known.is_some()
             }
@@ -262,5 +266,14 @@ mod tests {
         let names = parsed.items.iter().map(|item| item.defines.join(" ")).collect_vec();
         assert_eq!(names, ["A B", "S", "k", "U"]);
         assert_eq!(parsed.items[2].parameters.len(), 2);
+    }
+
+    #[test]
+    fn a_condition_is_settled_only_if_its_first_macro_decides_it() {
+        let with = |condition| format!("#if {condition}\nyes\n#else\nno\n#endif");
+        assert_eq!(settled(&with("defined(KERNEL_DAYS_CACHE_HINT) && A")), ["no"]);
+        for open in ["defined(KERNEL_DAYS_CACHE_HINT) || A", "defined(INFINITY) && A"] {
+            assert_eq!(settled(&with(open)).join("\n"), with(open));
+        }
     }
 }
