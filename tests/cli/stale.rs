@@ -64,7 +64,7 @@ fn a_file_without_fingerprints_is_stale_and_stays_as_it_is() {
 
 #[test]
 fn a_sweep_is_listed_apart_from_the_recorded_cases() {
-    let root = recorded_but(|results| results["properties"] = Value::Null);
+    let root = recorded_but(|_| {});
     let rows = ["best", "limit"].map(|name| json!({"case": "day62/drawn", "impl": name}));
     let sweep = json!({"format": 1, "gpu": "A", "versions": {}, "kernels_hash": "", "rows": rows});
     fs::create_dir_all(root.path().join("book/results/a/sweep-5")).unwrap();
@@ -85,12 +85,9 @@ fn a_sweep_is_refused_for_a_day_that_has_none() {
 #[test]
 #[ignore = "needs a GPU"]
 fn on_a_gpu_a_sweep_is_timed_and_summed_up() {
-    let folder = folder();
-    let mut sweep = gallery(&folder, "bench 62 73 --sweep --count 4 --device cuda --out results");
+    let folder = recorded_but(|_| {});
+    let mut sweep =
+        gallery(&folder, "bench 62 73 --sweep --count 4 --device cuda --out book/results");
     sweep.exits(0, &["Wrote 4 cases", "sweep-0/day73.json", "the geometric mean is"]);
-    fs::create_dir_all(folder.path().join("book")).unwrap();
-    fs::create_dir(folder.path().join("kernels")).unwrap();
-    fs::write(folder.path().join("book.toml"), "").unwrap();
-    fs::rename(folder.path().join("results"), folder.path().join("book/results")).unwrap();
     gallery(&folder, "stale 62").exits(0, &["day62's sweep 0", "0 of 4 cases are stale"]);
 }

@@ -30,29 +30,23 @@ pub(super) fn run(options: &Options) -> Result<Outcome> {
     for day in select(&options.days)? {
         for path in results_files(day.name, &folder)? {
             let results = reviewed(&path, |it| it.review(day))?;
-            let cases = job::all(day).into_iter().map(|job| job.name).collect_vec();
-            list(day.name, &results, cases.len(), &stale_among(&cases, &results));
+            let cases = job::all(day).into_iter().map(|it| (results.is_fresh(&it.name), it.name));
+            list(day.name, &results, cases);
         }
         for gpu in entries(&folder)?.into_iter().filter(|gpu| gpu.is_dir()) {
             for (seed, path) in sweep_files(day.name, &gpu)? {
                 let results = reviewed(&path, |it| it.review_sweep(day, seed))?;
-                let meant = |row: &Row| row.stands_for.clone().unwrap_or(row.case.clone());
-                let cases = results.rows.iter().map(meant).unique().collect_vec();
-                let name = format!("{}'s sweep {seed}", day.name);
-                list(&name, &results, cases.len(), &stale_among(&cases, &results));
+                let cases = results.rows.iter().map(Row::meant).unique();
+                let cases = cases.map(|name| (results.is_fresh(name), name.to_owned()));
+                list(&format!("{}'s sweep {seed}", day.name), &results, cases);
             }
         }
     }
     if selects_streams(&options.days) {
         for path in results_files(day07::NAME, &folder)? {
-            let (results, sizes) = (Results::read(&path)?, day07::HEADLINE);
-            let stale = sizes.into_iter().filter(|&size| !day07::is_fresh(&results, size));
-            list(
-                day07::NAME,
-                &results,
-                sizes.len(),
-                &stale.map(day07::case_name).collect::<Vec<_>>(),
-            );
+            let results = Results::read(&path)?;
+            let case = |size| (day07::is_fresh(&results, size), day07::case_name(size));
+            list(day07::NAME, &results, day07::HEADLINE.into_iter().map(case));
         }
     }
     Ok(Outcome::Passed)
@@ -71,12 +65,10 @@ fn reviewed(path: &Path, review: impl Fn(&mut Results) -> Result<bool>) -> Resul
     Ok(results)
 }
 
-fn stale_among(cases: &[String], results: &Results) -> Vec<String> {
-    cases.iter().filter(|case| !results.is_fresh(case)).cloned().collect()
-}
-
-fn list(day: &str, results: &Results, cases: usize, stale: &[String]) {
-    let (gpu, count) = (results.gpu.escape_debug(), stale.len());
-    say!("{day} on the {gpu}: {count} of {cases} cases are stale");
-    stale.iter().for_each(|name| say!("  {name}"));
+/// Each of `cases` is whether it is fresh, and its name.
+fn list(day: &str, results: &Results, cases: impl Iterator<Item = (bool, String)>) {
+    let (fresh, stale): (Vec<_>, Vec<_>) = cases.partition(|(is_fresh, _)| *is_fresh);
+    let (gpu, all) = (results.gpu.escape_debug(), fresh.len() + stale.len());
+    say!("{day} on the {gpu}: {} of {all} cases are stale", stale.len());
+    stale.iter().for_each(|(_, name)| say!("  {name}"));
 }

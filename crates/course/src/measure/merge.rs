@@ -49,7 +49,7 @@ impl Results {
     /// Adds the peers' new rows, each in the place of its old one.
     pub fn add_peers(&mut self, rows: Vec<Row>) {
         for row in rows {
-            let name = row.stands_for.as_ref().unwrap_or(&row.case);
+            let name = row.meant();
             self.rows.retain(|old| !old.is_of(name) || old.implementation != row.implementation);
             self.rows.push(Row { beside_ms: self.limit_ms(name), ..row });
         }

@@ -119,9 +119,14 @@ impl Row {
         }
     }
 
+    /// The name of the case that was meant, at whatever size it ran.
+    pub fn meant(&self) -> &str {
+        self.stands_for.as_ref().unwrap_or(&self.case)
+    }
+
     /// Whether it is of the case with this name, or of a smaller one in its place.
     pub fn is_of(&self, case: &str) -> bool {
-        self.stands_for.as_ref().unwrap_or(&self.case) == case
+        self.meant() == case
     }
 
     pub fn peer(&self) -> Option<&str> {
@@ -184,10 +189,8 @@ impl Results {
     /// What a reader should know before trusting them, if anything.
     pub fn caveat(&self) -> Option<String> {
         let stale = self.fingerprints.values().filter(|it| it.is_stale()).count();
-        let is_unknown = |row: &Row| {
-            row.case != COPY
-                && !self.fingerprints.contains_key(row.stands_for.as_ref().unwrap_or(&row.case))
-        };
+        let is_unknown =
+            |row: &Row| row.case != COPY && !self.fingerprints.contains_key(row.meant());
         match (stale, self.fingerprints.len()) {
             (1.., all) => {
                 Some(format!("{stale} of {all} cases from other kernel code than today's"))

@@ -22,7 +22,7 @@ pub(super) fn comes_last(declarations: &Declarations, call: Node) -> Answer {
     let is_method = call.child(0).is_some_and(|it| it.kind() == "field_expression");
     let fits = |it: &&Function| {
         let mut outer = declarations.parsed.ancestors(it.whole);
-        (it.parameters.len() >= given.len() || it.parameters.iter().any(is_pack))
+        it.has_room_for(given.len())
             && (!is_method || outer.any(|it| it.kind() == "field_declaration_list"))
     };
     let all = given.iter().copied().chain(declarations.defaults(call));

@@ -66,6 +66,11 @@ impl Binding {
 }
 
 impl Declarations<'_> {
+    /// Whether all of that name are arrays, and no parameters.
+    pub(super) fn is_array(&self, name: &str) -> bool {
+        self.bindings.get(name).is_some_and(|all| all.iter().all(|it| it.is_array))
+    }
+
     /// The address of a variable counts as one.
     pub(super) fn is_constant_argument(&self, value: Node) -> Answer {
         let is_array = |it| self.ask(it, |it| it.is_array.into()).unwrap_or(Answer::No);

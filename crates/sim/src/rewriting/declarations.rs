@@ -7,7 +7,7 @@ use tree_sitter::Node;
 
 use super::{
     constants::{Answer, Binding},
-    parsed::{Parsed, is_sign, values},
+    parsed::{Parsed, is_pack, is_sign, values},
 };
 use crate::syntax::{children, declarators, layers, within};
 
@@ -29,8 +29,6 @@ pub(super) struct Declarations<'a> {
     variables: HashMap<&'a str, bool>,
     /// Each of those by itself, in the order of the text.
     pub(super) bindings: HashMap<&'a str, Vec<Binding>>,
-    /// Whether all of that name are arrays, and no parameters.
-    arrays: HashMap<&'a str, bool>,
     /// The names of the types with which each is declared.
     declared_as: HashMap<&'a str, Vec<&'a str>>,
     /// Those of which any is more than numbers.
@@ -46,6 +44,12 @@ pub(super) struct Function<'a> {
     pub(super) returns_reference: bool,
 }
 
+impl Function<'_> {
+    pub(super) fn has_room_for(&self, arguments: usize) -> bool {
+        self.parameters.len() >= arguments || self.parameters.iter().any(is_pack)
+    }
+}
+
 impl<'a> Declarations<'a> {
     pub(super) fn of(parsed: &'a Parsed) -> Self {
         let mut all = Self {
@@ -53,7 +57,6 @@ impl<'a> Declarations<'a> {
             functions: HashMap::new(),
             variables: BUILT_INS.into(),
             bindings: HashMap::new(),
-            arrays: HashMap::new(),
             declared_as: HashMap::new(),
             callables: HashSet::new(),
             static_members: HashSet::new(),
@@ -152,7 +155,6 @@ impl<'a> Declarations<'a> {
             let is_array = has("array") && !is_parameter;
             self.bind(name, Binding::new(self.parsed, declaration, is_constant, is_array));
             *self.variables.entry(name).or_default() |= !is_fixed && !is_parameter_of_template;
-            *self.arrays.entry(name).or_insert(true) &= is_array;
             let class = declaration.child_by_field_name("type");
             if has("function") || class.is_none_or(|it| !NUMBERS.contains(&it.kind())) {
                 self.callables.insert(name);
@@ -203,10 +205,6 @@ impl<'a> Declarations<'a> {
 
     pub(super) fn may_hold_function(&self, variable: &str) -> bool {
         self.callables.contains(variable)
-    }
-
-    pub(super) fn is_array(&self, name: &str) -> bool {
-        self.arrays.get(name) == Some(&true)
     }
 
     pub(super) fn is_value(&self, name: &str) -> bool {

@@ -49,10 +49,8 @@ impl<'a> Declarations<'a> {
     /// Whether any of the functions may take this argument by reference.
     pub(super) fn may_bind(&self, all: &[Function], arguments: &[Node], index: usize) -> bool {
         let is_spread = arguments.iter().any(is_pack);
-        let lists = all.iter().map(|it| &it.parameters);
-        let lists =
-            lists.filter(|it| is_spread || it.len() >= arguments.len() || it.iter().any(is_pack));
-        lists.flat_map(|it| it.iter().enumerate()).any(|(place, it)| {
+        let fitting = all.iter().filter(|it| is_spread || it.has_room_for(arguments.len()));
+        fitting.flat_map(|it| it.parameters.iter().enumerate()).any(|(place, it)| {
             (place == index || is_spread || place < index && is_pack(it))
                 && self.may_be_reference(*it)
         })

@@ -61,7 +61,9 @@ fn best_keeps_the_logs_of_16_bit_rows_that_leave_room() {
         let requests = DAY.rehearse(&Gpu::h100(), &BEST, &case).unwrap().unwrap();
         requests.into_iter().flat_map(|it| it.kernel).any(|it| it.name.contains("with_kept_logs"))
     };
-    assert!([1000, 3985, 50_257, 700_000].iter().all(|&columns| keeps(DType::Bf16, columns)));
+    assert!(
+        [1000, 3985, 50_257, 262_144, 700_000].iter().all(|&columns| keeps(DType::Bf16, columns))
+    );
     assert!(!keeps(DType::Bf16, 750_000), "16 blocks of 512 threads keep 88 elements each");
     assert!(!keeps(DType::F32, 1000));
     let widest = Case::new("loss-grad", DType::Bf16, &[1, 700_001]).flags("--from-logits");
