@@ -7,9 +7,9 @@
 // A partial result on its way to other blocks. Each word says for itself whether it has arrived, so
 // nothing needs to be ordered. It is stored inverted, and 0 is a NaN that is never sent.
 template <typename Partial>
-struct Post {
-    static constexpr int WORDS = sizeof(Partial) / sizeof(float);
-    u32 words[WORDS];
+struct alignas(u64) Post {
+    static constexpr int WORDS = sizeof(Partial) / sizeof(float), PAIRS = (WORDS + 1) / 2;
+    u32 words[2 * PAIRS];
 
     __device__ void send(const Partial& partial) {
         const float* numbers = reinterpret_cast<const float*>(&partial);
@@ -18,10 +18,12 @@ struct Post {
     }
 
     // Gives whether all of it has arrived.
-    __device__ bool try_to_receive(Partial& partial) const volatile {
+    __device__ bool try_to_receive(Partial& partial) const {
+        u64 pairs[PAIRS];
+        for (int i = 0; i < PAIRS; ++i) pairs[i] = reinterpret_cast<const volatile u64*>(words)[i];
         bool is_whole = true;
         for (int i = 0; i < WORDS; ++i) {
-            const u32 word = words[i];
+            const u32 word = pairs[i / 2] >> i % 2 * 32;
             is_whole &= word != 0;
             reinterpret_cast<float*>(&partial)[i] = __uint_as_float(~word);
         }
@@ -93,14 +95,17 @@ struct Exchange {
         Partial mine = Partial::empty();
         for (u32 first = 0; first < parts; first += AT_ONCE * STRIDE) {
             Partial some[AT_ONCE];
-            for (bool has_all = false; !__all_sync(ALL_LANES, has_all);) {
-                has_all = true;
-                for (u32 j = 0; j < AT_ONCE; ++j) {
-                    const u32 part = first + j * STRIDE + run() * RUN + lane();
-                    some[j] = Partial::empty();
-                    if (run() < RUNS && part < parts)
-                        has_all &= posts[group() * parts + part].try_to_receive(some[j]);
-                }
+            const auto part = [&](u32 j) { return first + j * STRIDE + run() * RUN + lane(); };
+            bool is_awaited[AT_ONCE];
+            for (u32 j = 0; j < AT_ONCE; ++j)
+                some[j] = Partial::empty(), is_awaited[j] = run() < RUNS && part(j) < parts;
+            // What has come is not read again: that would crowd the L2 cache, and delay the rest.
+            for (bool awaits = true; __any_sync(ALL_LANES, awaits);) {
+                for (u32 j = 0; j < AT_ONCE; ++j)
+                    if (is_awaited[j])
+                        is_awaited[j] = !posts[group() * parts + part(j)].try_to_receive(some[j]);
+                awaits = false;
+                for (bool it : is_awaited) awaits |= it;
             }
             // The first is taken as it is: combining it with an empty one might round it.
             for (u32 j = 0; j < AT_ONCE; ++j)

@@ -6,6 +6,16 @@
 #include "../day63/exchange.cuh"
 #include "../day63/silu.cuh"
 
+// Asks for the first half of a tile: more would not last in the L2 cache. A sample may take several
+// rounds, so a plain run of it would be mostly channels whose turn is still far off.
+template <typename Me>
+__device__ void prefetch_half(const Me& me, u32 chunk) {
+    const auto partition = me.partition_of(chunk);
+    if (threadIdx.x % 2 > 0) return;  // a sector is two vectors
+    for (auto i = partition.first; i < partition.end / 2; i += partition.stride)
+        for (const auto* input : me.pass.inputs) prefetch(input + me.start_of(chunk) + i);
+}
+
 // The launch is cooperative, and has at least as many blocks as a group has tiles.
 // of_tile: as in step 11   posts: [groups, tiles of a group], all 0 at first
 // stagger: in nanoseconds, from block to block
@@ -29,7 +39,8 @@ __global__ void __launch_bounds__(Me::THREADS, BLOCKS_TO_FIT)
         exchange.send(tile % parts);
 
         // What no other block is waiting for fills this one's wait.
-        if (tile + gridDim.x < tiles) me.template prefetch<2>(tile + gridDim.x);
+        if (const u32 next = tile + gridDim.x; next < tiles)
+            prefetch_half(Me(pass, chunking, next / chunking.blocks), next % chunking.blocks);
         if constexpr (IS_BACKWARD)
             if (of_tile) me.post(me.reduce_lanes(), of_tile, chunk);
 

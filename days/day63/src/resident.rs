@@ -25,11 +25,7 @@ struct Plan<'a> {
 }
 
 pub(crate) fn resident<'a>(job: &Job<'a>) -> Result<TilePartials<'a>> {
-    // Small blocks overlap best. But every tile of a group reads what all the others post.
-    let with_threads = |threads| Plan::in_fewest_rounds(job, threads);
-    let fewest = if job.options.channels_last { 256 } else { 128 };
-    let plan = (fewest..=256).step_by(128).filter_map(with_threads).find(|plan| plan.parts() <= 64);
-    let Some(plan) = plan.or_else(|| with_threads(job.threads_to_fit() / 2)) else {
+    let Some(plan) = Plan::of(job) else {
         return unsupported("a group does not fit on the chip");
     };
     let (tiling, tiles) = (plan.tiling, grid(plan.tiles())?);
@@ -39,7 +35,7 @@ pub(crate) fn resident<'a>(job: &Job<'a>) -> Result<TilePartials<'a>> {
 
     let chunks = tiling.chunks();
     let mut of_tile = job.sums_channels.then(|| schedules::of_tile(job, chunks)).transpose()?;
-    let shape = [job.sizes.all_groups(), plan.parts(), job.partial_floats()];
+    let shape = [job.sizes.all_groups(), plan.parts(), job.partial_floats().next_multiple_of(2)];
     let mut posts = job.device.scratch(I32, &shape)?;
     job.device.fill(&mut posts, 0.0)?;
     let stagger = if plan.rounds() > 1 { STAGGER_NANOSECONDS / plan.room() } else { 0 };
@@ -49,10 +45,21 @@ pub(crate) fn resident<'a>(job: &Job<'a>) -> Result<TilePartials<'a>> {
 }
 
 impl<'a> Plan<'a> {
+    /// Small blocks overlap best, and wide tiles are read fastest. But either makes more parts, and
+    /// every tile of a group reads what all the others post.
+    fn of(job: &'a Job<'a>) -> Option<Self> {
+        let with = |(threads, bytes)| Self::in_fewest_rounds(job, threads, bytes);
+        let (wishes, most_posts) = match job.options.channels_last {
+            true => ([(128, 2 * CHANNEL_TILE_BYTES), (128, CHANNEL_TILE_BYTES)], 256),
+            false => ([(128, 0), (256, 0)], 64),
+        };
+        let small = wishes.into_iter().filter_map(with).find(|plan| plan.posts() <= most_posts);
+        small.or_else(|| with((job.threads_to_fit() / 2, CHANNEL_TILE_BYTES)))
+    }
+
     /// The narrowest channel tiles that take about as few as any.
-    fn in_fewest_rounds(job: &'a Job<'a>, threads: usize) -> Option<Self> {
-        let tilings =
-            Tiling::within_or_across_groups(job, CHANNEL_TILE_BYTES / job.inputs, threads);
+    fn in_fewest_rounds(job: &'a Job<'a>, threads: usize, least_bytes: usize) -> Option<Self> {
+        let tilings = Tiling::within_or_across_groups(job, least_bytes / job.inputs, threads);
         let side_by_side = job.threads_to_fit() / threads;
         let plans = tilings.filter_map(|tiling| Self { job, tiling, side_by_side }.in_chunks());
         let fewest = plans.clone().map(Self::rounds).min()?;
@@ -69,8 +76,8 @@ impl<'a> Plan<'a> {
         let free = bytes.checked_sub(static_bytes + DRIVER_BYTES)?;
         let fitting = Self { tiling: tiling.with_staged(free / tiling.bytes_a_vector()), ..self };
 
-        let filling = fitting.rounds() * self.room() / tiling.channel_tiles();
-        let chunks = filling.min(self.room() / tiling.span()).max(fitting.tiling.chunks());
+        let in_a_round = fitting.exchanges().div_ceil(fitting.rounds());
+        let chunks = (self.room() / in_a_round / tiling.span()).max(fitting.tiling.chunks());
         Some(Self { tiling: tiling.in_even_chunks(chunks), ..self })
             .filter(|plan| plan.parts() <= plan.room())
     }
@@ -81,7 +88,7 @@ impl<'a> Plan<'a> {
         let (width, columns, channels) =
             (tiling.width(), tiling.columns(), job.sizes.group_channels);
         let reach = if channels.is_multiple_of(width) { 1 } else { (width - 2) / channels + 2 };
-        let runs = threads / WARP + 3 * (width * columns).div_ceil(channels);
+        let runs = threads / WARP + 3 * tiling.groups();
         let exchange = reach * (threads + columns) + runs + 4;
         let lanes = width * (threads + columns);
         4 * job.partial_floats() * (exchange + if job.is_backward() { lanes } else { 0 })
@@ -97,11 +104,22 @@ impl<'a> Plan<'a> {
         self.tiling.span() * self.tiling.chunks()
     }
 
+    /// What a tile reads, of all its groups together.
+    fn posts(self) -> usize {
+        self.parts() * self.tiling.groups()
+    }
+
     fn tiles(self) -> usize {
         self.tiling.channel_tiles() * self.tiling.chunks()
     }
 
+    /// The sets of tiles that wait for each other.
+    fn exchanges(self) -> usize {
+        self.tiling.channel_tiles() / self.tiling.span()
+    }
+
+    /// Such a set ends together, so a round gains nothing from room for a part of one more.
     fn rounds(self) -> usize {
-        self.tiles().div_ceil(self.room())
+        self.exchanges().div_ceil((self.room() / self.parts()).max(1))
     }
 }

@@ -173,6 +173,11 @@ impl<'a> Tiling<'a> {
         self.job.sizes.group_channels.div_ceil(self.tile_channels)
     }
 
+    /// The groups that a channel tile reaches into.
+    pub(crate) fn groups(&self) -> usize {
+        self.tile_channels.div_ceil(self.job.sizes.group_channels)
+    }
+
     fn for_threads(self, threads: usize) -> Self {
         let wanted = (threads / self.columns()).min(self.column_vectors().div_ceil(2)).max(1);
         let lanes = match self.job.options.channels_last {
@@ -212,7 +217,7 @@ impl<'a> Tiling<'a> {
 
     /// How many blocks an SM is sure to hold at once, if a cluster has this many.
     pub(crate) fn blocks_that_fit(&self, cluster: usize) -> usize {
-        let groups = self.tile_channels.div_ceil(self.job.sizes.group_channels);
+        let groups = self.groups();
         // The kernels' shared arrays: of_thread, of_channel, of_group, and of_block or a second
         // of_group.
         let partials =
