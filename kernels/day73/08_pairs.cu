@@ -34,7 +34,7 @@ __global__ void __launch_bounds__(THREADS, 1)
                Epilogue epilogue) {
     extern __shared__ Box memory[];
     auto& shared = *reinterpret_cast<Shared<WIDTH, ROWS>*>(memory);
-    Pipeline<A, B, WIDTH, ROWS, Cluster> pipeline(shared.ring, size.k);  // step 6's two loops
+    Pipeline<A, B, WIDTH, ROWS, Cluster> pipeline(shared.ring, size);  // step 6's two loops
     const TileOrder<Cluster::BLOCKS * HEIGHT, WIDTH> order(size);
     // A cluster takes a tile twice as high, and each of its blocks half of that.
     const auto for_each_tile = [&](auto work) {

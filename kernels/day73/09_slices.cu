@@ -15,7 +15,7 @@ __global__ void __launch_bounds__(THREADS, 1)
            Output<float> parts, Sizes size) {
     extern __shared__ Box memory[];
     Pipeline<A, B, WIDTH, ROWS, Alone> pipeline(*reinterpret_cast<Ring<WIDTH, ROWS>*>(memory),
-                                                size.k);
+                                                size);
     const auto tile = TileOrder<HEIGHT, WIDTH>(size).corner(blockIdx.x);
     parts.first += blockIdx.y * size.m * parts.stride;
     if (threadIdx.x < CONSUMERS) parts.store(pipeline.consume(tile.top, tile.left), size);

@@ -41,11 +41,12 @@ struct Pipeline {
     static constexpr int STAGES = Ring<WIDTH, ROWS>::STAGES;
     using Sums = ThreadTile<2, 8, WIDTH / 4, 2, 4>;
     Ring<WIDTH, ROWS>& ring;
+    Sizes size;
     int rounds, stage = 0;
     u32 phase = 0;
 
-    __device__ Pipeline(Ring<WIDTH, ROWS>& ring, i64 k)
-        : ring(ring), rounds((k + DEPTH - 1) / DEPTH) {
+    __device__ Pipeline(Ring<WIDTH, ROWS>& ring, Sizes size)
+        : ring(ring), size(size), rounds((size.k + DEPTH - 1) / DEPTH) {
         if (threadIdx.x < STAGES) {
             ring.full[threadIdx.x].init(1);
             ring.empty[threadIdx.x].init(Cluster::BLOCKS * CONSUMERS / WARP);
@@ -62,12 +63,25 @@ struct Pipeline {
         return Operand::TRANSPOSED ? Place{row, k} : Place{k, row};
     }
 
+    // A tile that would hang over the last row of a moves up instead, by whole warps.
+    __device__ static i64 first_row(i64 top, Sizes size) {
+        return A::TRANSPOSED ? top : min(top, (size.m + 15) / 16 * 16 - ROWS);
+    }
+
+    // A warp that has then repeated the tile above is put past the edge, where nothing is stored.
+    __device__ static void locate(Sums& c, i64 top, i64 left, int warp, Sizes size) {
+        const int lane = threadIdx.x % WARP;
+        const i64 row = first_row(top, size) + 16 * warp;
+        c.top = (row < top ? size.m : row) + lane / 4, c.left = left + lane % 4 * 2;
+    }
+
     // A box is 64 elements wide, which limits the rows that a transposed operand has in one.
     static constexpr int A_BOX = A::TRANSPOSED ? 64 : ROWS;
     static constexpr int B_BOX = B::TRANSPOSED ? 64 : WIDTH / Cluster::BLOCKS;
 
     __device__ void produce(const TensorMap& a, const TensorMap& b, int top, int left, int k = 0) {
         const int rank = blockIdx.x % Cluster::BLOCKS;
+        top = first_row(top, size);
         for (int round = 0; round < rounds; ++round, k += DEPTH, advance()) {
             auto& to = ring.stages[stage];
             Barrier& full = ring.full[stage];
@@ -92,9 +106,9 @@ struct Pipeline {
 
     __device__ Sums consume(i64 top, i64 left) {
         // The shuffle tells the compiler that all lanes agree, so it works the addresses out once.
-        const int lane = threadIdx.x % WARP, warp = __shfl_sync(ALL_LANES, threadIdx.x / WARP, 0);
+        const int warp = __shfl_sync(ALL_LANES, threadIdx.x / WARP, 0);
         Sums c;
-        c.top = top + 16 * warp + lane / 4, c.left = left + lane % 4 * 2;
+        locate(c, top, left, warp, size);
         int previous = 0;
         for (int round = 0; round < rounds; ++round, previous = stage, advance()) {
             const auto& from = ring.stages[stage];

@@ -15,4 +15,6 @@ pub(crate) const PERSISTENT: KernelFile = FOLDER.file("07_persistent.cu");
 pub(crate) const PAIRS: KernelFile = FOLDER.file("08_pairs.cu");
 pub(crate) const SLICES: KernelFile = FOLDER.file("09_slices.cu");
 pub(crate) const FEW_ROWS: KernelFile = FOLDER.file("10_few_rows.cu");
+pub(crate) const PING_PONG: KernelFile = FOLDER.file("ping_pong.cu");
+pub(crate) const SWAPPED: KernelFile = FOLDER.file("swapped.cu");
 pub(crate) const F32_TILES: KernelFile = FOLDER.file("f32_tiles.cu");

@@ -28,6 +28,7 @@ mod lesson;
 mod matmul;
 mod plan;
 mod split_k;
+mod swapped;
 #[doc(hidden)]
 pub mod tiled;
 mod untiled;

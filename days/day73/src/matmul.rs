@@ -15,6 +15,7 @@ use crate::{
     f32_tiles::f32_tiles,
     few_rows::{self, few_rows},
     split_k::split_k,
+    swapped::swapped,
     tiled::{Tiled, grain_of_widths, plan_for},
     untiled,
 };
@@ -61,13 +62,15 @@ pub(crate) fn best(device: &Device, mut product: Product) -> Result<()> {
 
 /// For a product with some elements. It is public for day 74.
 pub fn by_shape(device: &Device, mut product: Product) -> Result<()> {
-    let Product { a, b, scale, adds, .. } = &product;
-    let is_long = || plan_for(device, a, b).gains_by_split_k(grain_of_widths(b, false));
+    let Product { a, b, c, scale, adds, .. } = &product;
+    let (plan, grains) = (plan_for(device, a, b), [a, b].map(|it| grain_of_widths(it, false)));
+    let is_better_swapped = || c.has_whole_vectors_of(2) && plan.gains_by_swapping(grains);
     match a.dtype() {
         _ if scale.is_some() || *adds => unsupported("only a tile's kernel has an epilogue"),
         F32 => f32_tiles(device, &mut product),
         _ if has_few_rows(device, &product) => few_rows(device, &mut product),
-        _ if is_long() => split_k(device, &mut product),
+        _ if is_better_swapped() => swapped(device, &mut product),
+        _ if plan.gains_by_split_k(grains[1]) => split_k(device, &mut product),
         _ => unsupported("whole tiles suit it"),
     }
     .or_else(if_unsupported(|| Tiled::new(device, product).fastest()))

@@ -11,13 +11,20 @@ pub(crate) const BOX: usize = 64;
 /// It asks for the fewest rows for its work, but leaves room for only one box to store from.
 const EXTRA_WIDE: usize = 288;
 
+/// What the operands' rows all begin on.
+#[derive(Clone, Copy)]
+pub(crate) enum Alignment {
+    Lines,
+    Sectors,
+    Vectors,
+}
+
 /// A way to cut c into tiles, each for a cluster of one block or two.
 #[derive(Clone, Copy)]
 pub(crate) struct Plan<'a> {
     pub(crate) gpu: &'a Gpu,
     pub(crate) sizes: [usize; 3],
-    /// Whether the operands' rows begin on cache lines.
-    pub(crate) is_aligned: bool,
+    pub(crate) alignment: Alignment,
     pub(crate) cluster: usize,
     pub(crate) width: usize,
     /// How many blocks share a tile's k.
@@ -25,8 +32,8 @@ pub(crate) struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub(crate) fn widest(gpu: &'a Gpu, sizes: [usize; 3], is_aligned: bool) -> Self {
-        Self { gpu, sizes, is_aligned, cluster: 1, width: WIDEST, splits: 1 }
+    pub(crate) fn widest(gpu: &'a Gpu, sizes: [usize; 3], alignment: Alignment) -> Self {
+        Self { gpu, sizes, alignment, cluster: 1, width: WIDEST, splits: 1 }
     }
 
     pub(crate) fn tiles(self) -> usize {
@@ -55,32 +62,35 @@ impl<'a> Plan<'a> {
         // With few rows there is little of `a` to read, and a narrow tile has the deeper ring.
         let most = if self.sizes[0] <= 64 { WIDEST / 2 } else { WIDEST };
         let widths = (BOX * self.cluster..=most).rev().step_by(grain);
-        let is_short_of_requests = self.cluster == 2 && !self.is_aligned && grain < BOX;
-        let widths = widths.chain(is_short_of_requests.then_some(EXTRA_WIDE));
+        let widths = widths.chain((self.cluster == 2 && grain < BOX).then_some(EXTRA_WIDE));
         Self::cheapest(widths.map(|width| Self { width, ..self })).unwrap_or(self)
     }
     // ANCHOR_END: width
 
     // ANCHOR: cost
     /// In the time that the tensor cores take over one column of one round. Its numbers are fitted
-    /// to the times of 37 products at many widths.
+    /// to the times of 222 products on an H100, each at every width.
     fn cost(self) -> usize {
         let Self { sizes: [m, n, _], cluster, width, splits, .. } = self;
         let (of_a, of_b, rounds) = (self.rows(16), width / cluster, self.split_length() / DEPTH);
-        // A row that straddles two cache lines is two requests.
-        let fetching = (of_a + of_b) * if self.is_aligned { 5 } else { 8 } / 10;
+        // A row that straddles two cache lines is two requests, and may take a sector more.
+        let eighths_a_row = match self.alignment {
+            Alignment::Lines => 5,
+            Alignment::Sectors => 6,
+            Alignment::Vectors => 9,
+        };
+        let fetching = (of_a + of_b) * eighths_a_row / 8;
         let tile =
-            |fetching: usize| rounds * fetching.max(width + 16) + 3 * width.next_multiple_of(BOX);
-        // All wait for the last tile, and the TMA is slow to fill in its rows past the edges.
-        let past = of_a.min(m.next_multiple_of(of_a * cluster) - m)
-            + of_b.min(n.next_multiple_of(width) - n);
+            |fetching: usize| rounds * fetching.max(width + 32) + 6 * width.next_multiple_of(BOX);
+        // All wait for the last tile, and the TMA is slow to fill in its rows past the edge.
+        let past = of_b.min(n.next_multiple_of(width) - n);
         let all = (self.waves().max(1) - 1) * tile(fetching) + tile(fetching + past / 2);
         match (cluster, splits) {
             (1, 1) => all,
             // A second launch, and the sums' trip through memory.
-            (1, _) => all + 2048 + splits * m * n / 2048,
+            (1, _) => all + 2048 + splits * m * n / 1024,
             // Clusters take longer to start, and then draw less power.
-            _ => all - all / 50 + 1024,
+            _ => all - all / 50 + 1536,
         }
     }
     // ANCHOR_END: cost
@@ -97,6 +107,19 @@ impl<'a> Plan<'a> {
     /// Blocks alone or in clusters of two, each as `fitted` makes them.
     pub(crate) fn with_best_cluster(self, fitted: impl Fn(Self) -> Self) -> Self {
         Self::cheapest([1, 2].map(|cluster| fitted(Self { cluster, ..self }))).unwrap_or(self)
+    }
+
+    /// Whether the transpose of c costs less, with its slower stores, than any plan for c.
+    pub(crate) fn gains_by_swapping(self, [grain_of_a, grain_of_b]: [usize; 2]) -> bool {
+        let [m, n, k] = self.sizes;
+        // With so few rows the job is to read b, which the cost leaves out.
+        if m <= HEIGHT {
+            return false;
+        }
+        let swapped = Self { sizes: [n, m, k], ..self }.whole(grain_of_a);
+        let cost = swapped.cost() + 4 * swapped.waves() * swapped.width;
+        let mut others = self.with_split_k().into_iter().chain([self.whole(grain_of_b)]);
+        others.all(|other| cost < other.cost())
     }
 
     // ANCHOR: splits
@@ -125,10 +148,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_h100_gets_plans_that_measure_within_a_percent_of_the_fastest() {
+    fn an_h100_gets_plans_that_measure_within_two_percent_of_the_fastest() {
         let gpu = Gpu::h100();
+        let alignment =
+            |k: usize| if k.is_multiple_of(64) { Alignment::Lines } else { Alignment::Vectors };
         let best = |sizes: [usize; 3]| {
-            let widest = Plan::widest(&gpu, sizes, sizes[2].is_multiple_of(64));
+            let widest = Plan::widest(&gpu, sizes, alignment(sizes[2]));
             let split = widest.with_split_k().filter(|_| widest.gains_by_split_k(16));
             let plan = split.unwrap_or(widest.whole(16));
             (plan.cluster, plan.width, plan.splits)
@@ -138,6 +163,7 @@ mod tests {
         assert_eq!(best([3000; 3]), (2, 288, 1));
         assert_eq!(best([4096; 3]), (2, 256, 1));
         assert_eq!(best([5000; 3]), (2, 224, 1));
+        assert_eq!(best([5824, 1784, 6912]), (2, 224, 1));
         assert_eq!(best([128, 8192, 4096]), (1, 64, 1));
         assert_eq!(best([512, 512, 65_536]), (1, 128, 8));
         assert_eq!(best([4096, 4096, 1 << 20]).2, 1);

@@ -9,13 +9,18 @@ use kernel_days::{
 
 use crate::{
     kernels::*,
-    plan::{BOX, Plan, WIDEST},
+    plan::{Alignment, BOX, Plan, WIDEST},
 };
 
 /// The threads of steps 6 to 9, and their shared memory without and with the outboxes.
 pub(crate) const GROUP_THREADS: usize = 384;
 pub(crate) const RING_BYTES: usize = 193 << 10;
 const OUTBOX_BYTES: usize = 32 << 10;
+/// The 16-bit elements in a sector.
+const SECTOR: usize = 16;
+/// A warp group that has all 128 rows has registers for no wider a tile.
+const PING_PONG_WIDTH: usize = 192;
+const TURNS_BYTES: usize = 16;
 
 /// What a kernel does with a thread tile of sums before it stores them.
 pub struct Epilogue<'a> {
@@ -67,11 +72,16 @@ impl<'a> Tiled<'a> {
         if self.a.rows() * self.b.rows() == 0 {
             return Ok(());
         }
-        self.persistent(PAIRS, self.plan().whole(grain_of_widths(&self.b, self.adds)))
+        self.best_fitted()
             .or_else(if_unsupported(|| self.tensor_cores()))
             .or_else(if_unsupported(|| self.register_tiles()))
     }
     // ANCHOR_END: fastest
+
+    /// Step 8, with the width and the clusters that cost least.
+    pub(crate) fn best_fitted(&mut self) -> Result<()> {
+        self.persistent(PAIRS, self.plan().whole(grain_of_widths(&self.b, self.adds)))
+    }
 
     /// Step 4. Its strips are 128 columns.
     pub fn register_tiles(&mut self) -> Result<()> {
@@ -106,6 +116,27 @@ impl<'a> Tiled<'a> {
     /// Step 8, with blocks alone or in pairs. Its strips are 256 columns.
     pub fn widest(&mut self) -> Result<()> {
         self.persistent(PAIRS, self.plan().with_best_cluster(|plan| plan))
+    }
+
+    /// Step 8 with the epilogue of one tile beside the products of the next. Its strips are 192
+    /// columns.
+    pub fn ping_pong(&mut self) -> Result<()> {
+        require_16_bits(self.device, &self.a, Feature::WarpGroups)?;
+        if self.a.is_transposed() || self.b.is_transposed() || self.adds {
+            return unsupported("it takes no transposed operand, and does not add to c");
+        }
+        let (rows, tiles) = (rows_of_a(self.plan(), &self.a), self.tiles(1, 2 * PING_PONG_WIDTH)?);
+        let (types, epilogue) = (self.types(), &self.epilogue.name);
+        let name =
+            format!("warp_groups::ping_pong<{types}, {epilogue}, {PING_PONG_WIDTH}, {rows}>");
+        let clusters = tiles.min((self.device.gpu().sms / 2).max(1));
+        let launch = self.kernel(PING_PONG, name).on(2 * clusters, GROUP_THREADS).cluster(2);
+        let launch = launch.shared_bytes(RING_BYTES + OUTBOX_BYTES + TURNS_BYTES);
+
+        let ([_, sizes @ ..], Self { device, a, b, c, epilogue, .. }) = (self.numbers(), self);
+        let (a, b) = (boxes_of(device, a, rows / 2)?, boxes_of(device, b, PING_PONG_WIDTH)?);
+        let boxes = c.as_mut().map_or_else(|| Ok(a.clone()), |c| c.output_map(device, 16))?;
+        device.launch(&launch, &[&a[..], &b, &boxes, &sizes, &epilogue.fields].concat())
     }
 
     /// Step 7 or 8, in clusters of one block or two.
@@ -180,8 +211,13 @@ pub(crate) fn operand(matrix: &Matrix) -> String {
 
 /// The widest, from which the others begin.
 pub(crate) fn plan_for<'a>(device: &'a Device, a: &Matrix, b: &Matrix) -> Plan<'a> {
-    let is_aligned = a.begins_on(BOX) && b.begins_on(BOX);
-    Plan::widest(device.gpu(), [a.rows(), b.rows(), a.columns()], is_aligned)
+    let begin_on = |elements| a.begins_on(elements) && b.begins_on(elements);
+    let alignment = match (begin_on(BOX), begin_on(SECTOR)) {
+        (true, _) => Alignment::Lines,
+        (_, true) => Alignment::Sectors,
+        _ => Alignment::Vectors,
+    };
+    Plan::widest(device.gpu(), [a.rows(), b.rows(), a.columns()], alignment)
 }
 
 pub(crate) fn require_16_bits(device: &Device, a: &Matrix, feature: Feature) -> Result<()> {

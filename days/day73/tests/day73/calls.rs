@@ -4,7 +4,7 @@ use day73::{matmul, tiled::Tiled};
 use kernel_days::{
     DType::{self, Bf16, F16, F32},
     Device, HostTensor, Matrix, Tensor,
-    device::Product,
+    device::{Gpu, Product},
 };
 use test_support::{assert_refused, oldest_gpu, simulator_of};
 
@@ -69,6 +69,19 @@ fn either_operand_may_be_transposed() {
             assert_eq!(values(&device, &c), table([M, N], of_c), "{turns_a} {turns_b}");
         }
     }
+}
+
+#[test]
+fn swapped_operands_may_be_transposed_too() {
+    let (device, [m, n, k]) = (simulator_of(Gpu { sms: 2, ..Gpu::h100() }), [192, 256, 1024]);
+    let a = upload(&device, Bf16, [k, m], &table([k, m], |k, row| of_a(row, k)));
+    let b = upload(&device, Bf16, [k, n], &table([k, n], |k, row| of_b(row, k)));
+    let mut c = device.empty(F32, &[m, n]).unwrap();
+    matmul(&device, operand(&a, true), operand(&b, true), &mut c).unwrap();
+    let sum = |row, column| (0..k).map(|k| of_a(row, k) * of_b(column, k)).sum();
+    assert_eq!(values(&device, &c), table([m, n], sum));
+    let kernels = format!("{:?}", device.as_simulator().unwrap().kernels());
+    assert!(kernels.contains("StoreTransposed"), "{kernels}");
 }
 
 #[test]

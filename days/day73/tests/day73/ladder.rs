@@ -72,6 +72,22 @@ fn best_swaps_the_operands_when_a_has_few_rows() {
 }
 
 #[test]
+fn best_works_out_the_transpose_when_its_tiles_fit_better() {
+    assert_best_takes("StoreTransposed", 2, &matmul([139, 250, 1024]));
+    assert_best_takes("Scaled", 2, &matmul([139, 251, 1024]));
+}
+
+#[test]
+fn a_tile_that_moves_up_stores_no_row_twice() {
+    let (device, shape) = (small_hopper(), [150, 64, 72]);
+    for step in ["persistent", "pairs"] {
+        assert!(DAY.check(&device, DAY.step(step).unwrap(), &matmul(shape)).unwrap().passed());
+        let written = device.as_simulator().unwrap().take_counts().writes.bytes as usize;
+        assert_eq!(written, 2 * shape[0] * shape[1], "{step}");
+    }
+}
+
+#[test]
 fn f32_has_tiles_of_four_heights() {
     for height in [16, 32, 64, 128] {
         let case = Case::new("matmul", DType::F32, &[height - 1, 132, 52]);
