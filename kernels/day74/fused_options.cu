@@ -1,6 +1,7 @@
 // Steps 5 and 6 as `best` runs them, with any of day 72's formulas in place of the plain loss.
 // Threads own what they do in those steps, and the traffic is the same.
 #include "../day72/options.cuh"
+#include "../day73/ping_pong.cu"
 #include "../day74/in_place.cuh"
 #include "../day74/products.cuh"
 #include "../day74/rows.cuh"

@@ -2,6 +2,7 @@
 // which lacks the range, and with smoothing. Each strip stores its exponentials in f16 against its
 // own maximum, and one pass turns them into the gradient, in place. There a block owns a chunk.
 // Traffic: step 6's, and one more read and write. Logits in f32 would take twice that.
+#include "../day73/ping_pong.cu"
 #include "../day74/in_place.cuh"
 #include "../day74/products.cuh"
 #include "../day74/rows.cuh"

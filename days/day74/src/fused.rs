@@ -65,6 +65,8 @@ impl Epilogues {
 /// Which of day 73's kernels does the first product.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Engine {
+    /// Only the files of `best` have it.
+    PingPong,
     WarpGroups,
     TensorCores,
     RegisterTiles,
@@ -72,13 +74,14 @@ pub(crate) enum Engine {
 
 impl Engine {
     /// The fastest first.
-    pub(crate) const ALL: &[Self] = &[Self::WarpGroups, Self::TensorCores, Self::RegisterTiles];
+    pub(crate) const OF_STEPS: &[Self] =
+        &[Self::WarpGroups, Self::TensorCores, Self::RegisterTiles];
 
     /// Whether the GPU has it for the job's type.
     pub(crate) fn exists_for(self, job: &Job) -> bool {
         let has = |feature| job.dtype() != F32 && job.device.gpu().has(feature);
         match self {
-            Self::WarpGroups => has(Feature::WarpGroups),
+            Self::PingPong | Self::WarpGroups => has(Feature::WarpGroups),
             Self::TensorCores => has(Feature::TensorCores),
             Self::RegisterTiles => true,
         }
@@ -89,6 +92,7 @@ impl Engine {
         let Job { weight, device, .. } = job;
         self.exists_for(job)
             && match self {
+                Self::PingPong => Self::WarpGroups.takes(job) && !weight.is_transposed(),
                 Self::WarpGroups => weight.input_map(device, 64).is_ok(),
                 Self::TensorCores => weight.has_whole_vectors_of(8) && !weight.is_transposed(),
                 Self::RegisterTiles => true,
@@ -104,6 +108,7 @@ impl Engine {
 
     fn strip(self) -> usize {
         match self {
+            Self::PingPong => 192,
             Self::WarpGroups => 256,
             Self::TensorCores => 64,
             Self::RegisterTiles => 128,
@@ -112,6 +117,7 @@ impl Engine {
 
     fn launch(self, mut product: Tiled) -> Result<()> {
         match self {
+            Self::PingPong => product.ping_pong(),
             Self::WarpGroups => product.widest(),
             Self::TensorCores => product.tensor_cores(),
             Self::RegisterTiles => product.register_tiles(),

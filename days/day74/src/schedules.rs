@@ -40,13 +40,13 @@ pub(crate) fn live_tokens(job: &Job, outputs: Option<&mut Outputs>) -> Result<()
 pub(crate) fn fused_loss(job: &Job, outputs: Option<&mut Outputs>) -> Result<()> {
     match outputs {
         Some(_) => unsupported("it gives the loss alone: see --loss-only"),
-        None => fused(job, Engine::ALL, Epilogues::Plain, None),
+        None => fused(job, Engine::OF_STEPS, Epilogues::Plain, None),
     }
 }
 
 pub(crate) fn exponentials(job: &Job, outputs: Option<&mut Outputs>) -> Result<()> {
     match outputs {
-        Some(_) => fused(job, Engine::ALL, Epilogues::Plain, outputs),
+        Some(_) => fused(job, Engine::OF_STEPS, Epilogues::Plain, outputs),
         None => unsupported("it is for the gradients"),
     }
 }

@@ -99,6 +99,30 @@ fn best_rescales_f16_and_smoothed_rows_of_several_chunks_and_of_listed_tokens() 
     }
 }
 
+#[track_caller]
+fn assert_best_takes(kernel: &str, case: &Case) {
+    let device = simulator_of(Gpu { sms: 2, ..Gpu::h100() });
+    assert_passes(&device, "best", &case.clone().with("bias"));
+    let kernels = format!("{:?}", device.as_simulator().unwrap().kernels());
+    assert!(kernels.contains(kernel), "{case}: {kernels}");
+}
+
+#[test]
+fn warp_groups_take_turns_over_tiles_that_move_up_or_lie_past_the_last_class() {
+    // Three rounds a tile, so that the turns begin at different stages of the ring.
+    assert_best_takes("ping_pong<", &training([150, 136, 800]));
+    // The largest ring, which leaves no gap for the turns' mbarriers.
+    assert_best_takes("ping_pong<", &training([60, 8, 400]));
+    assert_best_takes("ping_pong<", &training([70, 8, 1000]).flags("--loss-only"));
+    assert_best_takes("ping_pong<", &Case::new("loss-grad", DType::F16, &[130, 8, 400]));
+}
+
+#[test]
+fn a_long_or_transposed_weight_keeps_the_wider_tiles() {
+    assert_best_takes("persistent<", &training([3, 3072, 20]).flags("--softcap 3"));
+    assert_best_takes("persistent<", &training([130, 8, 264]).flags("--weight-layout in-out"));
+}
+
 #[test]
 fn fusing_takes_the_logits_out_of_the_traffic() {
     const SHAPE: [usize; 3] = [64, 8, 1024];
