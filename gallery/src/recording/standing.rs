@@ -10,6 +10,8 @@ use course::{
 };
 use itertools::Itertools;
 
+use crate::days::DAYS;
+
 /// Under this, a case times the launches more than the kernels.
 const LEAST_LIMIT_MS: f64 = 0.02;
 const LOW_SHARE: f64 = 0.5;
@@ -36,11 +38,17 @@ pub(crate) fn standings(rows: &[Row]) -> Vec<Standing<'_>> {
         let (ms, limit) = (best.median_ms?, timed().find(|row| row.implementation == LIMIT)?);
         let limit_ms = limit.median_ms.filter(|&ms| ms > LEAST_LIMIT_MS)?;
         let leads = timed().filter_map(|row| Some((row.peer()?, row.median_ms? / ms)));
-        let lead = leads.min_by(|a, b| a.1.total_cmp(&b.1));
+        let as_peer = has_no_peers(&best.case).then_some(("the limit", limit_ms / ms));
+        let lead = leads.min_by(|a, b| a.1.total_cmp(&b.1)).or(as_peer);
         Some(Standing { case: &limit.case, ms, share: limit_ms / ms, lead })
     };
     let all = rows.iter().filter(|row| row.implementation == BEST.name).filter_map(standing);
     all.sorted_by(|a, b| a.share.total_cmp(&b.share)).collect()
+}
+
+/// Such a day's limit is a library that does the same job, and so is its peer too.
+fn has_no_peers(case: &str) -> bool {
+    DAYS.iter().any(|day| case.starts_with(day.name) && !(day.suite)().has_peers)
 }
 
 /// Every case, from the worst up, and then a line that sums them up.
@@ -99,5 +107,14 @@ mod tests {
         for words in ["the 2 cases", "is 50% of", "with 1 under half", "2 with peers, 1 took"] {
             assert!(report.contains(words), "{report}");
         }
+    }
+
+    #[test]
+    fn a_product_that_cublas_wins_is_behind() {
+        let is_behind = |case| {
+            let row = |(name, ms)| Row { median_ms: Some(ms), ..Row::new(case, name, None) };
+            standings(&[("best", 1.1), (LIMIT, 1.0)].map(row))[0].is_behind()
+        };
+        assert!(is_behind("day73/matmul") && !is_behind("day62/forward"));
     }
 }

@@ -163,7 +163,7 @@ pub struct Suite {
     pub shrinking_axis: usize,
     /// Draws a case for `gallery bench --sweep`.
     pub plausible: Option<fn(&mut Dice) -> Case>,
-    pub(crate) has_peers: bool,
+    pub has_peers: bool,
 }
 
 impl Suite {
