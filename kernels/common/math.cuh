@@ -4,7 +4,8 @@
 
 // The most negative finite f32.
 constexpr float LOWEST = -3.40282347e38f;
-constexpr float LN_2 = 0.693147181f, LOG2_E = 1.44269504f;
+constexpr float LN_2 = 0.693147181f;
+constexpr float LOG2_E = 1.44269504f;
 
 #ifndef KERNEL_DAYS_SIMULATOR
 // One instruction, good to 2e-7. A result below 1.2e-38 becomes 0.
