@@ -6,14 +6,20 @@
 #include "../day63/exchange.cuh"
 #include "../day63/silu.cuh"
 
-// Asks for the first half of a tile: more would not last in the L2 cache. A sample may take several
-// rounds, so a plain run of it would be mostly channels whose turn is still far off.
+// Asks for half of a tile: more would not last in the L2 cache. With channels last, step 10's plain
+// run may be mostly channels whose round is still far off, so it asks for the tile's own sectors.
 template <typename Me>
-__device__ void prefetch_half(const Me& me, u32 chunk) {
-    const auto partition = me.partition_of(chunk);
-    if (threadIdx.x % 2 > 0) return;  // a sector is two vectors
-    for (auto i = partition.first; i < partition.end / 2; i += partition.stride)
-        for (const auto* input : me.pass.inputs) prefetch(input + me.start_of(chunk) + i);
+__device__ void prefetch_half(const Me& me, u32 tile) {
+    if constexpr (Me::WIDTH == 1) {
+        me.template prefetch<2>(tile);
+    } else {
+        const u32 chunk = tile % me.chunking.blocks;
+        const Me next(me.pass, me.chunking, tile / me.chunking.blocks);
+        const auto partition = next.partition_of(chunk);
+        if (threadIdx.x % 2 > 0) return;  // a sector is two vectors
+        for (auto i = partition.first; i < partition.end / 2; i += partition.stride)
+            for (const auto* input : me.pass.inputs) prefetch(input + next.start_of(chunk) + i);
+    }
 }
 
 // The launch is cooperative, and has at least as many blocks as a group has tiles.
@@ -39,8 +45,7 @@ __global__ void __launch_bounds__(Me::THREADS, BLOCKS_TO_FIT)
         exchange.send(tile % parts);
 
         // What no other block is waiting for fills this one's wait.
-        if (const u32 next = tile + gridDim.x; next < tiles)
-            prefetch_half(Me(pass, chunking, next / chunking.blocks), next % chunking.blocks);
+        if (tile + gridDim.x < tiles) prefetch_half(me, tile + gridDim.x);
         if constexpr (IS_BACKWARD)
             if (of_tile) me.post(me.reduce_lanes(), of_tile, chunk);
 

@@ -1,5 +1,5 @@
 // `best` for groups of a few vectors, as in [N, C] input, where a tile would be all overhead.
-// LANES threads share a group, one vector each, and keep to those columns from sample to sample. So
+// LANES threads share a group, by vectors, and keep to those columns from sample to sample. So
 // they load their parameters once, and add up the parameters' gradients in registers.
 // Traffic: one read and one write, and two floats for each thread's columns.
 #include "../common/thread_group.cuh"
@@ -21,12 +21,15 @@ struct Columns {
     bool is_busy;
     float weight[N], bias[N];
 
+    Columns() = default;
+
+    // Those of the group's `vector`-th vector.
     template <typename Pass>
-    __device__ Columns(const Pass& pass, Runs runs)
+    __device__ Columns(const Pass& pass, Runs runs, int vector)
         : runs(runs), group(u32(Group::number()) % runs.groups),
           first_sample(u32(Group::number()) / runs.groups),
-          is_busy(Group::rank() * N < runs.size && first_sample < runs.sample_stride) {
-        column = group * runs.size + (is_busy ? Group::rank() * N : 0);
+          is_busy(vector * N < runs.size && first_sample < runs.sample_stride) {
+        column = group * runs.size + (is_busy ? vector * N : 0);
         for (int i = 0; i < N; ++i) {
             weight[i] = parameter(pass.weight, (column + i) / PIXELS, 1);
             bias[i] = parameter(pass.bias, (column + i) / PIXELS, 0);
@@ -49,27 +52,38 @@ struct Columns {
     }
 };
 
-template <typename Pass, bool SILU, int PIXELS, int N, int LANES, int AT_ONCE,
+// A thread has VECTORS of the group's vectors. With several it shuffles less for each, and needs
+// twice the registers.
+template <typename Pass, bool SILU, int PIXELS, int N, int LANES, int AT_ONCE, int VECTORS,
           typename Me = Columns<PIXELS, N, LANES, AT_ONCE>>
-__global__ void __launch_bounds__(Me::Group::BLOCK, Me::Group::BLOCKS_TO_FIT)
+__global__ void __launch_bounds__(Me::Group::BLOCK, (VECTORS > 1 ? 512 : 1024) / Me::Group::BLOCK)
     forward(Pass pass, Runs runs) {
-    const Me me(pass, runs);
-    for (i64 round = 0; me.has(round); ++round) {
-        Vec<N> x[AT_ONCE];
+    Me me[VECTORS];
+    for (int v = 0; v < VECTORS; ++v) me[v] = Me(pass, runs, v * LANES + Me::Group::rank());
+    for (i64 round = 0; me[0].has(round); ++round) {
+        Vec<N> x[AT_ONCE][VECTORS];
         for (int k = 0; k < AT_ONCE; ++k)
-            x[k] = load_vec<N>(pass.inputs[0] + me.row(round, k).place);
+            for (int v = 0; v < VECTORS; ++v)
+                x[k][v] = load_vec<N>(pass.inputs[0] + me[v].row(round, k).place);
 #pragma unroll
         for (int k = 0; k < AT_ONCE; ++k) {
-            const auto row = me.row(round, k);
-            const Welford whole = Me::Group::reduce(me.is_busy ? welford_of(x[k]) : Welford{});
+            Welford mine = me[0].is_busy ? welford_of(x[k][0]) : Welford{};
+            for (int v = 1; v < VECTORS; ++v)
+                if (me[v].is_busy) mine = combine(mine, welford_of(x[k][v]));
+            const Welford whole = Me::Group::reduce(mine);
             const float rstd = whole.rstd(pass.eps);
-            Vec<N> y;
-            for (int i = 0; i < N; ++i) {
-                const float z = (x[k].item[i] - whole.mean) * (rstd * me.weight[i]) + me.bias[i];
-                y.item[i] = SILU ? z * sigmoid(z) : z;
+#pragma unroll
+            for (int v = 0; v < VECTORS; ++v) {
+                const auto row = me[v].row(round, k);
+                Vec<N> y;
+                for (int i = 0; i < N; ++i) {
+                    const float z =
+                        (x[k][v].item[i] - whole.mean) * (rstd * me[v].weight[i]) + me[v].bias[i];
+                    y.item[i] = SILU ? z * sigmoid(z) : z;
+                }
+                if (row.is_mine) store_vec<Cache::WriteBack>(pass.output + row.place, y);
+                if (row.is_mine && v == 0 && Me::Group::rank() == 0) pass.save(whole, row.group);
             }
-            if (row.is_mine) store_vec<Cache::WriteBack>(pass.output + row.place, y);
-            if (row.is_mine && Me::Group::rank() == 0) pass.save(whole, row.group);
         }
     }
 }
@@ -79,7 +93,7 @@ template <typename Pass, bool SILU, int PIXELS, int N, int LANES, int AT_ONCE,
           typename Me = Columns<PIXELS, N, LANES, AT_ONCE>>
 __global__ void __launch_bounds__(Me::Group::BLOCK, (Me::Group::BLOCKS_TO_FIT + 1) / 2)
     backward(Pass pass, Runs runs, Sums* of_tile) {
-    const Me me(pass, runs);
+    const Me me(pass, runs, Me::Group::rank());
     const float each = 1.0f / runs.size;
     Sums of_column[N] = {};
     for (i64 round = 0; me.has(round); ++round) {

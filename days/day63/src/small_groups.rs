@@ -12,6 +12,10 @@ use crate::{
 /// With more, a channel is a run that a tile's threads can keep to.
 const MOST_PIXELS: usize = 9;
 const MOST_LANES: usize = 512;
+/// A thread of the forward pass takes up to so many vectors, but a group keeps a few lanes, so that
+/// they read whole sectors.
+const MOST_VECTORS: usize = 3;
+const FEW_LANES: usize = 4;
 /// The kernels count thread groups in 32 bits.
 const MOST_THREADS: usize = 1 << 30;
 /// What the backward kernel's launch bounds make room for.
@@ -27,7 +31,14 @@ pub(crate) fn small_groups(job: &Job) -> Result<()> {
     if !is_in_runs || samples * size == 0 || lanes > MOST_LANES || groups * size >= 1 << 24 {
         return unsupported("it takes groups that are runs of a few vectors");
     }
-    let at_once = 2 * job.inputs * if n * job.dtype.size() < 8 { 2 } else { 1 };
+    // The backward pass has no registers for more than a vector a thread.
+    let lanes = match job.is_backward() {
+        true => lanes,
+        false => (size / n).div_ceil(MOST_VECTORS).next_power_of_two().max(lanes.min(FEW_LANES)),
+    };
+    let vectors = (size / n).div_ceil(lanes);
+    let loads = if vectors > 1 { 8 } else { 2 * job.inputs };
+    let at_once = loads * if n * job.dtype.size() < 8 { 2 } else { 1 } / vectors;
     // A thread does two rounds. In the backward pass each leaves sums to be added up, so there are
     // no more than the GPU holds at once.
     let threads = if job.is_backward() {
@@ -39,10 +50,12 @@ pub(crate) fn small_groups(job: &Job) -> Result<()> {
         .min(samples.div_ceil(2 * at_once))
         .max(samples.div_ceil(MOST_SAMPLES));
     let block = if lanes <= WARP { SHARED_BLOCK } else { lanes };
-    let name = if job.is_backward() { "backward" } else { "forward" };
     let (pass, silu) = (job.pass(false), job.options.silu);
-    let kernel =
-        SMALL_GROUPS.kernel(format!("{name}<{pass}, {silu}, {pixels}, {n}, {lanes}, {at_once}>"));
+    let constants = format!("{pass}, {silu}, {pixels}, {n}, {lanes}, {at_once}");
+    let kernel = SMALL_GROUPS.kernel(match job.is_backward() {
+        true => format!("backward<{constants}>"),
+        false => format!("forward<{constants}, {vectors}>"),
+    });
     let launch = kernel.on((sample_stride * groups * lanes).div_ceil(block), block);
     let runs = args![samples as i64, sample_stride as i64, groups as i32, size as i32];
     if !job.is_backward() {

@@ -120,9 +120,14 @@ fn tiles_stay_resident_for_groups_of_any_width() {
 fn threads_keep_to_small_groups_from_sample_to_sample() {
     let mut gpu = oldest_gpu();
     gpu.sms = 1;
-    for (groups, shape) in
-        [(8, &[150, 80][..]), (2, &[70, 128]), (1, &[9, 600]), (3, &[40, 6, 3, 3])]
-    {
+    let shapes = [
+        (8, &[150, 80][..]),
+        (2, &[70, 128]),
+        (1, &[9, 600]),
+        (1, &[7, 1288]),
+        (3, &[40, 6, 3, 3]),
+    ];
+    for (groups, shape) in shapes {
         for (variant, form) in [("forward", "--silu"), ("backward", ""), ("backward", "--silu")] {
             let (device, case) =
                 (simulator_of(gpu.clone()), Case::new(variant, DType::Bf16, shape));
