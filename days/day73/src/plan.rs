@@ -71,7 +71,7 @@ impl<'a> Plan<'a> {
     /// In the time that the tensor cores take over one column of one round. Its numbers are fitted
     /// to the times of 222 products on an H100, each at every width.
     fn cost(self) -> usize {
-        let Self { sizes: [m, n, _], cluster, width, splits, .. } = self;
+        let Self { sizes: [m, n, k], cluster, width, splits, .. } = self;
         let (of_a, of_b, rounds) = (self.rows(16), width / cluster, self.split_length() / DEPTH);
         // A row that straddles two cache lines is two requests, and may take a sector more.
         let eighths_a_row = match self.alignment {
@@ -87,8 +87,8 @@ impl<'a> Plan<'a> {
         let all = (self.waves().max(1) - 1) * tile(fetching) + tile(fetching + past / 2);
         match (cluster, splits) {
             (1, 1) => all,
-            // A second launch, and the sums' trip through memory.
-            (1, _) => all + 2048 + splits * m * n / 1024,
+            // No faster than memory, and then a second launch and the sums' trip through it.
+            (1, _) => all.max((m + n) * (k / DEPTH) / 64) + 2048 + splits * m * n / 1024,
             // Clusters take longer to start, and then draw less power.
             _ => all - all / 50 + 1536,
         }
@@ -165,6 +165,7 @@ mod tests {
         assert_eq!(best([5000; 3]), (2, 224, 1));
         assert_eq!(best([5824, 1784, 6912]), (2, 224, 1));
         assert_eq!(best([128, 8192, 4096]), (1, 64, 1));
+        assert_eq!(best([128, 8192, 8192]), (1, 64, 1));
         assert_eq!(best([512, 512, 65_536]), (1, 128, 8));
         assert_eq!(best([4096, 4096, 1 << 20]).2, 1);
         assert_eq!(best([3, 4, 0]).2, 1);
