@@ -37,8 +37,9 @@ pub(crate) fn small_groups(job: &Job) -> Result<()> {
         false => (size / n).div_ceil(MOST_VECTORS).next_power_of_two().max(lanes.min(FEW_LANES)),
     };
     let vectors = (size / n).div_ceil(lanes);
-    let loads = if vectors > 1 { 8 } else { 2 * job.inputs };
-    let at_once = loads * if n * job.dtype.size() < 8 { 2 } else { 1 } / vectors;
+    let wide_loads = if vectors > 1 { 8 } else { 2 * job.inputs };
+    let loads = if n * job.dtype.size() < 8 { 2 * wide_loads } else { wide_loads };
+    let at_once = loads / vectors;
     // A thread does two rounds. In the backward pass each leaves sums to be added up, so there are
     // no more than the GPU holds at once.
     let threads = if job.is_backward() {

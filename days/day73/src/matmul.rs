@@ -14,6 +14,7 @@ use ops::padded::Padded;
 use crate::{
     f32_tiles::f32_tiles,
     few_rows::{self, few_rows},
+    plan::Way,
     split_k::split_k,
     swapped::swapped,
     tiled::{Tiled, grain_of_widths, plan_for},
@@ -63,15 +64,16 @@ pub(crate) fn best(device: &Device, mut product: Product) -> Result<()> {
 /// For a product with some elements. It is public for day 74.
 pub fn by_shape(device: &Device, mut product: Product) -> Result<()> {
     let Product { a, b, c, scale, adds, .. } = &product;
-    let (plan, grains) = (plan_for(device, a, b), [a, b].map(|it| grain_of_widths(it, false)));
-    let is_better_swapped = || c.has_whole_vectors_of(2) && plan.gains_by_swapping(grains);
+    let swapped_grain = c.has_whole_vectors_of(2).then(|| grain_of_widths(a, false));
     match a.dtype() {
         _ if scale.is_some() || *adds => unsupported("only a tile's kernel has an epilogue"),
         F32 => f32_tiles(device, &mut product),
         _ if has_few_rows(device, &product) => few_rows(device, &mut product),
-        _ if is_better_swapped() => swapped(device, &mut product),
-        _ if plan.gains_by_split_k(grains[1]) => split_k(device, &mut product),
-        _ => unsupported("whole tiles suit it"),
+        _ => match plan_for(device, a, b).way(grain_of_widths(b, false), swapped_grain) {
+            Way::Swapped => swapped(device, &mut product),
+            Way::SplitK => split_k(device, &mut product),
+            Way::Whole => unsupported("whole tiles suit it"),
+        },
     }
     .or_else(if_unsupported(|| Tiled::new(device, product).fastest()))
 }

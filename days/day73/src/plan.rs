@@ -19,6 +19,14 @@ pub(crate) enum Alignment {
     Vectors,
 }
 
+/// Which kernel takes the tiles.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Way {
+    Whole,
+    SplitK,
+    Swapped,
+}
+
 /// A way to cut c into tiles, each for a cluster of one block or two.
 #[derive(Clone, Copy)]
 pub(crate) struct Plan<'a> {
@@ -109,17 +117,18 @@ impl<'a> Plan<'a> {
         Self::cheapest([1, 2].map(|cluster| fitted(Self { cluster, ..self }))).unwrap_or(self)
     }
 
-    /// Whether the transpose of c costs less, with its slower stores, than any plan for c.
-    pub(crate) fn gains_by_swapping(self, [grain_of_a, grain_of_b]: [usize; 2]) -> bool {
+    /// The cheapest. `swapped_grain` is for the widths of the transpose, if that can be stored.
+    pub(crate) fn way(self, grain: usize, swapped_grain: Option<usize>) -> Way {
         let [m, n, k] = self.sizes;
+        let split = self.with_split_k().map(|plan| (Way::SplitK, plan.cost()));
         // With so few rows the job is to read b, which the cost leaves out.
-        if m <= HEIGHT {
-            return false;
-        }
-        let swapped = Self { sizes: [n, m, k], ..self }.whole(grain_of_a);
-        let cost = swapped.cost() + 4 * swapped.waves() * swapped.width;
-        let mut others = self.with_split_k().into_iter().chain([self.whole(grain_of_b)]);
-        others.all(|other| cost < other.cost())
+        let swapped = swapped_grain.filter(|_| m > HEIGHT).map(|grain| {
+            let plan = Self { sizes: [n, m, k], ..self }.whole(grain);
+            // Its stores are slower.
+            (Way::Swapped, plan.cost() + 4 * plan.waves() * plan.width)
+        });
+        let all = [Some((Way::Whole, self.whole(grain).cost())), split, swapped];
+        all.into_iter().flatten().min_by_key(|&(_, cost)| cost).map_or(Way::Whole, |(way, _)| way)
     }
 
     // ANCHOR: splits
@@ -131,10 +140,6 @@ impl<'a> Plan<'a> {
             Self { width, splits: self.sizes[2].div_ceil(length.max(1)), ..self }
         };
         Self::cheapest([256, 128, 64].map(split).into_iter().filter(|plan| plan.splits > 1))
-    }
-
-    pub(crate) fn gains_by_split_k(self, grain: usize) -> bool {
-        self.with_split_k().is_some_and(|split| split.cost() < self.whole(grain).cost())
     }
 
     pub(crate) fn split_length(self) -> usize {
@@ -154,7 +159,7 @@ mod tests {
             |k: usize| if k.is_multiple_of(64) { Alignment::Lines } else { Alignment::Vectors };
         let best = |sizes: [usize; 3]| {
             let widest = Plan::widest(&gpu, sizes, alignment(sizes[2]));
-            let split = widest.with_split_k().filter(|_| widest.gains_by_split_k(16));
+            let split = widest.with_split_k().filter(|_| widest.way(16, None) == Way::SplitK);
             let plan = split.unwrap_or(widest.whole(16));
             (plan.cluster, plan.width, plan.splits)
         };

@@ -19,7 +19,7 @@ const OUTBOX_BYTES: usize = 32 << 10;
 /// The 16-bit elements in a sector.
 const SECTOR: usize = 16;
 /// A warp group that has all 128 rows has registers for no wider a tile.
-const PING_PONG_WIDTH: usize = 192;
+pub const PING_PONG_WIDTH: usize = 192;
 const TURNS_BYTES: usize = 16;
 
 /// What a kernel does with a thread tile of sums before it stores them.
@@ -118,8 +118,8 @@ impl<'a> Tiled<'a> {
         self.persistent(PAIRS, self.plan().with_best_cluster(|plan| plan))
     }
 
-    /// Step 8 with the epilogue of one tile beside the products of the next. Its strips are 192
-    /// columns.
+    /// Step 8 with the epilogue of one tile beside the products of the next. Its strips are
+    /// [`PING_PONG_WIDTH`] columns.
     pub fn ping_pong(&mut self) -> Result<()> {
         require_16_bits(self.device, &self.a, Feature::WarpGroups)?;
         if self.a.is_transposed() || self.b.is_transposed() || self.adds {

@@ -1,6 +1,6 @@
 //! How steps 5 and 6 are launched: day 73's kernels, with this day's epilogues.
 
-use day73::tiled::{Epilogue, Tiled};
+use day73::tiled::{Epilogue, PING_PONG_WIDTH, Tiled};
 use kernel_days::{
     DType::{F16, F32},
     Matrix, Result, Tensor, args,
@@ -108,7 +108,7 @@ impl Engine {
 
     fn strip(self) -> usize {
         match self {
-            Self::PingPong => 192,
+            Self::PingPong => PING_PONG_WIDTH,
             Self::WarpGroups => 256,
             Self::TensorCores => 64,
             Self::RegisterTiles => 128,

@@ -38,8 +38,8 @@ pub(crate) fn standings(rows: &[Row]) -> Vec<Standing<'_>> {
         let (ms, limit) = (best.median_ms?, timed().find(|row| row.implementation == LIMIT)?);
         let limit_ms = limit.median_ms.filter(|&ms| ms > LEAST_LIMIT_MS)?;
         let leads = timed().filter_map(|row| Some((row.peer()?, row.median_ms? / ms)));
-        let as_peer = has_no_peers(&best.case).then_some(("the limit", limit_ms / ms));
-        let lead = leads.min_by(|a, b| a.1.total_cmp(&b.1)).or(as_peer);
+        let as_peer = || has_no_peers(&best.case).then_some(("the limit", limit_ms / ms));
+        let lead = leads.min_by(|a, b| a.1.total_cmp(&b.1)).or_else(as_peer);
         Some(Standing { case: &limit.case, ms, share: limit_ms / ms, lead })
     };
     let all = rows.iter().filter(|row| row.implementation == BEST.name).filter_map(standing);
